@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# The user tools. Paths are relative to the top of the tree, where make runs.
+
+ifeq ($(wildcard tools/Makefile),)
+.PHONY: all
+all:
+	@$(MAKE) -C .. tools
+else
+
+include tools/config.mk
+
+O ?= build/$(ARCH)
+PKG_CONFIG ?= pkg-config
+PACKAGES := glib-2.0 libelf libdw libtracefs libtraceevent libtracecmd libzstd \
+	zlib libkmod ncursesw
+
+# As system headers, so that our warnings and linters leave them alone.
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem%,$(filter-out -D_XOPEN_SOURCE% -D_DEFAULT_SOURCE, \
+	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))
+PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES))
+ifneq ($(.SHELLSTATUS),0)
+$(error a library is missing: run "make deps")
+endif
+
+CFLAGS ?= -O2 -g
+TOOL_CPPFLAGS = -I. -Itools -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \
+	$(PACKAGE_CFLAGS) $(CPPFLAGS)
+TOOL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS) $(SANITIZE)
+TOOL_LDFLAGS = -Wl,--as-needed $(LDFLAGS)
+TOOL_LIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
+
+objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
+link = $(call say,LINK)$(CC) $(TOOL_CFLAGS) $(TOOL_LDFLAGS) -o $@ \
+	$(filter %.o,$^) $(filter %.a,$^) $(TOOL_LIBS)
+
+LIB_SOURCES := $(wildcard tools/lib/*.c tools/lib/*/*.c tools/lib/*/*/*.c tools/report/*.c \
+	module/unwind/user*.c module/arch/*/abi.c)
+CAT_SOURCES := $(wildcard tools/cmd/cat.c)
+CMD_SOURCES := $(filter-out $(CAT_SOURCES),$(wildcard tools/cmd/*.c))
+LIB := $(O)/libstackprof.a
+BINARIES := $(if $(CMD_SOURCES),$(O)/bin/stackprof) $(if $(CAT_SOURCES),$(O)/bin/stackprof-cat)
+
+.PHONY: tools
+tools: $(LIB) $(BINARIES)
+	@:
+
+$(O)/bin/stackprof: $(call objects,$(CMD_SOURCES)) $(LIB)
+	$(link)
+
+$(O)/bin/stackprof-cat: $(call objects,$(CAT_SOURCES)) $(LIB)
+	$(link)
+
+$(call remember,$(O)/sources,$(LIB_SOURCES) $(CMD_SOURCES))
+$(LIB): $(call objects,$(LIB_SOURCES)) $(O)/sources
+	$(call say,AR)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
+
+$(call remember,$(O)/flags,$(CC) $(TOOL_CPPFLAGS) $(filter-out -Werror,$(TOOL_CFLAGS)) $(LDFLAGS))
+$(O)/obj/%.o: %.c $(O)/flags
+	$(call say,CC)$(CC) $(TOOL_CPPFLAGS) $(TOOL_CFLAGS) -MMD -MP -c -o $@ $<
+
+# The compiler's dependency files do not see .incbin.
+$(call objects,$(shell grep -l incbin /dev/null $(LIB_SOURCES))): $(wildcard tools/report/assets/*)
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
+
+endif
