@@ -11,7 +11,7 @@
 
 #include <linux/bits.h>
 #include <linux/compiler.h>
-#include <linux/minmax.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include <linux/uaccess.h>

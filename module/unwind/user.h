@@ -77,7 +77,7 @@ struct sp_walk_ops {
 /* Why a walk stopped where someone who knows more could go on. */
 enum sp_handover {
 	SP_HANDOVER_NONE,
-	SP_HANDOVER_HERE,	/* regs and flags describe the next frame, not yet written */
+	SP_HANDOVER_HERE,	/* regs and flags describe the frame after nr_kept */
 	SP_HANDOVER_RESTART,	/* start again from the top, evaluating DWARF */
 };
 
@@ -100,8 +100,11 @@ enum sp_handover {
  *	with sp_window_load() after adding @window.bias. May be empty
  * @nr_frames: result: frames written
  * @handover: result
+ * @nr_kept: result: with a handover, the frames that whoever goes on must keep
  * @saved_at: private: where a slot's register was saved, if not yet loaded
  * @nr_scanned: private: frames taken from scans
+ * @nr_switches: private: steps to a stack at a lower address
+ * @unsure: private: a lookup gave SP_LOOKUP_UNKNOWN
  * @sp_is_low: private: the true sp is somewhere above the one in @regs
  * @nr_mappings: private: mappings looked up
  * @mappings: private: the latest of them
@@ -126,9 +129,12 @@ struct sp_walk {
 
 	u32 nr_frames;
 	enum sp_handover handover;
+	u32 nr_kept;
 
 	u64 saved_at[STACKPROF_NR_SLOTS];
 	u32 nr_scanned;
+	u8 nr_switches;
+	bool unsure;
 	bool sp_is_low;
 	u32 nr_mappings;
 	struct sp_mapping mappings[SP_WALK_MAPPINGS];
