@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/commands.h"
+#include "lib/cli.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{}
+};
+
+static char **parse_own_options(int argc, char **argv)
+{
+	g_autoptr(GString) about = g_string_new(NULL);
+	struct cli_command cli = {
+		.name = "stackprof",
+		.synopsis = "COMMAND [OPTION...]",
+		.examples = "stackprof record -o profile.html -- make\n"
+			    "stackprof record -a -d 10 && stackprof report\n"
+			    "stackprof record --help\n",
+		.runs_command = true,
+	};
+
+	g_string_append(about, "Profile unmodified programs and the kernel, with whole stacks.\n");
+	g_string_append(about, "\nCommands:\n");
+	for (const struct command *command = commands; command->name; command++)
+		g_string_append_printf(about, "  %-10s%s\n", command->name, command->summary);
+	cli.description = about->str;
+	return cli_parse(&cli, argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	char **words = parse_own_options(argc, argv);
+
+	if (!words[0])
+		cli_usage_error("no command given");
+	if (!strcmp(words[0], "help")) {
+		/* "help record" is "record --help". */
+		if (!words[1])
+			parse_own_options(2, (char *[]){ argv[0], "--help", NULL });
+		words[0] = words[1];
+		words[1] = "--help";
+	}
+	for (const struct command *command = commands; command->name; command++)
+		if (!strcmp(words[0], command->name))
+			return cli_finish(command->run(g_strv_length(words), words));
+	cli_usage_error("unknown command '%s'", words[0]);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes and reads recordings; see Documentation/recording-format.rst. */
+#ifndef _STACKPROF_RECORDING_H
+#define _STACKPROF_RECORDING_H
+
+#include "lib/profile/input.h"
+
+struct recorder;
+
+/* Writes the start of a recording to @fd, which stays the caller's. @path is for messages. */
+struct recorder *recorder_new(int fd, const char *path, const struct metadata *metadata,
+			      GError **error);
+
+/* All samples must come from one catalog, which must last until the last flush. */
+bool recorder_add(struct recorder *recorder, const struct named_sample *sample, GError **error);
+
+/* Ends a chunk: what was added so far can be read, whatever happens next. */
+bool recorder_flush(struct recorder *recorder, const struct losses *losses, GError **error);
+
+/* Like recorder_flush(), and marks the recording as complete. */
+bool recorder_finish(struct recorder *recorder, const struct losses *losses, GError **error);
+
+void recorder_free(struct recorder *recorder);
+
+/* For &struct input_kind. */
+bool recording_matches(const void *head, size_t size);
+bool recording_read(struct input *input, GError **error);
+
+#endif /* _STACKPROF_RECORDING_H */

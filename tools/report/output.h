@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where named samples go: a recording, or a report in some format.
+ *
+ * The file is made under a temporary name. A recording takes its own at the first
+ * output_flush(), and a report when it is complete; until then nothing is replaced.
+ * To rotate: output_close(), catalog_reset(), output_open().
+ */
+#ifndef _STACKPROF_OUTPUT_H
+#define _STACKPROF_OUTPUT_H
+
+#include "lib/profile/metadata.h"
+#include "lib/profile/totals.h"
+
+enum format_id {
+	FORMAT_TEXT,
+	FORMAT_SCRIPT,
+	FORMAT_FOLDED,
+	FORMAT_STATS,
+	FORMAT_SVG,
+	FORMAT_HTML,
+	FORMAT_PPROF,
+	FORMAT_GMON,
+	FORMAT_RECORDING,
+	NR_FORMATS
+};
+
+/* By enum format_id, ending with NULL. */
+extern const char *const format_names[];
+
+/* The format that a name ending in .html, .svg or .pb.gz asks for, or else @otherwise. */
+enum format_id format_for_path(const char *path, enum format_id otherwise);
+
+/**
+ * struct output_options - how to write; all but @format may be zero
+ * @format: see format_for_path()
+ * @callee_order: stacks start at the leaf
+ * @inlined: show inlined functions
+ * @function: a glob; the text report shows the callers and callees of what it matches
+ * @object: for gmon, a file or "kernel"
+ * @link_address: for gmon of the kernel, where _stext was linked
+ * @min_percent: smallest share that the text report shows
+ */
+struct output_options {
+	enum format_id format;
+	bool callee_order;
+	bool inlined;
+	const char *function;
+	const char *object;
+	u64 link_address;
+	double min_percent;
+};
+
+struct output;
+
+/* @path may be "-" or a device. @metadata must last as long as the output. */
+struct output *output_open(const char *path, const struct output_options *options,
+			   const struct metadata *metadata, GError **error);
+
+/* A sample_fn. All samples must come from one catalog, which must outlast the output. */
+bool output_add(void *output, const struct named_sample *sample, GError **error);
+
+/* Call once sampling has started, then about every second. @losses are running totals. */
+bool output_flush(struct output *output, const struct losses *losses, GError **error);
+
+/* Of the samples added so far, with the losses of the last flush. */
+const struct totals *output_totals(const struct output *output);
+
+/* Completes the file, and frees @output whether that works or not. */
+bool output_close(struct output *output, const struct losses *losses, GError **error);
+
+/* Frees @output, which may be NULL. Only a recording that was flushed stays. */
+void output_abandon(struct output *output);
+
+#endif /* _STACKPROF_OUTPUT_H */
