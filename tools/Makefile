@@ -10,6 +10,16 @@ else
 include tools/config.mk
 
 O ?= build/$(ARCH)
+
+# A cross build takes its libraries from SYSROOT, by default the guest's root.
+ifneq ($(ARCH),$(HOST_ARCH))
+ifeq ($(origin SYSROOT),undefined)
+SYSROOT := $(shell selftests/vm/fetch root $(ARCH))
+endif
+PKG_CONFIG ?= PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(TRIPLET)/pkgconfig:$(SYSROOT)/usr/share/pkgconfig pkg-config
+SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
+endif
 PKG_CONFIG ?= pkg-config
 PACKAGES := glib-2.0 libelf libdw libtracefs libtraceevent libtracecmd libzstd \
 	zlib libkmod ncursesw
@@ -25,7 +35,7 @@ endif
 CFLAGS ?= -O2 -g
 TOOL_CPPFLAGS = -I. -Itools -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS)
-TOOL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS) $(SANITIZE)
+TOOL_CFLAGS = -std=gnu11 -pthread $(SYSROOT_FLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE)
 TOOL_LDFLAGS = -Wl,--as-needed $(LDFLAGS)
 TOOL_LIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
 

@@ -3,8 +3,21 @@
 
 VERSION := 0.1.0
 
-HOST_ARCH := $(patsubst aarch64,arm64,$(patsubst s390x,s390,$(patsubst sh4%,sh,$(shell uname -m))))
+ALIASES := x86:x86_64 amd64:x86_64 aarch64:arm64 s390x:s390 sh4:sh sh4a:sh \
+	riscv64:riscv ppc64:powerpc ppc64le:powerpc loongarch64:loongarch i686:i386 armv7l:arm
+kernel_name = $(or $(patsubst $(1):%,%,$(filter $(1):%,$(ALIASES))),$(1))
+HOST_ARCH := $(call kernel_name,$(shell uname -m))
 ARCH ?= $(HOST_ARCH)
+override ARCH := $(call kernel_name,$(ARCH))
+
+TRIPLET_x86_64 := x86_64-linux-gnu
+TRIPLET_arm64 := aarch64-linux-gnu
+TRIPLET_s390 := s390x-linux-gnu
+TRIPLET_sh := sh4-linux-gnu
+TRIPLET := $(TRIPLET_$(ARCH))
+ifneq ($(ARCH),$(HOST_ARCH))
+CROSS_COMPILE ?= $(if $(TRIPLET),$(TRIPLET)-)
+endif
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
