@@ -8,15 +8,13 @@ include tools/config.mk
 unexport RUN
 MAKEOVERRIDES :=
 
-PREFIX ?= /usr/local
-INSTALL_MOD_PATH ?= $(DESTDIR)
 MODULE_BUILD := build/$(ARCH)-module
 KBUILD = tools/scripts/kbuild
 
 export ARCH HOST_ARCH CROSS_COMPILE
 
-.PHONY: all module test-modules tools selftests deps install install-module install-tools man
-.PHONY: vm unit check check-full demo bench lint clean help
+.PHONY: all module test-modules tools selftests deps install install-module install-tools
+.PHONY: vm unit unit-objects check check-full demo bench lint clean help
 
 all: module tools
 
@@ -35,6 +33,14 @@ selftests:
 deps:
 	@tools/scripts/deps libs build $(if $(KDIR),,headers) $(ARCH)
 
+install: install-module install-tools
+
+install-module: module
+	@tools/scripts/install module stackprof.ko
+
+install-tools: tools
+	@tools/scripts/install tools $(or $(O),build/$(ARCH))/bin
+
 vm: export VM_COMMAND := $(value RUN)
 vm:
 	@selftests/vm/run "$$VM_COMMAND"
@@ -43,5 +49,59 @@ unit:
 	@tools/scripts/deps libs build unit programs
 	@$(MAKE) -f selftests/unit/Makefile
 
+unit-objects: tools
+	@$(MAKE) -f tools/Makefile $(patsubst %.c,$(O)/obj/%.o,$(wildcard selftests/unit/*.c))
+
+check:
+	@selftests/vm/check
+
+check-full:
+	@selftests/vm/check --full
+
+demo:
+	@selftests/vm/demo
+
+BENCHMARKS = $(wildcard $(patsubst %,selftests/bench/%_bench.sh,$(or $(T),*)))
+bench:
+	$(if $(BENCHMARKS),,$(error no benchmark is named "$(T)"))
+	@tools/scripts/deps libs build vm guest programs bench
+	@$(MAKE) tools
+	@status=0; for script in $(BENCHMARKS); do \
+		echo "== $$(basename $$script _bench.sh)"; \
+		STACKPROF_BIN="$$PWD/build/$(ARCH)/bin" $$script || status=1; \
+	done; exit $$status
+
+lint:
+	@tools/scripts/lint $(FILES)
+
 clean:
 	rm -rf build demo stackprof.ko
+
+define HELP
+Building
+  make deps         install the Debian packages that the build needs
+  make              build stackprof.ko and the tools    [KDIR= ARCH= CROSS_COMPILE= SYSROOT= V=1]
+  make install      install them, with manual pages     [DESTDIR= PREFIX= INSTALL_MOD_PATH=]
+  make deb          build the Debian packages
+  make clean        remove all that was built, but not the cache of guests
+
+Trying and testing; each installs what it needs, and loads the module only in QEMU
+  make demo         profile python3 and g++, and leave the reports in demo/
+  make unit         the host tests, under sanitizers    [T=NAME]
+  make check        those, and the kselftests           [PART= T=NAME JOBS=]
+  make check-full   every test on every guest           [PART= T=NAME JOBS=]
+  make bench        the benchmarks, beside perf         [T=NAME]
+  make lint         the static checkers                 [FILES= CHECKERS=]
+  make vm           boot a guest, and run a command or a shell in it
+      RUN='COMMAND'   SHARE=DIR, writable at /share
+      ARCH=x86_64, arm64, s390 or sh
+      KERNEL=6.1, 6.12, rt, debug or newest
+      CPUS=2  MEMORY=2G  TIMEOUT=900  ICOUNT=1  APPEND='KERNEL OPTIONS'  ROOT=DIR
+
+Documentation/testing.rst has more.
+endef
+
+help:
+	@:$(info $(HELP))
+
+include $(wildcard tools/packaging/*.mk)

@@ -68,6 +68,10 @@ $(call remember,$(O)/flags,$(CC) $(TOOL_CPPFLAGS) $(filter-out -Werror,$(TOOL_CF
 $(O)/obj/%.o: %.c $(O)/flags
 	$(call say,CC)$(CC) $(TOOL_CPPFLAGS) $(TOOL_CFLAGS) -MMD -MP -c -o $@ $<
 
+.PHONY: print-flags
+print-flags:
+	@printf '%s\n' $(TOOL_CPPFLAGS) $(TOOL_CFLAGS)
+
 # The compiler's dependency files do not see .incbin.
 $(call objects,$(shell grep -l incbin /dev/null $(LIB_SOURCES))): $(wildcard tools/report/assets/*)
 
