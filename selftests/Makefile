@@ -10,7 +10,8 @@ include ../tools/config.mk
 ifndef KSELFTEST
 KSELFTEST := $(shell vm/fetch scripts)/tools/testing/selftests
 endif
-OUTPUT ?= ../build/$(ARCH)/selftests
+O ?= build/$(ARCH)
+OUTPUT := ../$(O)/selftests
 COLLECTION := stackprof
 
 # Built as a distribution would build them: optimized, and with no frame pointer.

@@ -7,5 +7,6 @@ default_kernel=6.1
 # The architected signing algorithm is very slow to emulate.
 qemu=(qemu-system-aarch64 -M virt -cpu "max,pauth-impdef=on")
 virtio=device
+virtio_modules=(virtio_mmio)
 console_device=(-serial chardev:console)
 boot_options="console=ttyAMA0"

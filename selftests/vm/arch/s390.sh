@@ -6,5 +6,6 @@ triplet=s390x-linux-gnu
 default_kernel=6.1
 qemu=(qemu-system-s390x -M s390-ccw-virtio)
 virtio=ccw
+virtio_modules=()
 console_device=(-device "sclpconsole,chardev=console")
 boot_options="console=ttysclp0"

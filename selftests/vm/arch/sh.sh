@@ -7,6 +7,7 @@ default_kernel=6.12
 built_image=arch/sh/boot/zImage
 qemu=(qemu-system-sh4 -M r2d)
 virtio=pci
+virtio_modules=()
 console_device=(-serial null -serial chardev:console)
 boot_options="console=ttySC1,115200 noiotrap"
 # The board has no more.

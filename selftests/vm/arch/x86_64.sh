@@ -8,5 +8,6 @@ built_image=arch/x86/boot/bzImage
 # Five-level paging only slows the emulator down.
 qemu=(qemu-system-x86_64 -M "q35,sata=off,smbus=off" -cpu "max,la57=off")
 virtio=pci
+virtio_modules=(virtio_pci)
 console_device=(-serial chardev:console)
 boot_options="console=ttyS0 no_timer_check tsc=reliable"

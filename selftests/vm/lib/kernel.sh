@@ -30,7 +30,7 @@ index_modules()
 	as -o "$root/lib/modules/$release/extra/stackprof.ko" /dev/null
 	depmod -b "$root" "$release"
 	modprobe -C /dev/null -d "$root" -S "$release" --show-depends -a \
-		"virtio_${virtio/device/mmio}" 9pnet_virtio 9p overlay |
+		"${virtio_modules[@]}" 9pnet_virtio 9p overlay |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r file; do
 		number=$((number + 1))
 		xz -dcf "$file" >"boot/$number-$(basename "$file" .xz)"
@@ -82,7 +82,7 @@ make_debian_kernel()
 	image=$(apt_depends "linux-image-$flavour" '^linux-image-[0-9]' | sed -n 1p)
 	release=${image#linux-image-}
 	[ -n "$image" ] || die "Debian has no linux-image-$flavour in $suite"
-	[[ $release == $series[.+-]* ]] || die "Debian has no Linux $series; $suite has $release"
+	[[ $release == ${series}[.+-]* ]] || die "Debian has no Linux $series; $suite has $release"
 	echo "$release" >release
 
 	for package in "$image" "linux-headers-$release" \

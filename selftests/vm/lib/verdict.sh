@@ -8,7 +8,7 @@ COMPLAINTS+='|-+\[ cut here|Call [Tt]race:)'
 # Bad page, oops, warning, soft lock-up: these survive a test that clears the log.
 BAD_TAINTS=$((1 << 5 | 1 << 7 | 1 << 9 | 1 << 14))
 
-# judge RUN-FOLDER CONSOLE-LOG QEMU-STATUS: exits with the command's status if all else is well.
+# judge RUN-FOLDER CONSOLE-LOG QEMU-STATUS: returns the command's status if all else is well.
 judge()
 {
 	local folder=$1 log=$2 status taint
@@ -31,5 +31,5 @@ judge()
 		tee -a "$log" <"$folder/leaks" | sed -n 1,40p >&2
 		die "the kernel leaked memory; see $log"
 	fi
-	exit "$status"
+	return "$status"
 }
