@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the table compiler knows of an architecture, beyond its struct sp_abi. */
+#ifndef _STACKPROF_CFI_ARCH_H
+#define _STACKPROF_CFI_ARCH_H
+
+#include "lib/elf/elf.h"
+#include "module/unwind/abi.h"
+
+struct cfi_machine;
+struct cfi_insn;
+struct cursor;
+
+/**
+ * struct cfi_signature - code that is entered through a planted return address
+ * @code: its first bytes
+ * @size: how many
+ * @skip: bytes of @code before those that the rule is for
+ * @length: bytes that the rule is for
+ * @signal_pc: where the interrupted pc is, above the sp; 0 for the start of a fiber
+ */
+struct cfi_signature {
+	const char *code;
+	u8 size;
+	u8 skip;
+	u8 length;
+	u16 signal_pc;
+};
+
+#define CFI_CODE(bytes)	.code = bytes, .size = sizeof(bytes) - 1
+
+/**
+ * struct cfi_arch - one ABI; registers are DWARF numbers
+ * @id: its number in tables
+ * @abi: as the walker sees it
+ * @machine: e_machine of its files
+ * @big_endian: their byte order
+ * @preserved: mask of the registers that a function restores for its caller
+ * @saves_sp: functions save the sp like any register, so its rule adds nothing
+ * @plt_is_leaf: no PLT code touches the sp or the link register
+ * @go_frames: the layout of Go's frames is known
+ * @signatures: ends with an empty one
+ * @decode: optional. Apply the instruction at @code to @machine and describe it in
+ *	@insn. False for any instruction whose effect is not known exactly
+ */
+struct cfi_arch {
+	enum stackprof_abi id;
+	const struct sp_abi *abi;
+	u16 machine;
+	bool big_endian;
+	u32 preserved;
+	bool saves_sp;
+	bool plt_is_leaf;
+	bool go_frames;
+	const struct cfi_signature *signatures;
+	bool (*decode)(struct cfi_machine *machine, struct cursor *code, struct cfi_insn *insn);
+};
+
+/* NULL for a machine that is not known. */
+const struct cfi_arch *cfi_arch_of(const struct elf_file *file);
+
+#endif /* _STACKPROF_CFI_ARCH_H */

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The entry point, _init, _fini and the constructors and destructors that the
+ * compiler's start files bring. They have no CFI, and short processes take many
+ * of their page faults there.
+ */
+#include "lib/cfi/dwarf_frames.h"
+#include "lib/cfi/machine.h"
+
+/* The start files' entries come first, after any that have a priority. */
+#define MAX_ARRAY_ENTRIES	64
+#define MAX_RELOCATION_BYTES	(64U << 20)
+
+static void trace_address(struct cfi_compiler *compiler, u64 address)
+{
+	u64 offset;
+
+	if (address && elf_file_offset(compiler->file, address, &offset) && offset < UINT32_MAX)
+		cfi_trace_function(compiler, offset);
+}
+
+/* Some linkers leave an entry empty, and give its value only in a relocation. */
+static void trace_relocated(struct cfi_compiler *compiler, u64 start, u64 size)
+{
+	const struct elf_file *file = compiler->file;
+	const u64 length = MIN(compiler->dynamic[DT_RELASZ], MAX_RELOCATION_BYTES);
+	g_autofree u8 *bytes = elf_file_read_at(file, compiler->dynamic[DT_RELA], length);
+	struct cursor cursor = cursor_over(bytes, length, file->big_endian);
+	unsigned int left = MAX_ARRAY_ENTRIES;
+
+	while (cursor_more(&cursor) && left) {
+		const u64 place = cursor_unsigned(&cursor, file->word);
+		const u64 info = cursor_unsigned(&cursor, file->word);
+		const u64 addend = cursor_unsigned(&cursor, file->word);
+		const u64 symbol = file->word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+
+		if (place - start < size && !symbol) {
+			trace_address(compiler, addend);
+			left--;
+		}
+	}
+}
+
+static void trace_array(struct cfi_compiler *compiler, u64 address, u64 size)
+{
+	const struct elf_file *file = compiler->file;
+	g_autofree u8 *bytes = NULL;
+	bool has_empty = false;
+	u64 at;
+
+	size = MIN(size, (u64)MAX_ARRAY_ENTRIES * file->word);
+	bytes = size ? elf_file_read_at(file, address, size) : NULL;
+	for (at = 0; bytes && at + file->word <= size; at += file->word) {
+		u64 entry = elf_file_number(file, bytes + at, file->word);
+
+		has_empty |= !entry;
+		trace_address(compiler, entry);
+	}
+	if (has_empty)
+		trace_relocated(compiler, address, size);
+}
+
+/* A static program has the sections, but no dynamic segment that names them. */
+static void trace_hooks(struct cfi_compiler *compiler, int function_tag, const char *function,
+			int array_tag, int size_tag, const char *array)
+{
+	const u64 *dynamic = compiler->dynamic;
+	GElf_Shdr header;
+
+	if (dynamic[function_tag])
+		trace_address(compiler, dynamic[function_tag]);
+	else if (elf_file_section(compiler->file, function, &header))
+		trace_address(compiler, header.sh_addr);
+
+	if (dynamic[array_tag])
+		trace_array(compiler, dynamic[array_tag], dynamic[size_tag]);
+	else if (elf_file_section(compiler->file, array, &header))
+		trace_array(compiler, header.sh_addr, header.sh_size);
+}
+
+static const struct cfi_fde *find_fde(const struct cfi_compiler *compiler, u32 offset)
+{
+	const struct cfi_fde *fde = NULL;
+	guint i;
+
+	for (i = 0; i < compiler->sections->len && !fde; i++)
+		fde = cfi_section_find(g_ptr_array_index(compiler->sections, i), offset);
+	return fde;
+}
+
+static void add_entry_point(struct cfi_compiler *compiler)
+{
+	const struct stackprof_rule root = { .kind = STACKPROF_RULE_ROOT };
+	const struct elf_file *file = compiler->file;
+	const bool is_program = file->header.e_type == ET_EXEC || elf_file_segment(file, PT_INTERP);
+	const struct cfi_fde *fde;
+	u64 offset;
+
+	if (!file->header.e_entry || !elf_file_offset(file, file->header.e_entry, &offset) ||
+	    offset >= UINT32_MAX)
+		return;
+
+	/* An entry point written in C has CFI, which takes argc for a return address. */
+	fde = find_fde(compiler, offset);
+	if (fde && fde->offset == offset && is_program) {
+		cfi_add(compiler, offset, offset + fde->size, &root);
+		cfi_lay(compiler, CFI_OVER);
+	}
+
+	/* Old linkers gave every library one; a real one, as in ld.so, needs no other library. */
+	if (is_program || !compiler->dynamic[DT_NEEDED])
+		cfi_trace_root(compiler, offset);
+}
+
+void cfi_add_startup(struct cfi_compiler *compiler)
+{
+	trace_hooks(compiler, DT_INIT, ".init", DT_INIT_ARRAY, DT_INIT_ARRAYSZ, ".init_array");
+	trace_hooks(compiler, DT_FINI, ".fini", DT_FINI_ARRAY, DT_FINI_ARRAYSZ, ".fini_array");
+	cfi_lay(compiler, CFI_UNDER);
+	add_entry_point(compiler);
+	cfi_lay(compiler, CFI_UNDER);
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of a file: from the cache, or from each source of rules in turn. */
+#include "lib/cfi/cache.h"
+#include "lib/cfi/cfi.h"
+#include "lib/cfi/compiler.h"
+#include "lib/cfi/dwarf_frames.h"
+#include "lib/error.h"
+
+#define MAX_DYNAMIC_BYTES	65536
+
+static void read_dynamic(struct cfi_compiler *compiler)
+{
+	const struct elf_file *file = compiler->file;
+	const GElf_Phdr *segment = elf_file_segment(file, PT_DYNAMIC);
+	const u64 size = segment ? MIN(segment->p_filesz, MAX_DYNAMIC_BYTES) : 0;
+	g_autofree u8 *bytes = size ? elf_file_read(file, segment->p_offset, size) : NULL;
+	struct cursor cursor = cursor_over(bytes, size, file->big_endian);
+	u64 tag;
+
+	while ((tag = cursor_unsigned(&cursor, file->word)) != DT_NULL) {
+		u64 value = cursor_unsigned(&cursor, file->word);
+
+		if (tag < ARRAY_SIZE(compiler->dynamic))
+			compiler->dynamic[tag] = value;
+	}
+}
+
+GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug)
+{
+	struct cfi_compiler compiler;
+	GBytes *table;
+
+	cfi_compiler_init(&compiler, file);
+	compiler.sections = cfi_sections(file, debug);
+	read_dynamic(&compiler);
+
+	cfi_add_dwarf(&compiler);
+	cfi_add_plt(&compiler);
+	cfi_add_runtime(&compiler);
+	cfi_add_startup(&compiler);
+
+	table = cfi_emit(&compiler);
+	cfi_compiler_release(&compiler);
+	return table;
+}
+
+static GBytes *load_or_compile(const struct elf_file *file, const struct elf_file *debug)
+{
+	g_autofree char *key = cfi_cache_key(file, debug);
+	g_autofree char *key_after = NULL;
+	GBytes *table = key ? cfi_cache_load(key) : NULL;
+
+	if (table)
+		return table;
+	table = cfi_compile(file, debug);
+	key_after = cfi_cache_key(file, debug);
+	if (table && key && !g_strcmp0(key, key_after))
+		cfi_cache_store(key, table);
+	return table;
+}
+
+static GBytes *table_of(const struct elf_file *file, const char *path, const char *sysroot,
+			GError **error)
+{
+	struct elf_file *debug;
+	GBytes *table;
+
+	if (!cfi_arch_of(file)) {
+		fail(error, "%s: no unwind tables for its machine (ELF machine %u, %u-bit)", path,
+		     file->header.e_machine, file->word * 8);
+		return NULL;
+	}
+
+	debug = cfi_debug_file(file, path, sysroot);
+	table = load_or_compile(file, debug);
+	if (debug)
+		elf_file_close(debug);
+	if (!table) {
+		fail(error, "%s: its unwind table would be larger than %u MiB", path,
+		     STACKPROF_TABLE_MAX_SIZE >> 20);
+		return NULL;
+	}
+	return file->big_endian == (G_BYTE_ORDER == G_BIG_ENDIAN) ? table : cfi_swap(table);
+}
+
+GBytes *cfi_table(int fd, const char *path, const char *sysroot, GError **error)
+{
+	struct elf_file *file = elf_file_open(fd, path, error);
+	GBytes *table;
+
+	if (!file)
+		return NULL;
+	table = table_of(file, path, sysroot, error);
+	elf_file_close(file);
+	return table;
+}
