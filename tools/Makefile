@@ -22,7 +22,7 @@ SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 endif
 PKG_CONFIG ?= pkg-config
 PACKAGES := glib-2.0 libelf libdw libtracefs libtraceevent libtracecmd libzstd \
-	zlib libkmod ncursesw
+	zlib liblzma libkmod ncursesw
 
 # As system headers, so that our warnings and linters leave them alone.
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem%,$(filter-out -D_XOPEN_SOURCE% -D_DEFAULT_SOURCE, \

@@ -85,6 +85,7 @@ struct elf_file *elf_file_open(int fd, const char *name, GError **error)
 	struct elf_file *file = g_new0(struct elf_file, 1);
 	struct stat status;
 
+	file->name = g_strdup(name);
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (file->fd < 0 || fstat(file->fd, &status)) {
 		fail_errno(error, "cannot read %s", name);
@@ -115,6 +116,7 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	if (file->fd >= 0)
 		close(file->fd);
+	g_free(file->name);
 	g_free(file->segments);
 	g_free(file->build_id);
 	g_free(file);

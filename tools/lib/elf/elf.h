@@ -14,6 +14,7 @@
 /**
  * struct elf_file - an open ELF file
  * @elf: libelf's handle, which keeps whatever it has read until the file is closed
+ * @name: as it was given, or its path under the root in which it was found
  * @fd: the handle's own descriptor; its position is not used
  * @size: length when it was opened
  * @header: the ELF header
@@ -25,6 +26,7 @@
  */
 struct elf_file {
 	Elf *elf;
+	char *name;
 	int fd;
 	u64 size;
 	GElf_Ehdr header;
@@ -35,7 +37,7 @@ struct elf_file {
 	char *build_id;
 };
 
-/* Keeps a duplicate of @fd. @name is for the message, and @error may be NULL. */
+/* Keeps a duplicate of @fd. @error may be NULL. */
 struct elf_file *elf_file_open(int fd, const char *name, GError **error);
 void elf_file_close(struct elf_file *file);
 

@@ -15,10 +15,10 @@
 /* openat2() gives up when a rename or mount anywhere races with a ".." in the path. */
 #define LOOKUP_TRIES	8
 
-static int look_up(int root, const char *path, enum untrusted_links links)
+static int look_up(int root, const char *path, int flags)
 {
 	struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC | (links == LINKS_REFUSED ? O_NOFOLLOW : 0),
+		.flags = O_PATH | O_CLOEXEC | flags,
 		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
 	};
 	int tries = LOOKUP_TRIES;
@@ -44,7 +44,7 @@ static bool is_plain_file(int fd)
 int untrusted_open_at(int root, const char *path, enum untrusted_links links)
 {
 	g_autofree char *self = NULL;
-	int handle = look_up(root, path, links);
+	int handle = look_up(root, path, links == LINKS_REFUSED ? O_NOFOLLOW : 0);
 	int fd = -1;
 
 	if (handle < 0)
@@ -59,14 +59,31 @@ int untrusted_open_at(int root, const char *path, enum untrusted_links links)
 	return fd;
 }
 
+static int open_root(const char *root)
+{
+	return open(root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 int untrusted_open(const char *root, const char *path, enum untrusted_links links)
 {
-	int directory = open(root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int directory = open_root(root);
 	int fd;
 
 	if (directory < 0)
 		return -1;
 	fd = untrusted_open_at(directory, path, links);
+	close(directory);
+	return fd;
+}
+
+int untrusted_folder(const char *root, const char *path)
+{
+	int directory = open_root(root);
+	int fd;
+
+	if (directory < 0)
+		return -1;
+	fd = look_up(directory, path, O_DIRECTORY);
 	close(directory);
 	return fd;
 }

@@ -17,4 +17,7 @@ int untrusted_open_at(int root, const char *path, enum untrusted_links links);
 /* The same, with the root given by name; NULL is this machine's. */
 int untrusted_open(const char *root, const char *path, enum untrusted_links links);
 
+/* An O_PATH descriptor for the directory @path under @root, or -1. */
+int untrusted_folder(const char *root, const char *path);
+
 #endif /* _STACKPROF_UNTRUSTED_H */

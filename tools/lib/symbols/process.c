@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/symbols/process.h"
+
+/* Among the fields of /proc/PID/stat that follow the name, from 0. */
+#define START_TIME_FIELD	19
+#define FILE_UID_FIELD		3
+
+/* The fields after the last @label in /proc/PID/@name, up to the end of the line. */
+static char **read_fields(u32 pid, const char *name, const char *label)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
+	g_autofree char *text = NULL;
+	char *line;
+
+	if (!g_file_get_contents(path, &text, NULL, NULL))
+		return NULL;
+	line = g_strrstr(text, label);
+	if (!line)
+		return NULL;
+	line += strlen(label);
+	*strchrnul(line, '\n') = '\0';
+	return g_strsplit_set(line, " \t", 0);
+}
+
+static u64 field(char **fields, guint index)
+{
+	if (!fields || index >= g_strv_length(fields))
+		return 0;
+	return g_ascii_strtoull(fields[index], NULL, 10);
+}
+
+u64 process_start_ticks(u32 pid)
+{
+	g_auto(GStrv) fields = read_fields(pid, "stat", ") ");
+
+	/* Never 0 for a process that exists. */
+	return fields ? field(fields, START_TIME_FIELD) + 1 : 0;
+}
+
+bool process_read(u32 pid, struct process *process)
+{
+	g_auto(GStrv) pids = read_fields(pid, "status", "\nNSpid:\t");
+	g_auto(GStrv) uids = read_fields(pid, "status", "\nUid:\t");
+	struct timespec since_boot;
+
+	process->start_ticks = process_start_ticks(pid);
+	if (!uids || !process->start_ticks)
+		return false;
+	clock_gettime(CLOCK_BOOTTIME, &since_boot);
+	process->start_time = time(NULL) - since_boot.tv_sec +
+			      (s64)process->start_ticks / sysconf(_SC_CLK_TCK);
+	process->own_pid = pids ? field(pids, g_strv_length(pids) - 1) : pid;
+	process->real_uid = field(uids, 0);
+	process->file_uid = field(uids, FILE_UID_FIELD);
+	return true;
+}
+
+char *process_own_root(u32 pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/root", pid);
+	struct statx theirs, ours;
+
+	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &theirs) ||
+	    statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) ||
+	    (theirs.stx_mnt_id == ours.stx_mnt_id && theirs.stx_ino == ours.stx_ino))
+		return NULL;
+	return g_steal_pointer(&path);
+}
