@@ -7,6 +7,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "doctor", cmd_doctor, "check that this machine can be profiled" },
 	{}
 };
 
