@@ -8,6 +8,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "doctor", cmd_doctor, "check that this machine can be profiled" },
+	{ "report", cmd_report, "show a recording as text, a flame graph and more" },
 	{}
 };
 

@@ -116,6 +116,18 @@ bool cli_duration(const struct cli_option *option, const char *text, GError **er
 	return *(u64 *)option->value || fail(error, "the time must be above 0");
 }
 
+bool cli_percent(const struct cli_option *option, const char *text, GError **error)
+{
+	g_autofree char *number = g_strstrip(g_strdup(text));
+	char *rest;
+	double percent = g_ascii_strtod(number, &rest);
+
+	if (rest == number || (*rest && strcmp(rest, "%")) || !(percent >= 0 && percent <= 100))
+		return fail(error, "'%s' is not a percentage from 0 to 100", text);
+	*(double *)option->value = percent;
+	return true;
+}
+
 bool cli_choice(const struct cli_option *option, const char *text, GError **error)
 {
 	g_autofree char *word = g_strstrip(g_strdup(text));

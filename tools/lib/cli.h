@@ -43,6 +43,8 @@ bool cli_u32(const struct cli_option *option, const char *text, GError **error);
 bool cli_u64(const struct cli_option *option, const char *text, GError **error);
 /* a u64 of nanoseconds, never set to 0; */
 bool cli_duration(const struct cli_option *option, const char *text, GError **error);
+/* a double from 0 to 100; */
+bool cli_percent(const struct cli_option *option, const char *text, GError **error);
 /* an int, the index in @choices; */
 bool cli_choice(const struct cli_option *option, const char *text, GError **error);
 /* a GArray * of u32, made on first use, that each "1,4-6" adds to. */

@@ -3,7 +3,15 @@
 #ifndef _STACKPROF_TEXT_H
 #define _STACKPROF_TEXT_H
 
+#include <stdio.h>
+
 /* A new string: @raw as one line of valid UTF-8 that does nothing to a terminal. */
 char *text_printable(const char *raw);
+
+/* Writes what text_printable() gives, with the ASCII characters in @also escaped too. */
+void text_put(FILE *out, const char *raw, const char *also);
+
+/* Columns that a result of text_printable() takes on a terminal. */
+int text_columns(const char *printable);
 
 #endif /* _STACKPROF_TEXT_H */

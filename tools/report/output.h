@@ -11,6 +11,7 @@
 
 #include "lib/profile/metadata.h"
 #include "lib/profile/totals.h"
+#include "report/object.h"
 
 enum format_id {
 	FORMAT_TEXT,
@@ -34,20 +35,22 @@ enum format_id format_for_path(const char *path, enum format_id otherwise);
 /**
  * struct output_options - how to write; all but @format may be zero
  * @format: see format_for_path()
- * @callee_order: stacks start at the leaf
+ * @callee_order: stacks start at the leaf, as they otherwise do only in the script
+ * @script_from_root: the script, unlike that of perf, starts each stack at its root
  * @inlined: show inlined functions
  * @function: a glob; the text report shows the callers and callees of what it matches
- * @object: for gmon, a file or "kernel"
- * @link_address: for gmon of the kernel, where _stext was linked
+ * @object: what gmon is about; NULL for the program that has the most samples
+ * @sysroot: where gmon looks for the kernel's debug package
  * @min_percent: smallest share that the text report shows
  */
 struct output_options {
 	enum format_id format;
 	bool callee_order;
+	bool script_from_root;
 	bool inlined;
 	const char *function;
-	const char *object;
-	u64 link_address;
+	const struct object *object;
+	const char *sysroot;
 	double min_percent;
 };
 

@@ -34,6 +34,9 @@ struct metadata {
 	GTree *notes;
 };
 
+/* "nanoseconds", "events" or "calls". */
+const char *weight_unit_name(enum weight_unit unit);
+
 void metadata_set(struct metadata *metadata, const char *key, const char *value);
 
 /* NULL if there is no such note. */

@@ -78,6 +78,12 @@ static inline const struct named_part *stack_cut_part(const struct stack *stack)
 	return part_is_cut(&stack->user) ? &stack->user : &stack->kernel;
 }
 
+/* A reason from a later version is still a cut. */
+static inline u8 known_end(u64 end)
+{
+	return end < STACKPROF_NR_ENDS ? end : STACKPROF_END_BAD_FRAME;
+}
+
 enum verdict stack_judge(const struct stack *stack);
 
 /* "whole", "guessed", "nouser" or "cut". */

@@ -30,6 +30,9 @@ static inline void totals_add(struct totals *totals, const struct named_sample *
 		totals->cuts[stack_cut_part(sample->stack)->end]++;
 }
 
+/* Rounded down to a tenth, so that 100.0 means all. */
+double totals_percent_whole(const struct totals *totals);
+
 /* A new string, such as "2014 samples, 99.8% whole, 0 lost, 3 cut (mostly no-table)". */
 char *totals_describe(const struct totals *totals);
 

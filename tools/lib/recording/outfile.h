@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Creates a file as root in a place that another user may control. */
+#ifndef _STACKPROF_OUTFILE_H
+#define _STACKPROF_OUTFILE_H
+
+#include <glib.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "lib/base.h"
+
+/**
+ * struct outfile - a file being written
+ * @stream: write to this, or to its descriptor
+ * @path: for messages
+ * @directory: descriptor of its folder, if it has one
+ * @name: in that folder
+ * @temporary: the name that the file has until it is published; else NULL
+ */
+struct outfile {
+	FILE *stream;
+	char *path;
+	int directory;
+	char *name;
+	char *temporary;
+};
+
+/* @path may be "-", a device or a pipe. A file at @path is not touched yet. */
+struct outfile *outfile_create(const char *path, mode_t mode, GError **error);
+
+/*
+ * Gives the file its name. What had that name is kept as NAME.old, if @keep_old is
+ * set or it is a recording.
+ */
+bool outfile_publish(struct outfile *file, bool keep_old, GError **error);
+
+/* Fails if anything written to the stream so far could not be stored. */
+bool outfile_flush(struct outfile *file, GError **error);
+
+/* Closes the stream, publishes the file if all of it was written, and frees @file. */
+bool outfile_finish(struct outfile *file, bool keep_old, GError **error);
+
+/* Frees @file, which may be NULL, and removes it unless it was published. */
+void outfile_discard(struct outfile *file);
+
+/* On failure, see errno. */
+bool write_all(int fd, const void *data, size_t size);
+
+#endif /* _STACKPROF_OUTFILE_H */
