@@ -67,7 +67,8 @@ relocate_headers()
 {
 	local root=$PWD/root headers=$PWD/root/usr/src/linux-headers-$1
 
-	sed -i "s|^\(include \)\(/usr/src/\)|\1$root\2|" "$headers/Makefile"
+	sed -i "s|\([ =]\)/usr/src/|\1$root/usr/src/|" "$headers/Makefile"
+	sed -i '/^override CROSS_COMPILE/d' "$headers/.kernelvariables"
 	rm -f "$headers/vmlinux"
 }
 
