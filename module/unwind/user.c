@@ -21,6 +21,25 @@ static bool is_root(struct sp_walk *walk, const struct stackprof_rule *rule)
 	return rule->kind == STACKPROF_RULE_ROOT;
 }
 
+/* Code that switches stacks: what lies above it is not its caller. */
+static bool is_dead_end(const struct stackprof_rule *rule)
+{
+	return rule->kind == STACKPROF_RULE_CFA &&
+	       rule->where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_LOST;
+}
+
+/* The byte before a planted address stands for it only as a return address. */
+static const struct stackprof_rule *rule_for(const struct sp_walk *walk,
+					     const struct sp_mapping *mapping, u64 address)
+{
+	const struct stackprof_rule *rule = sp_rule_at(mapping, address);
+
+	if ((rule->flags & STACKPROF_RULE_PLANTED) && (walk->flags & STACKPROF_FRAME_EXACT) &&
+	    !(sp_rule_at(mapping, address - 1)->flags & STACKPROF_RULE_PLANTED))
+		return &sp_no_rule;
+	return rule;
+}
+
 static enum stackprof_end step_by_table(struct sp_walk *walk, const struct sp_mapping *mapping,
 					u64 address, const struct stackprof_rule *rule)
 {
@@ -70,6 +89,8 @@ static enum stackprof_end step(struct sp_walk *walk, const struct sp_mapping *ma
 		return hand_over(walk, walk->nr_frames - 1, end);
 
 	if (rule->kind != STACKPROF_RULE_NONE && walk->unwinder <= STACKPROF_UNWINDER_TABLE) {
+		if (is_dead_end(rule))
+			return STACKPROF_END_NO_RULE;
 		end = step_by_table(walk, mapping, address, rule);
 		if (end != STACKPROF_END_NO_RULE || walk->handover)
 			return end;
@@ -129,7 +150,7 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 				continue;
 		}
 
-		rule = sp_rule_at(mapping, address);
+		rule = rule_for(walk, mapping, address);
 		frame = walk->regs.pc + mapping->bias;
 		if (may_use_cache(walk))
 			sp_cache_rule(walk, frame, rule);

@@ -47,6 +47,7 @@ void sp_walk_load_slots(struct sp_walk *walk);
 void sp_walk_enter(struct sp_walk *walk, u64 pc, u64 sp, unsigned int flags);
 
 /* user_table.c. Without a table, the rule has kind STACKPROF_RULE_NONE. */
+extern const struct stackprof_rule sp_no_rule;
 const struct stackprof_rule *sp_rule_at(const struct sp_mapping *mapping, u64 address);
 
 /* user_rule.c. STACKPROF_END_NO_RULE means that more registers, or DWARF, might do. */

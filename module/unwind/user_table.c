@@ -5,7 +5,7 @@
 #define PAGE_OFFSET_MASK	((1U << STACKPROF_TABLE_PAGE_SHIFT) - 1)
 #define MAX_PAGES		(1U << (32 - STACKPROF_TABLE_PAGE_SHIFT))
 
-static const struct stackprof_rule no_rule = { .kind = STACKPROF_RULE_NONE };
+const struct stackprof_rule sp_no_rule = { .kind = STACKPROF_RULE_NONE };
 
 static const u32 *table_pages(const struct stackprof_table *table)
 {
@@ -30,7 +30,7 @@ const struct stackprof_rule *sp_table_find(const struct stackprof_table *table, 
 	u32 low, high;
 
 	if (page >= table->nr_pages)
-		return &no_rule;
+		return &sp_no_rule;
 
 	low = table_pages(table)[page];
 	high = table_pages(table)[page + 1];
@@ -42,13 +42,13 @@ const struct stackprof_rule *sp_table_find(const struct stackprof_table *table, 
 		else
 			high = middle;
 	}
-	return low ? &table_rules(table)[rows[low - 1] & STACKPROF_ROW_RULE_MASK] : &no_rule;
+	return low ? &table_rules(table)[rows[low - 1] & STACKPROF_ROW_RULE_MASK] : &sp_no_rule;
 }
 
 const struct stackprof_rule *sp_rule_at(const struct sp_mapping *mapping, u64 address)
 {
 	if (!mapping->table)
-		return &no_rule;
+		return &sp_no_rule;
 	return sp_table_find(mapping->table, sp_file_offset(mapping, address));
 }
 

@@ -8,6 +8,7 @@ int cmd_count(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
+int cmd_table(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
 
 #endif /* _STACKPROF_COMMANDS_H */

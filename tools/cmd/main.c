@@ -9,6 +9,7 @@ static const struct command {
 } commands[] = {
 	{ "doctor", cmd_doctor, "check that this machine can be profiled" },
 	{ "report", cmd_report, "show a recording as text, a flame graph and more" },
+	{ "table", cmd_table, "compile unwind tables ahead of time" },
 	{}
 };
 

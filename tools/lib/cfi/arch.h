@@ -14,6 +14,8 @@ struct cursor;
  * struct cfi_signature - code that is entered through a planted return address
  * @code: its first bytes
  * @size: how many
+ * @later_at: if not 0, the place of one more byte to match, after some that vary
+ * @later: that byte
  * @skip: bytes of @code before those that the rule is for
  * @length: bytes that the rule is for
  * @signal_pc: where the interrupted pc is, above the sp; 0 for the start of a fiber
@@ -21,6 +23,8 @@ struct cursor;
 struct cfi_signature {
 	const char *code;
 	u8 size;
+	u8 later_at;
+	u8 later;
 	u8 skip;
 	u8 length;
 	u16 signal_pc;

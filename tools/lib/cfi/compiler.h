@@ -53,6 +53,14 @@ struct cfi_compiler {
 	u32 code_size;
 };
 
+static const struct stackprof_rule cfi_root = { .kind = STACKPROF_RULE_ROOT };
+
+/* For code whose caller cannot be found, and must not be guessed. */
+static const struct stackprof_rule cfi_dead_end = {
+	.kind = STACKPROF_RULE_CFA,
+	.where = { STACKPROF_WHERE_LOST, STACKPROF_WHERE_LOST, STACKPROF_WHERE_LOST },
+};
+
 enum cfi_layer {
 	CFI_UNDER,
 	CFI_OVER,
@@ -71,8 +79,13 @@ GBytes *cfi_emit(const struct cfi_compiler *compiler);
 /* Consumes @table, and returns it in the other byte order. */
 GBytes *cfi_swap(GBytes *table);
 
+/* dynamic.c. Some linkers give a pointer's value only in its relocation. */
+void cfi_read_dynamic(struct cfi_compiler *compiler);
+void cfi_relocate(const struct cfi_compiler *compiler, u64 address, u64 *words, size_t count);
+
 /* The sources of rules. */
 void cfi_add_dwarf(struct cfi_compiler *compiler);
+void cfi_add_go(struct cfi_compiler *compiler);
 void cfi_add_plt(struct cfi_compiler *compiler);
 void cfi_add_startup(struct cfi_compiler *compiler);
 void cfi_add_runtime(struct cfi_compiler *compiler);

@@ -151,7 +151,8 @@ GPtrArray *cfi_sections(const struct elf_file *file, const struct elf_file *debu
 	GPtrArray *sections = g_ptr_array_new_with_free_func(cfi_section_free);
 
 	add_section(sections, eh_frame(file));
-	add_section(sections, debug_frame(file, debug ?: file));
+	if (!cfi_is_go(file))
+		add_section(sections, debug_frame(file, debug ?: file));
 	return sections;
 }
 

@@ -7,7 +7,7 @@
 #include "lib/cfi/machine.h"
 
 /* The child of a clone branches to its root from at most this far before it. */
-#define CLONE_REACH	48
+#define CLONE_REACH	128
 #define MAX_ROOTS	64
 #define MAX_MATCHES	8
 #define MAX_SEARCHED	(256U << 20)
@@ -98,7 +98,7 @@ static void add_matches(struct cfi_compiler *compiler, const struct cfi_signatur
 			const u8 *code, u32 size, u32 offset)
 {
 	const struct sp_abi *abi = compiler->arch->abi;
-	struct stackprof_rule rule = { .kind = STACKPROF_RULE_ROOT };
+	struct stackprof_rule rule = cfi_root;
 	unsigned int left = MAX_MATCHES;
 	const u8 *at;
 
@@ -112,6 +112,9 @@ static void add_matches(struct cfi_compiler *compiler, const struct cfi_signatur
 	     at++) {
 		const u64 found = offset + (at - code), start = found + signature->skip;
 
+		if (signature->later_at && (signature->later_at >= code + size - at ||
+					    at[signature->later_at] != signature->later))
+			continue;
 		if (!may_start_function(compiler, found))
 			continue;
 		cfi_add(compiler, start - !signature->skip, start + signature->length, &rule);

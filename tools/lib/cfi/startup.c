@@ -9,7 +9,6 @@
 
 /* The start files' entries come first, after any that have a priority. */
 #define MAX_ARRAY_ENTRIES	64
-#define MAX_RELOCATION_BYTES	(64U << 20)
 
 static void trace_address(struct cfi_compiler *compiler, u64 address)
 {
@@ -19,45 +18,25 @@ static void trace_address(struct cfi_compiler *compiler, u64 address)
 		cfi_trace_function(compiler, offset);
 }
 
-/* Some linkers leave an entry empty, and give its value only in a relocation. */
-static void trace_relocated(struct cfi_compiler *compiler, u64 start, u64 size)
-{
-	const struct elf_file *file = compiler->file;
-	const u64 length = MIN(compiler->dynamic[DT_RELASZ], MAX_RELOCATION_BYTES);
-	g_autofree u8 *bytes = elf_file_read_at(file, compiler->dynamic[DT_RELA], length);
-	struct cursor cursor = cursor_over(bytes, length, file->big_endian);
-	unsigned int left = MAX_ARRAY_ENTRIES;
-
-	while (cursor_more(&cursor) && left) {
-		const u64 place = cursor_unsigned(&cursor, file->word);
-		const u64 info = cursor_unsigned(&cursor, file->word);
-		const u64 addend = cursor_unsigned(&cursor, file->word);
-		const u64 symbol = file->word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-
-		if (place - start < size && !symbol) {
-			trace_address(compiler, addend);
-			left--;
-		}
-	}
-}
-
 static void trace_array(struct cfi_compiler *compiler, u64 address, u64 size)
 {
 	const struct elf_file *file = compiler->file;
-	g_autofree u8 *bytes = NULL;
+	const size_t count = MIN(size / file->word, MAX_ARRAY_ENTRIES);
+	g_autofree u8 *bytes = count ? elf_file_read_at(file, address, count * file->word) : NULL;
+	u64 entries[MAX_ARRAY_ENTRIES];
 	bool has_empty = false;
-	u64 at;
+	size_t i;
 
-	size = MIN(size, (u64)MAX_ARRAY_ENTRIES * file->word);
-	bytes = size ? elf_file_read_at(file, address, size) : NULL;
-	for (at = 0; bytes && at + file->word <= size; at += file->word) {
-		u64 entry = elf_file_number(file, bytes + at, file->word);
-
-		has_empty |= !entry;
-		trace_address(compiler, entry);
+	if (!bytes)
+		return;
+	for (i = 0; i < count; i++) {
+		entries[i] = elf_file_number(file, bytes + i * file->word, file->word);
+		has_empty |= !entries[i];
 	}
 	if (has_empty)
-		trace_relocated(compiler, address, size);
+		cfi_relocate(compiler, address, entries, count);
+	for (i = 0; i < count; i++)
+		trace_address(compiler, entries[i]);
 }
 
 /* A static program has the sections, but no dynamic segment that names them. */
@@ -90,7 +69,6 @@ static const struct cfi_fde *find_fde(const struct cfi_compiler *compiler, u32 o
 
 static void add_entry_point(struct cfi_compiler *compiler)
 {
-	const struct stackprof_rule root = { .kind = STACKPROF_RULE_ROOT };
 	const struct elf_file *file = compiler->file;
 	const bool is_program = file->header.e_type == ET_EXEC || elf_file_segment(file, PT_INTERP);
 	const struct cfi_fde *fde;
@@ -103,7 +81,7 @@ static void add_entry_point(struct cfi_compiler *compiler)
 	/* An entry point written in C has CFI, which takes argc for a return address. */
 	fde = find_fde(compiler, offset);
 	if (fde && fde->offset == offset && is_program) {
-		cfi_add(compiler, offset, offset + fde->size, &root);
+		cfi_add(compiler, offset, offset + fde->size, &cfi_root);
 		cfi_lay(compiler, CFI_OVER);
 	}
 

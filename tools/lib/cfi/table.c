@@ -6,25 +6,6 @@
 #include "lib/cfi/dwarf_frames.h"
 #include "lib/error.h"
 
-#define MAX_DYNAMIC_BYTES	65536
-
-static void read_dynamic(struct cfi_compiler *compiler)
-{
-	const struct elf_file *file = compiler->file;
-	const GElf_Phdr *segment = elf_file_segment(file, PT_DYNAMIC);
-	const u64 size = segment ? MIN(segment->p_filesz, MAX_DYNAMIC_BYTES) : 0;
-	g_autofree u8 *bytes = size ? elf_file_read(file, segment->p_offset, size) : NULL;
-	struct cursor cursor = cursor_over(bytes, size, file->big_endian);
-	u64 tag;
-
-	while ((tag = cursor_unsigned(&cursor, file->word)) != DT_NULL) {
-		u64 value = cursor_unsigned(&cursor, file->word);
-
-		if (tag < ARRAY_SIZE(compiler->dynamic))
-			compiler->dynamic[tag] = value;
-	}
-}
-
 GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug)
 {
 	struct cfi_compiler compiler;
@@ -32,9 +13,10 @@ GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug)
 
 	cfi_compiler_init(&compiler, file);
 	compiler.sections = cfi_sections(file, debug);
-	read_dynamic(&compiler);
+	cfi_read_dynamic(&compiler);
 
 	cfi_add_dwarf(&compiler);
+	cfi_add_go(&compiler);
 	cfi_add_plt(&compiler);
 	cfi_add_runtime(&compiler);
 	cfi_add_startup(&compiler);

@@ -256,6 +256,6 @@ void cfi_trace_root(struct cfi_compiler *compiler, u32 offset)
 		node.offset = next(&node);
 	}
 
-	cfi_add(compiler, offset, sure, &(struct stackprof_rule){ .kind = STACKPROF_RULE_ROOT });
+	cfi_add(compiler, offset, sure, &cfi_root);
 	trace_all(compiler, callees);
 }

@@ -3,12 +3,12 @@
 #include "lib/cfi/arch/list.h"
 
 /* mov.w with the number that follows; trapa; five times or r0, r0 */
-#define SIGRETURN(trap, number) \
-	CFI_CODE("\x05\x93" trap "\xc3\x0b\x20\x0b\x20\x0b\x20\x0b\x20\x0b\x20" number "\0")
+#define SIGRETURN(number) \
+	CFI_CODE("\x05\x93\x10\xc3\x0b\x20\x0b\x20\x0b\x20\x0b\x20\x0b\x20" number "\0")
 
 static const struct cfi_signature signatures[] = {
-	{ SIGRETURN("\x10", "\xad"), .length = 6, .signal_pc = 216 },
-	{ SIGRETURN("\x10", "\x77"), .length = 6, .signal_pc = 68 },
+	{ SIGRETURN("\xad"), .length = 6, .signal_pc = 216 },
+	{ SIGRETURN("\x77"), .length = 6, .signal_pc = 68 },
 	{}
 };
 
