@@ -40,10 +40,27 @@ static bool is_unused_section(const char *name)
 	const char *kind = strstr(name, "debug_");
 	size_t i;
 
-	for (i = 0; kind && i < ARRAY_SIZE(prefixes); i++)
+	for (i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (g_str_has_prefix(kind + strlen("debug_"), prefixes[i]))
 			return true;
 	return false;
+}
+
+/* Steps *@section on from NULL, and returns its name; NULL after the last. */
+static const char *next_debug_section(Elf *elf, Elf_Scn **section)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((*section = elf_nextscn(elf, *section)) && gelf_getshdr(*section, &header)) {
+		const char *name = elf_strptr(elf, names, header.sh_name);
+
+		if (name && strstr(name, "debug_"))
+			return name;
+	}
+	return NULL;
 }
 
 /* libdw reads and inflates every section that it knows, so hide those that we never use. */
@@ -52,16 +69,10 @@ static u64 trim_sections(Elf *elf)
 	Elf_Scn *section = NULL;
 	GElf_Chdr compression;
 	GElf_Shdr header;
-	size_t names;
+	const char *name;
 	u64 bytes = 0;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return 0;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-		const char *name = elf_strptr(elf, names, header.sh_name);
-
-		if (!name || !strstr(name, "debug_"))
-			continue;
+	while ((name = next_debug_section(elf, &section)) && gelf_getshdr(section, &header)) {
 		if (is_unused_section(name)) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
@@ -74,12 +85,44 @@ static u64 trim_sections(Elf *elf)
 	return bytes;
 }
 
+/*
+ * libdw refuses a file with nothing but strings, which dwz often makes. So our copy
+ * of its note, which has been read by now, takes the name of a section that counts.
+ */
+static void pass_off_as_dwarf(const struct elf_file *file)
+{
+	static const char note[] = ".note.gnu.build-id";
+	GElf_Shdr header;
+	size_t names;
+
+	if (!has_source_info(file) && elf_file_section(file, note, &header) &&
+	    !elf_getshdrstrndx(file->elf, &names))
+		g_strlcpy(elf_strptr(file->elf, names, header.sh_name), ".debug_frame",
+			  sizeof(note));
+}
+
+/* libdw runs off the end of a string section that lacks its last NUL. */
+static void terminate_strings(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	const char *name;
+
+	while ((name = next_debug_section(elf, &section))) {
+		Elf_Data *data = g_str_has_suffix(name, "_str") ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+}
+
 static bool read_dwarf(struct source_info *info, struct dwarf_file *part)
 {
 	info->bytes += trim_sections(part->file->elf);
 	if (info->bytes >= MAX_DWARF_BYTES)
 		return false;
+	pass_off_as_dwarf(part->file);
 	part->dwarf = dwarf_begin_elf(part->file->elf, DWARF_C_READ, NULL);
+	terminate_strings(part->file->elf);
 	elf_cntl(part->file->elf, ELF_C_FDDONE);
 	close(part->file->fd);
 	part->file->fd = -1;
@@ -193,11 +236,10 @@ struct source_info *source_info_new(struct elf_file *file, struct elf_file *shar
 		source_info_free(info);
 		return NULL;
 	}
-	if (shared) {
-		dwarf_setalt(info->own.dwarf, info->shared.dwarf);
-		/* Or libdw would open whatever path a link in the shared file gives. */
+	/* Left without a shared file, libdw would open whatever path a link gives. */
+	dwarf_setalt(info->own.dwarf, shared ? info->shared.dwarf : info->own.dwarf);
+	if (shared)
 		dwarf_setalt(info->shared.dwarf, info->shared.dwarf);
-	}
 	index_units(info);
 	return info;
 }

@@ -15,6 +15,7 @@
 
 #define OP_PUSH		0x68
 #define OP_MOV_ECX	0xb9
+#define OP_INT3		0xcc
 #define OP_JMP		0xe9
 #define OP_JMP_SHORT	0xeb
 #define PREFIX_BND	0xf2
@@ -35,6 +36,16 @@ static u64 relative(const struct code *code, const u8 *at)
 	return code->address + (at + 4 - code->bytes) + operand(code, at);
 }
 
+/* What %ebx holds. For mold, known by its padding, that is not DT_PLTGOT but .got. */
+static u64 got_base(const struct code *code, const u8 *padding)
+{
+	GElf_Shdr header;
+
+	if (*padding != OP_INT3)
+		return code->got;
+	return elf_file_section(code->file, ".got", &header) ? header.sh_addr : 0;
+}
+
 static bool x86_plt_stub(const struct code *code, struct plt_stub *stub)
 {
 	bool i386_code = code->file->header.e_machine == EM_386;
@@ -51,7 +62,6 @@ static bool x86_plt_stub(const struct code *code, struct plt_stub *stub)
 		return true;
 	}
 	if (i386_code && *at == OP_MOV_ECX) {
-		/* mold's %ebx is not DT_PLTGOT, so go by the number. */
 		stub->relocation = (u32)operand(code, at + 1) / sizeof(Elf32_Rel);
 		return at[5] == 0xff && (at[6] == 0x25 || at[6] == 0xa3);
 	}
@@ -63,7 +73,7 @@ static bool x86_plt_stub(const struct code *code, struct plt_stub *stub)
 	if (!memcmp(at, "\xff\x25", 2))
 		stub->slot = i386_code ? (u32)operand(code, at + 2) : relative(code, at + 2);
 	else if (i386_code && !memcmp(at, "\xff\xa3", 2))
-		stub->slot = (u32)(code->got + operand(code, at + 2));
+		stub->slot = (u32)(got_base(code, at + 6) + operand(code, at + 2));
 	return stub->slot;
 }
 

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A perf map gives the same names whether it is read at once or as it grows. */
+#include <glib.h>
+#include <stdint.h>
+
+#include "lib/symbols/demangle.h"
+#include "lib/symbols/perfmap.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void compare_at(const struct perf_map *whole, const struct perf_map *grown, u64 address)
+{
+	u64 start = 0, grown_start = 0;
+	const char *name = perf_map_find(whole, address, &start);
+
+	g_assert_cmpstr(name, ==, perf_map_find(grown, address, &grown_start));
+	g_assert_true(start == grown_start && start <= address);
+	if (name)
+		g_free(demangle(name));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct perf_map *whole = perf_map_new(), *grown = perf_map_new();
+	g_autofree char *terminated = g_strndup(size ? (const char *)data : "", size);
+	const char *text = (const char *)data;
+	size_t done, at;
+
+	perf_map_add(whole, text, size);
+	done = perf_map_add(grown, text, size / 2);
+	perf_map_add(grown, text + done, size - done);
+	for (at = 0; at < size; at++) {
+		if (at && terminated[at - 1] != '\n')
+			continue;
+		compare_at(whole, grown, g_ascii_strtoull(terminated + at, NULL, 16));
+		compare_at(whole, grown, g_ascii_strtoull(terminated + at, NULL, 16) - 1);
+	}
+	perf_map_free(whole);
+	perf_map_free(grown);
+	return 0;
+}

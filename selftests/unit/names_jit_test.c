@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf-PID.map: its text, and its life as a file. The test's own process plays the JIT. */
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "lib/symbols/perfmap.h"
+#include "lib/symbols/symbolizer.h"
+#include "names/scratch.h"
+
+#define SPACE	200
+#define NOBODY	65534
+
+static struct symbolizer *symbolizer;
+static char *map_path;
+
+static int start(void **state)
+{
+	symbolizer = symbolizer_new(&(struct symbolizer_options){ .live = true });
+	map_path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+	unlink(map_path);
+	return enter_scratch(state);
+}
+
+static int stop(void **state)
+{
+	symbolizer_free(symbolizer);
+	unlink(map_path);
+	g_free(map_path);
+	return leave_scratch(state);
+}
+
+static const char *name_in(pid_t pid, u64 address)
+{
+	u64 frame = stackprof_frame(address, STACKPROF_FRAME_EXACT);
+
+	return symbolizer_user(symbolizer, frame, pid)->function.name;
+}
+
+#define assert_name(address, expected)	assert_string_equal(name_in(getpid(), address), expected)
+
+static void append(const char *text)
+{
+	FILE *file = fopen(map_path, "ae");
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
+static void lines_are_read_as_runtimes_write_them(void **state)
+{
+	append("\xef\xbb\xbf" "1000 10 LazyCompile:*main file.js:1\r\n"
+	       "\n  0X00002000\t0x1A \t Lcom/Foo;::bar \r\n"
+	       "3000 10 _ZN3jit4stubEv\n"
+	       "1000 0 empty\n1000 10\n-1000 10 signed\nffffffffffffffff 2000 wraps\n"
+	       "1000 100000000000000000 huge\n1000 10x trailing\n");
+	assert_name(0x100f, "LazyCompile:*main file.js:1");
+	assert_name(0x1010, "[jit]");
+	assert_name(0x2019, "Lcom/Foo;::bar");
+	assert_name(0x3000, "jit::stub");
+	assert_true(symbolizer_user(symbolizer, 0x1010, getpid())->named);
+	assert_int_equal(symbolizer_user(symbolizer, 0x1010, getpid())->binary->kind, BINARY_JIT);
+}
+
+static void a_map_may_come_late_and_grow(void **state)
+{
+	assert_name(0x1000, "[jit]");
+	assert_false(symbolizer_jit_changed(symbolizer));
+	append("1000 30 old\n1010 10 ne");
+	assert_true(symbolizer_jit_changed(symbolizer));
+	assert_false(symbolizer_jit_changed(symbolizer));
+	assert_name(0x1010, "ne");
+	append("w\n");
+	assert_name(0x1010, "new");
+	assert_true(symbolizer_jit_changed(symbolizer));
+	unlink(map_path);
+	assert_name(0x1020, "old");
+}
+
+static void a_rewritten_map_replaces_the_old(void **state)
+{
+	append("1000 10 old\n");
+	assert_name(0x1000, "old");
+	assert_int_equal(truncate(map_path, 0), 0);
+	append("2000 10 new\n3000 10 and longer\n");
+	assert_name(0x1000, "[jit]");
+	assert_name(0x2000, "new");
+}
+
+static void a_map_from_an_earlier_process_is_ignored(void **state)
+{
+	const struct timespec long_ago[2] = { { 1000000, 0 }, { 1000000, 0 } };
+
+	append("1000 10 stale\n");
+	assert_int_equal(utimensat(AT_FDCWD, map_path, long_ago, 0), 0);
+	assert_name(0x1000, "[jit]");
+	assert_name(0x1001, "[jit]");
+	assert_notice("older than the process");
+}
+
+static void a_map_of_another_user_is_ignored(void **state)
+{
+	append("1000 10 planted\n");
+	if (chown(map_path, NOBODY, NOBODY))
+		skip();
+	assert_name(0x1000, "[jit]");
+	assert_notice("belongs to");
+}
+
+static void links_and_fifos_are_not_read(void **state)
+{
+	g_autofree char *target = g_build_filename(scratch, "secret", NULL);
+
+	put_file(target, "1000 10 secret\n");
+	assert_int_equal(symlink(target, map_path), 0);
+	assert_name(0x1000, "[jit]");
+	unlink(map_path);
+	assert_int_equal(mkfifo(map_path, 0600), 0);
+	assert_name(0x1000, "[jit]");
+	assert_notice("not a regular file");
+}
+
+/* Reports the pid of a process 1, which writes its map in a private /tmp as it exits. */
+static void run_container(int report, int release)
+{
+	pid_t pid = -1;
+	char byte;
+
+	if (!unshare(CLONE_NEWNS | CLONE_NEWPID) &&
+	    !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) &&
+	    !mount("none", "/tmp", "tmpfs", 0, NULL))
+		pid = fork();
+	if (!pid)
+		_exit(read(release, &byte, 1) != 1 ||
+		      !g_file_set_contents("/tmp/perf-1.map", "1000 10 inside\n", -1, NULL));
+	_exit(write(report, &pid, sizeof(pid)) < 0 || wait(NULL) < 0);
+}
+
+static void a_map_written_at_exit_outlives_its_container(void **state)
+{
+	int report[2], release[2];
+	pid_t child, pid;
+
+	assert_int_equal(pipe(report), 0);
+	assert_int_equal(pipe(release), 0);
+	child = fork();
+	if (!child) {
+		close(release[1]);
+		run_container(report[1], release[0]);
+	}
+	assert_int_equal(read(report[0], &pid, sizeof(pid)), sizeof(pid));
+	if (pid < 0)
+		skip();
+	assert_string_equal(name_in(pid, 0x1000), "[jit]");
+	assert_int_equal(write(release[1], "", 1), 1);
+	assert_int_equal(waitpid(child, NULL, 0), child);
+	assert_true(symbolizer_jit_changed(symbolizer));
+	assert_string_equal(name_in(pid, 0x1000), "inside");
+}
+
+static void the_later_line_wins_however_the_text_arrives(void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(3);
+	int round, line, i;
+
+	for (round = 0; round < 300; round++) {
+		g_autoptr(GString) text = g_string_new(NULL);
+		struct perf_map *map = perf_map_new();
+		int owners[SPACE] = {}, starts[31];
+		size_t done = 0, arrived = 0;
+
+		for (line = 1; line < ARRAY_SIZE(starts); line++) {
+			int size = g_rand_int_range(random, 0, 40);
+
+			starts[line] = g_rand_int_range(random, 0, SPACE - size);
+			g_string_append_printf(text, "%x %x %d\n", starts[line], size, line);
+			for (i = 0; i < size; i++)
+				owners[starts[line] + i] = line;
+		}
+		while (done < text->len) {
+			arrived += g_rand_int_range(random, 1, 20);
+			done += perf_map_add(map, text->str + done, MIN(arrived, text->len) - done);
+		}
+		for (i = 0; i < SPACE; i++) {
+			u64 function_start;
+			const char *name = perf_map_find(map, i, &function_start);
+
+			assert_int_equal(name ? g_ascii_strtoll(name, NULL, 10) : 0, owners[i]);
+			if (name)
+				assert_int_equal(function_start, starts[owners[i]]);
+		}
+		perf_map_free(map);
+	}
+}
+
+#define map_test(test)	cmocka_unit_test_setup_teardown(test, start, stop)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		map_test(lines_are_read_as_runtimes_write_them),
+		map_test(a_map_may_come_late_and_grow),
+		map_test(a_rewritten_map_replaces_the_old),
+		map_test(a_map_from_an_earlier_process_is_ignored),
+		map_test(a_map_of_another_user_is_ignored),
+		map_test(links_and_fifos_are_not_read),
+		map_test(a_map_written_at_exit_outlives_its_container),
+		cmocka_unit_test(the_later_line_wins_however_the_text_arrives),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
