@@ -7,8 +7,9 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
-	{ "doctor", cmd_doctor, "check that this machine can be profiled" },
 	{ "report", cmd_report, "show a recording as text, a flame graph and more" },
+	{ "diff", cmd_diff, "compare two recordings" },
+	{ "doctor", cmd_doctor, "check that this machine can be profiled" },
 	{ "table", cmd_table, "compile unwind tables ahead of time" },
 	{}
 };

@@ -9,9 +9,6 @@
 
 #define DEFAULT_MIN_PERCENT	0.5
 
-enum { ORDER_CALLER, ORDER_CALLEE };
-static const char *const order_names[] = { "caller", "callee", NULL };
-
 struct job {
 	struct input input;
 	struct filter filter;

@@ -111,7 +111,7 @@ static void put_histogram_header(const struct gmon *gmon, u64 low, u64 high)
 	fputc('s', gmon->out);
 }
 
-/* A bin holds 16 bits; gprof adds up histograms of the same range, to at most 31. */
+/* A bin holds 16 bits; gprof adds up histograms of the same range, to 31 bits. */
 static void put_histogram(const struct gmon *gmon, struct tally **bins, u32 nr_bins)
 {
 	u64 low = bins[0]->from, high = bins[nr_bins - 1]->from + BIN_BYTES;
@@ -152,11 +152,13 @@ static bool put_histograms(const struct gmon *gmon, GError **error)
 		put_number(gmon, 0, sizeof(u16));
 	}
 	g_ptr_array_sort(gmon->tallies[BINS], compare_tallies);
-	for (u32 i = 0; i < nr_bins; i++) {
+	for (u32 i = 0; i < nr_bins; i++)
 		bins[i]->weight = profile_count_next(gmon->profile, &sum, bins[i]->weight);
+	for (u32 i = 0; i < nr_bins; i++) {
 		if (bins[i]->weight > G_MAXINT32)
 			return fail(error, "too much time at one address for gprof: use --time");
-		if (i + 1 == nr_bins || bins[i + 1]->from - bins[i]->from > LARGEST_GAP) {
+		if (i + 1 == nr_bins || bins[i + 1]->from - bins[i]->from > LARGEST_GAP ||
+		    MAX(bins[i]->weight, bins[i + 1]->weight) > G_MAXUINT16) {
 			put_histogram(gmon, bins + first, i + 1 - first);
 			first = i + 1;
 		}

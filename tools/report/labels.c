@@ -23,12 +23,7 @@ struct labels {
 
 bool function_matches(const struct source_frame *function, const char *glob)
 {
-	const char *name = function->name;
-	const char *parameters = strrchr(name, '(');
-	g_autofree char *bare = parameters ? g_strndup(name, parameters - name) : NULL;
-
-	return !strcmp(name, glob) || !fnmatch(glob, name, 0) ||
-	       (bare && !fnmatch(glob, bare, 0)) ||
+	return !strcmp(function->name, glob) || !fnmatch(glob, function->name, 0) ||
 	       (*function->linkage_name && !fnmatch(glob, function->linkage_name, 0));
 }
 

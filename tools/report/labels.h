@@ -70,7 +70,7 @@ const struct label *path_leaf(struct path path);
 /* What to print for @raw, a function's name, so that it cannot pass for a mark. A new string. */
 char *function_text(const char *raw);
 
-/* Whether @glob matches the function's name, with or without its parameters, or its symbol. */
+/* Whether @glob is or matches the function's name, or matches its symbol. */
 bool function_matches(const struct source_frame *function, const char *glob);
 
 #endif /* _STACKPROF_LABELS_H */

@@ -19,6 +19,8 @@ const char *const format_names[NR_FORMATS + 1] = {
 	[FORMAT_RECORDING] = "recording",
 };
 
+const char *const order_names[] = { [ORDER_CALLER] = "caller", [ORDER_CALLEE] = "callee", NULL };
+
 /* Formats with no @write take samples as they come. Those that hold addresses are private. */
 static const struct format {
 	bool (*write)(const struct report *report, GError **error);

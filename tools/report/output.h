@@ -29,6 +29,10 @@ enum format_id {
 /* By enum format_id, ending with NULL. */
 extern const char *const format_names[];
 
+/* For --order, ending with NULL. */
+enum { ORDER_CALLER, ORDER_CALLEE };
+extern const char *const order_names[];
+
 /* The format that a name ending in .html, .svg or .pb.gz asks for, or else @otherwise. */
 enum format_id format_for_path(const char *path, enum format_id otherwise);
 
