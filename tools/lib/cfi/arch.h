@@ -11,14 +11,15 @@ struct cfi_insn;
 struct cursor;
 
 /**
- * struct cfi_signature - code that is entered through a planted return address
+ * struct cfi_signature - a signal trampoline, the start of a fiber, or a switch between fibers
  * @code: its first bytes
  * @size: how many
  * @later_at: if not 0, the place of one more byte to match, after some that vary
  * @later: that byte
  * @skip: bytes of @code before those that the rule is for
  * @length: bytes that the rule is for
- * @signal_pc: where the interrupted pc is, above the sp; 0 for the start of a fiber
+ * @switches: it is a switch, in the middle of a function
+ * @signal_pc: for a trampoline, where the interrupted pc is above the sp
  */
 struct cfi_signature {
 	const char *code;
@@ -27,6 +28,7 @@ struct cfi_signature {
 	u8 later;
 	u8 skip;
 	u8 length;
+	bool switches;
 	u16 signal_pc;
 };
 
@@ -41,6 +43,7 @@ struct cfi_signature {
  * @preserved: mask of the registers that a function restores for its caller
  * @saves_sp: functions save the sp like any register, so its rule adds nothing
  * @plt_is_leaf: no PLT code touches the sp or the link register
+ * @eh_data: a scratch register that only the functions that throw exceptions save
  * @go_frames: the layout of Go's frames is known
  * @signatures: ends with an empty one
  * @decode: optional. Apply the instruction at @code to @machine and describe it in
@@ -54,6 +57,7 @@ struct cfi_arch {
 	u32 preserved;
 	bool saves_sp;
 	bool plt_is_leaf;
+	u8 eh_data;
 	bool go_frames;
 	const struct cfi_signature *signatures;
 	bool (*decode)(struct cfi_machine *machine, struct cursor *code, struct cfi_insn *insn);

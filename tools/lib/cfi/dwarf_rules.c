@@ -9,6 +9,9 @@
 #define TRIAL_SP	0x10000000
 #define OTHER_TRIAL_SP	0x2468ace8
 
+#define MAX_THROWS		16
+#define THROW_TAIL_BYTES	256
+
 static const struct stackprof_rule complex_rule = { .kind = STACKPROF_RULE_COMPLEX };
 
 static bool read_base(struct cursor *code, u8 *reg, s32 *offset)
@@ -170,6 +173,29 @@ static void add_expanded(struct cfi_compiler *compiler, const struct cfi_program
 	cfi_add(compiler, offset + at, offset + program->end, &complex_rule);
 }
 
+/*
+ * longjmp() and setcontext() describe the stack that they are about to switch to,
+ * as if it had called them. Their CFA is the saved context.
+ */
+static bool loads_context(const struct cfi_arch *arch, const struct cfi_cie *cie,
+			  const struct cfi_row *row)
+{
+	const struct cfi_column *fp = &row->regs[arch->abi->slot_reg[STACKPROF_SLOT_FP]];
+
+	if (row->cfa.how != CFI_IN_REGISTER || row->cfa.value == arch->abi->sp || row->cfa_offset)
+		return false;
+	return (fp->how == CFI_AT_OFFSET && fp->value > 0) ||
+	       (cfi_moves_sp(arch, row) && row->regs[cie->ra].how == CFI_IN_REGISTER);
+}
+
+/* Hand-written CFI with the sign of its offsets wrong puts the return address below the sp. */
+static bool is_impossible(const struct sp_abi *abi, const struct stackprof_rule *rule)
+{
+	return abi->slot_reg[STACKPROF_SLOT_RA] == SP_NO_REG && rule->kind == STACKPROF_RULE_CFA &&
+	       rule->cfa_reg == abi->sp && rule->where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_CFA &&
+	       (s64)rule->cfa_offset + rule->saved[STACKPROF_SLOT_RA] < 0;
+}
+
 static void add_row(struct cfi_compiler *compiler, const struct cfi_program *program)
 {
 	const struct cfi_cie *cie = program->fde->cie;
@@ -185,6 +211,8 @@ static void add_row(struct cfi_compiler *compiler, const struct cfi_program *pro
 		/* No other rule can say that the caller's pc is no return address. */
 		if (!convert_signal(compiler->arch->abi, cie, row, &rule))
 			return;
+	} else if (loads_context(compiler->arch, cie, row)) {
+		rule = cfi_dead_end;
 	} else if (!convert_slots(compiler->arch, cie, row, &rule)) {
 		rule = complex_rule;
 	} else if (!convert_cfa(cie, row, &rule)) {
@@ -193,23 +221,83 @@ static void add_row(struct cfi_compiler *compiler, const struct cfi_program *pro
 			return;
 		}
 		rule = complex_rule;
+	} else if (is_impossible(compiler->arch->abi, &rule)) {
+		return;
 	}
 	cfi_add(compiler, offset + program->start, offset + program->end, &rule);
 }
 
+/* The start of the last call before @end that goes to the start of a function; else @end. */
+static u32 last_call(const struct cfi_compiler *compiler, const struct cfi_fde *fde, u32 end)
+{
+	const u32 size = MIN(end - fde->offset, THROW_TAIL_BYTES);
+	g_autofree u8 *code = elf_file_read(compiler->file, end - size, size);
+	u32 length;
+	s64 target;
+
+	for (length = size; code && length >= SP_CALL_BYTES; length--) {
+		const u32 after = end - size + length;
+		const struct cfi_fde *callee;
+
+		if (compiler->arch->abi->decode_call(code + length - SP_CALL_BYTES, &target) !=
+		    SP_CALL_DIRECT)
+			continue;
+		callee = cfi_section_find(fde->cie->section, after + target);
+		if (callee && callee->offset == after + target)
+			return after - 1;
+	}
+	return end;
+}
+
+/*
+ * To throw, libgcc overwrites its own saved registers and return address with the
+ * handler's, in the last call but one before it leaves. The CFI does not show it.
+ */
+static void cut_throw(struct cfi_compiler *compiler, const struct cfi_fde *fde, u32 end)
+{
+	const u32 start = last_call(compiler, fde, last_call(compiler, fde, end));
+
+	cfi_add(compiler, start, end, &cfi_dead_end);
+}
+
+static bool jumps_to_handler(const struct cfi_arch *arch, const struct cfi_program *program)
+{
+	const struct cfi_row *row = &program->row;
+
+	return arch->eh_data != SP_NO_REG && row->regs[arch->eh_data].how == CFI_AT_OFFSET &&
+	       row->regs[program->fde->cie->ra].how == CFI_IN_REGISTER;
+}
+
+static void add_section(struct cfi_compiler *compiler, const struct cfi_section *section)
+{
+	struct {
+		const struct cfi_fde *fde;
+		u32 end;
+	} throws[MAX_THROWS];
+	struct cfi_program program;
+	guint i, nr_throws = 0;
+
+	for (i = 0; i < section->fdes->len; i++) {
+		cfi_program_start(&program, &g_array_index(section->fdes, struct cfi_fde, i));
+		while (cfi_program_next(&program)) {
+			add_row(compiler, &program);
+			if (jumps_to_handler(compiler->arch, &program) && nr_throws < MAX_THROWS) {
+				throws[nr_throws].fde = program.fde;
+				throws[nr_throws++].end = program.fde->offset + program.end;
+			}
+		}
+	}
+	cfi_lay(compiler, CFI_UNDER);
+
+	for (i = 0; i < nr_throws; i++)
+		cut_throw(compiler, throws[i].fde, throws[i].end);
+	cfi_lay(compiler, CFI_OVER);
+}
+
 void cfi_add_dwarf(struct cfi_compiler *compiler)
 {
-	struct cfi_program program;
-	guint i, j;
+	guint i;
 
-	for (i = 0; i < compiler->sections->len; i++) {
-		const struct cfi_section *section = g_ptr_array_index(compiler->sections, i);
-
-		for (j = 0; j < section->fdes->len; j++) {
-			cfi_program_start(&program, &g_array_index(section->fdes, struct cfi_fde, j));
-			while (cfi_program_next(&program))
-				add_row(compiler, &program);
-		}
-		cfi_lay(compiler, CFI_UNDER);
-	}
+	for (i = 0; i < compiler->sections->len; i++)
+		add_section(compiler, g_ptr_array_index(compiler->sections, i));
 }

@@ -114,16 +114,10 @@ static enum stackprof_end take_step(struct step *step, struct stackprof_regs *ca
 			return end;
 	}
 
-	for (reg = 0; reg < STACKPROF_NR_REGS; reg++) {
-		if (reg == abi->sp || reg == step->cie->ra)
-			continue;
-		/* Nothing is said of a scratch register, because it is lost. */
-		if (step->row->regs[reg].how == CFI_UNSPECIFIED &&
-		    !(step->arch->preserved & BIT(reg)))
-			continue;
-		if (!recover(step, reg, &caller->r[reg]))
+	/* Scratch registers too: a caller's CFI uses one only if it knows that it is kept. */
+	for (reg = 0; reg < STACKPROF_NR_REGS; reg++)
+		if (reg != abi->sp && reg != step->cie->ra && !recover(step, reg, &caller->r[reg]))
 			caller->valid |= BIT(reg);
-	}
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The places in a C library or vDSO where stacks begin or are crossed, and where
- * the CFI is missing or wrong: new threads, fibers and signal trampolines.
+ * the CFI is missing or wrong: new threads, fibers and signals.
  */
 #include "lib/cfi/dwarf_frames.h"
 #include "lib/cfi/machine.h"
@@ -115,9 +115,12 @@ static void add_matches(struct cfi_compiler *compiler, const struct cfi_signatur
 		if (signature->later_at && (signature->later_at >= code + size - at ||
 					    at[signature->later_at] != signature->later))
 			continue;
-		if (!may_start_function(compiler, found))
+		if (signature->switches)
+			cfi_add(compiler, start, start + signature->length, &cfi_dead_end);
+		else if (may_start_function(compiler, found))
+			cfi_add(compiler, start - !signature->skip, start + signature->length, &rule);
+		else
 			continue;
-		cfi_add(compiler, start - !signature->skip, start + signature->length, &rule);
 		left--;
 	}
 }

@@ -193,6 +193,7 @@ const struct cfi_arch cfi_s390x = {
 	.preserved = 0xff003fc0,	/* r6 to r13, f8 to f15 */
 	.saves_sp = true,
 	.plt_is_leaf = true,
+	.eh_data = SP_NO_REG,
 	.go_frames = true,
 	.signatures = signatures,
 	.decode = decode,

@@ -17,5 +17,6 @@ const struct cfi_arch cfi_sh = {
 	.abi = &sp_abi_sh,
 	.machine = EM_SH,
 	.preserved = 0x7f00,	/* r8 to r14 */
+	.eh_data = SP_NO_REG,
 	.signatures = signatures,
 };
