@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Inline frames and lines, and debug files: used wherever they are, but only if they match.
+# shellcheck disable=SC2317
 # shellcheck source=selftests/unit/names/lib.sh
 . "$(dirname "$0")/names/lib.sh"
 
@@ -135,7 +136,7 @@ ask_server()
 	DEBUGINFOD_URLS='' probe app "$1"
 	probe app "$1"
 	probe stale "$1" 2>&1
-	kill $server
+	kill "$server"
 	wait
 	DEBUGINFOD_CACHE_PATH=$PWD/cache2 probe app "$1" 2>&1
 }

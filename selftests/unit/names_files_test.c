@@ -197,7 +197,7 @@ static void names_are_demangled(void **state)
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
 		g_autofree char *name = demangle(cases[i][0]);
 
-		assert_string_equal(name ? name : "-", cases[i][1] ? cases[i][1] : "-");
+		assert_string_equal(name ?: "-", cases[i][1] ?: "-");
 	}
 }
 

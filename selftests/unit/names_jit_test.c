@@ -51,7 +51,7 @@ static void append(const char *text)
 
 static void lines_are_read_as_runtimes_write_them(void **state)
 {
-	append("\xef\xbb\xbf" "1000 10 LazyCompile:*main file.js:1\r\n"
+	append("\357\273\2771000 10 LazyCompile:*main file.js:1\r\n"
 	       "\n  0X00002000\t0x1A \t Lcom/Foo;::bar \r\n"
 	       "3000 10 _ZN3jit4stubEv\n"
 	       "1000 0 empty\n1000 10\n-1000 10 signed\nffffffffffffffff 2000 wraps\n"

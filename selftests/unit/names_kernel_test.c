@@ -173,7 +173,8 @@ static void lines_in_any_order_name_the_nearest_function_below(void **state)
 			if (types[slot])
 				continue;
 			types[slot] = "tTdR"[g_rand_int_range(random, 0, 4)];
-			g_string_append_printf(text, "%llx %c f%d\n", TEXT + slot, types[slot], slot);
+			g_string_append_printf(text, "%llx %c f%d\n", TEXT + slot, types[slot],
+					       slot);
 		}
 		size = text->len;
 		kallsyms = kallsyms_parse(g_string_free(text, FALSE), size);
@@ -196,8 +197,8 @@ static void damaged_text_gives_only_names_that_are_in_it(void **state)
 	int round, i;
 
 	for (round = 0; round < 3000; round++) {
-		g_autofree char *text = g_strndup(whole, g_rand_int_range(random, 1, sizeof(whole)));
-		size_t count, size = strlen(text);
+		size_t count, size = g_rand_int_range(random, 1, sizeof(whole));
+		g_autofree char *text = g_strndup(whole, size);
 		const struct symbol *symbols;
 		struct kallsyms *kallsyms;
 

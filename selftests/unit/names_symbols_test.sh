@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Which symbol names an address, in files of every class, byte order, linker and language.
+# shellcheck disable=SC2317
 # shellcheck source=selftests/unit/names/lib.sh
 . "$(dirname "$0")/names/lib.sh"
 

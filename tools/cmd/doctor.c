@@ -11,7 +11,7 @@
 static const struct cli_command doctor_command = {
 	.name = "stackprof doctor",
 	.synopsis = "[OPTION...]",
-	.description = "Check that this machine can be profiled, and say how to cure what is wrong.\n"
+	.description = "Check that this machine can be profiled, and say how to cure faults.\n"
 		       "Changes nothing. Exits with 1 if a check fails; warnings do not count.\n",
 	.examples = "sudo stackprof doctor\n",
 };

@@ -122,7 +122,7 @@ static enum verdict check_module(const struct machine *machine, GString *text)
 			   machine->release,
 			   "install stackprof-dkms, or run \"make install\" or \"insmod stackprof.ko\"");
 	/* With symbol versions the kernel may take it all the same. */
-	if (machine->module_release && strcmp(machine->module_release, machine->release))
+	if (machine->module_release && strcmp(machine->module_release, machine->release) != 0)
 		return say(text, VERDICT_WARN,
 			   "%s is built for Linux %s, but this is %s; " BUILD_CURE,
 			   machine->module_path, machine->module_release, machine->release);
@@ -202,7 +202,8 @@ void explain_failure(const struct machine *machine, int code, GError **error)
 	const char *policy = signature_policy(machine);
 	bool refused = code == EKEYREJECTED || code == ENOKEY || (code == EPERM && policy);
 
-	if (explain_by_checks(machine, text))
+	if (explain_by_checks(machine, text) ||
+	    (!refused && check_module(machine, text) == VERDICT_WARN))
 		fail(error, "%s", text->str);
 	else if (machine->loaded && code == EPERM)
 		fail(error, "kernel lockdown or a security module forbids profiling; %s",
@@ -215,8 +216,6 @@ void explain_failure(const struct machine *machine, int code, GError **error)
 	else if (refused)
 		fail(error, "the module's signature is not trusted under %s; " SIGNING_CURE,
 		     policy ? policy : "this kernel");
-	else if (check_module(machine, text) == VERDICT_WARN)
-		fail(error, "%s", text->str);
 	else if (code == ENOEXEC || code == EINVAL || code == ENOENT)
 		fail(error, "%s is built for another kernel than this %s; " BUILD_CURE,
 		     machine->module_path, machine->release);
@@ -225,7 +224,7 @@ void explain_failure(const struct machine *machine, int code, GError **error)
 		     g_strerror(code));
 }
 
-/* As modprobe would. Returns 0 or an errno. */
+/* As modprobe would. Returns 0 or a negative errno. */
 static int load_module(void)
 {
 	struct kmod_ctx *context = kmod_new(NULL, NULL);
@@ -233,14 +232,14 @@ static int load_module(void)
 	int result;
 
 	if (!context)
-		return ENOMEM;
+		return -ENOMEM;
 	kmod_set_log_fn(context, NULL, NULL);
 	result = kmod_module_new_from_name(context, MODULE_NAME, &module);
 	if (!result)
 		result = kmod_module_probe_insert_module(module, 0, NULL, NULL, NULL, NULL);
 	kmod_module_unref(module);
 	kmod_unref(context);
-	return abs(result);
+	return -abs(result);
 }
 
 int module_open_control(GError **error)
@@ -251,7 +250,7 @@ int module_open_control(GError **error)
 	int version;
 
 	if (code == ENOENT) {
-		code = load_module();
+		code = -load_module();
 		fd = open(CONTROL_PATH, O_RDWR | O_CLOEXEC);
 		code = code ? code : errno;
 	}

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A file to look names up in. The tests know its line numbers by the comments. */
 int counter;
-int exported(int value);
 
 static inline __attribute__((always_inline)) void inner(void)
 {

@@ -74,7 +74,7 @@ static void read_segments(struct elf_file *file)
 
 	if (elf_getphdrnum(file->elf, &count) || count > MAX_SEGMENTS)
 		return;
-	file->segments = g_new(GElf_Phdr, count);
+	file->segments = g_new0(GElf_Phdr, count);
 	while (file->nr_segments < count &&
 	       gelf_getphdr(file->elf, (int)file->nr_segments, &file->segments[file->nr_segments]))
 		file->nr_segments++;

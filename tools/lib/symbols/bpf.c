@@ -39,8 +39,7 @@ static void add_program(struct symtab *ranges, u32 id)
 	attributes.info.info = (uintptr_t)&info;
 	if (!bpf(BPF_OBJ_GET_INFO_BY_FD, &attributes))
 		for (i = 0; i < MAX_FUNCTIONS && starts[i]; i++)
-			symtab_add(ranges, &(struct symbol){ .start = starts[i], .size = sizes[i],
-							     .name = "" });
+			symtab_add_range(ranges, starts[i], sizes[i]);
 	close(fd);
 }
 

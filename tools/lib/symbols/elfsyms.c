@@ -126,11 +126,13 @@ bool load_static_symbols(struct symtab *table, const struct elf_file *file,
 	symtab_keep(table, strings, names.sh_size);
 
 	entries = elf_getdata(section, NULL);
-	for (i = 1; gelf_getsym(entries, i, &entry); i++)
-		if (entry.st_name < names.sh_size &&
-		    is_function(file, &entry, strings + entry.st_name))
-			add_function(table, file, source, &entry, strings + entry.st_name,
-				     cut_version(strings + entry.st_name) ? RANK_CURRENT_VERSION : 0);
+	for (i = 1; gelf_getsym(entries, i, &entry); i++) {
+		char *name = strings + MIN(entry.st_name, names.sh_size - 1);
+
+		if (is_function(file, &entry, name))
+			add_function(table, file, source, &entry, name,
+				     cut_version(name) ? RANK_CURRENT_VERSION : 0);
+	}
 	return true;
 }
 

@@ -98,13 +98,13 @@ static void add_functions(struct symtab *table, const struct go_table *go, u64 t
 	for (i = 0; i < count; i++) {
 		u64 start = function_word(go, 8 * i), end = function_word(go, 8 * i + 8);
 		u64 name = function_word(go, function_word(go, 8 * i + 4) + 4);
+		struct symbol symbol = { text + start, end - start, .rank = RANK_DERIVED };
 
-		if (start < end && name < names_size && names[name] &&
-		    is_code(go->file, text + start))
-			symtab_add(table, &(struct symbol){ .start = text + start,
-							    .size = end - start,
-							    .name = names + name,
-							    .rank = RANK_DERIVED });
+		if (start >= end || name >= names_size || !is_code(go->file, symbol.start))
+			continue;
+		symbol.name = names + name;
+		if (*symbol.name)
+			symtab_add(table, &symbol);
 	}
 }
 

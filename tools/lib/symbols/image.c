@@ -115,8 +115,7 @@ static void load_frame_ranges(struct symtab *ranges, const struct elf_file *file
 		const struct cfi_fde *fdes = (struct cfi_fde *)section->fdes->data;
 
 		for (j = 0; j < section->fdes->len; j++)
-			symtab_add(ranges, &(struct symbol){ .start = fdes[j].address,
-							     .size = fdes[j].size, .name = "" });
+			symtab_add_range(ranges, fdes[j].address, fdes[j].size);
 	}
 	symtab_finish(ranges);
 }

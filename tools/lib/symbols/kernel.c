@@ -304,7 +304,7 @@ static bool is_within(struct kernel_names *kernel, const char *owner, const stru
 	/* A page holds each trampoline, and each batch of instructions that kprobes displaced. */
 	if (g_str_has_prefix(owner, "__builtin__"))
 		return address - match->start < KALLSYMS_DEFAULT_SIZE;
-	if (strcmp(owner, "bpf") || !kernel->live)
+	if (strcmp(owner, "bpf") != 0 || !kernel->live)
 		return true;
 	if (!kernel->bpf_ranges)
 		kernel->bpf_ranges = bpf_function_ranges();

@@ -336,7 +336,8 @@ static bool find_inlined_call(Dwarf_Die *scope, u64 address, Dwarf_Die *call, in
 			return true;
 		}
 		/* A block need not give its addresses. */
-		if (tag == DW_TAG_lexical_block && find_inlined_call(&die, address, call, depth + 1))
+		if (tag == DW_TAG_lexical_block &&
+		    find_inlined_call(&die, address, call, depth + 1))
 			return true;
 	} while (!dwarf_siblingof(&die, &die));
 	return false;

@@ -23,7 +23,7 @@ static u8 *read_code(const struct elf_file *file, u64 address, u64 size)
 
 	if (!bytes)
 		return NULL;
-	bytes = g_realloc(bytes, size + CODE_LOOKAHEAD);
+	bytes = g_realloc_n(bytes, size + CODE_LOOKAHEAD, 1);
 	memset(bytes + size, 0, CODE_LOOKAHEAD);
 	return bytes;
 }

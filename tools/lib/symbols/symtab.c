@@ -41,6 +41,11 @@ void symtab_add(struct symtab *table, const struct symbol *symbol)
 	table->symbols[table->count++] = *symbol;
 }
 
+void symtab_add_range(struct symtab *table, u64 start, u64 size)
+{
+	symtab_add(table, &(struct symbol){ .start = start, .size = size, .name = "" });
+}
+
 void *symtab_keep(struct symtab *table, void *block, size_t size)
 {
 	g_ptr_array_add(table->blocks, block);

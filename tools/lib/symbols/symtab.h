@@ -31,6 +31,8 @@ struct symtab;
 struct symtab *symtab_new(void);
 void symtab_free(struct symtab *table);
 void symtab_add(struct symtab *table, const struct symbol *symbol);
+/* Adds a range that has no name. */
+void symtab_add_range(struct symtab *table, u64 start, u64 size);
 /* Returns @block, which came from g_malloc() and is now freed with the table. */
 void *symtab_keep(struct symtab *table, void *block, size_t size);
 /* More symbols may be added afterwards, if it is then called again. */
