@@ -19,6 +19,7 @@
 #define STACKPROF_UAPI_VERSION	1
 
 #define STACKPROF_MAX_DEPTH	8192
+#define STACKPROF_MAX_SCAN_DEPTH 1024
 #define STACKPROF_MAX_FREQUENCY	100000
 #define STACKPROF_EVENT_LEN	32
 #define STACKPROF_COMM_LEN	16
@@ -65,7 +66,7 @@ struct stackprof_settings {
 	__u32 reserved[14];
 };
 
-/* Share a run that was started through the enable file, instead of failing. */
+/* Suspend a run that the enable file started, instead of failing; closing resumes it. */
 #define STACKPROF_ATTACH_JOIN		0x01
 /* Spill every sample from its top, on top of walking it, to compare the two. */
 #define STACKPROF_ATTACH_SPILL_ALL	0x02
@@ -74,22 +75,20 @@ struct stackprof_settings {
  * struct stackprof_attach - become the owner of the session
  * @flags: STACKPROF_ATTACH_*
  * @spill_bytes: size of each CPU's spill buffer, a power of two; 0 for no spills
- * @running: result: 1 if a run was joined
  * @reserved: zero
  * @settings: result: the current settings
  */
 struct stackprof_attach {
 	__u32 flags;
 	__u32 spill_bytes;
-	__u32 running;
-	__u32 reserved;
+	__u32 reserved[2];
 	struct stackprof_settings settings;
 };
 
 #define STACKPROF_SPILL_BYTES_MIN	(1U << 19)
 #define STACKPROF_SPILL_BYTES_MAX	(1U << 26)
 
-/* Sample the processes only from their next exec on. */
+/* Sample the one process only from its next exec on. */
 #define STACKPROF_START_ON_EXEC	0x01
 #define STACKPROF_START_CGROUP	0x02
 
@@ -200,9 +199,9 @@ struct stackprof_load {
 #define STACKPROF_IOC_LOAD	_IOW(STACKPROF_IOC, 0x47, struct stackprof_load)
 
 /*
- * read() on the owner's descriptor gives whole records, never blocks, and needs
- * room for STACKPROF_RECORD_MAX bytes. A spill can be read before its sample is
- * written. Skip records of unknown type.
+ * read() on the owner's descriptor gives whole records, or 0 if there are none,
+ * and needs room for STACKPROF_RECORD_MAX bytes. A spill is readable before its
+ * sample is. Skip records of unknown type. poll() tells when a read is urgent.
  */
 #define STACKPROF_RECORD_MAX	(384U << 10)
 
@@ -237,9 +236,6 @@ struct stackprof_map {
 #define STACKPROF_SPILL_BLOCK	4096
 #define STACKPROF_SPILL_MAX	(64 * STACKPROF_SPILL_BLOCK)
 
-/* The stack goes on past the bytes in the spill. */
-#define STACKPROF_SPILL_CLIPPED	0x01
-
 /**
  * struct stackprof_spill - what a tool needs to finish a user walk
  * @record: header
@@ -247,9 +243,9 @@ struct stackprof_map {
  * @seq: see @cpu
  * @kept: how many of the sample's user frames stand; the walk gives the rest
  * @abi: enum stackprof_abi
- * @flags: STACKPROF_SPILL_*
+ * @reserved: zero
  * @frame_flags: flags of the frame that @regs describes
- * @ticket: if not 0, the mappings come in a maps record with this ticket
+ * @ticket: if not 0, the mappings are in the maps record with this ticket
  * @nr_maps: entries of struct stackprof_map that follow, in rising order
  * @stack_size: bytes of stack that follow those; a multiple of 8
  * @pid: the process
@@ -265,7 +261,7 @@ struct stackprof_spill {
 	__u32 seq;
 	__u32 kept;
 	__u8 abi;
-	__u8 flags;
+	__u8 reserved;
 	__u16 frame_flags;
 	__u32 ticket;
 	__u32 nr_maps;
@@ -279,15 +275,13 @@ struct stackprof_spill {
 
 /*
  * Mappings that the interrupt could not list, followed by nr_maps entries of
- * struct stackprof_map. They are readable once STACKPROF_IOC_SYNC returns.
+ * struct stackprof_map. If they could be had, they come before their spills.
  */
 struct stackprof_maps {
 	struct stackprof_record record;
 	__u32 ticket;
 	__u32 nr_maps;
 };
-
-#define STACKPROF_IOC_SYNC	_IO(STACKPROF_IOC, 0x48)
 
 /* A walk met this object, and it has no table. */
 struct stackprof_wanted {

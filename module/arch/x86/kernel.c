@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/task_stack.h>
+
+#include "module/arch/arch.h"
+
+const struct sp_chain sp_arch_kernel_chain = { .next = 0, .ra = 8, .size = 16, .exact_sp = true };
+
+void sp_arch_kernel_start(struct pt_regs *regs, struct sp_kernel_frame *frame,
+			  struct sp_native *native)
+{
+	frame->pc = regs->ip;
+	frame->sp = regs->sp;
+	frame->fp = regs->bp;
+	native->first = regs;
+}
+
+unsigned long sp_arch_task_stack_end(void)
+{
+	return (unsigned long)task_pt_regs(current);
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+
+static void get_position(const struct unwind_state *state, struct sp_kernel_frame *frame)
+{
+	frame->sp = state->sp;
+	frame->fp = state->bp;
+}
+
+/* The empty bounds make the unwinder look the stack up. */
+static bool set_position(struct unwind_state *state, const struct sp_kernel_frame *frame)
+{
+	state->stack_info = (struct stack_info) { .type = STACK_TYPE_TASK };
+	state->stack_mask = 0;
+	state->ip = frame->pc;
+	state->sp = frame->sp;
+	state->bp = frame->fp;
+	state->regs = NULL;
+	state->prev_regs = NULL;
+	state->signal = false;
+	return true;
+}
+
+#else
+
+static void get_position(const struct unwind_state *state, struct sp_kernel_frame *frame)
+{
+	frame->sp = (unsigned long)state->bp;
+	frame->fp = 0;
+}
+
+static bool set_position(struct unwind_state *state, const struct sp_kernel_frame *frame)
+{
+	return false;
+}
+
+#endif
+
+/* A guess can lead to nonsense, which the unwinder logs unless its error flag is set. */
+static noinline enum sp_step rehearse(const struct unwind_state *state,
+				      const struct sp_kernel_frame *frame)
+{
+	struct unwind_state trial = *state;
+
+	trial.error = true;
+	if (unwind_next_frame(&trial))
+		return SP_STEP_TAKEN;
+	/* A kernel thread's first function has at most a few words above it. */
+	return sp_arch_task_stack_end() - frame->sp <= 8 * sizeof(long) ?
+	       SP_STEP_ROOT : SP_STEP_FAILED;
+}
+
+static enum sp_step advance(struct sp_native *native, const struct sp_kernel_frame *frame)
+{
+	struct unwind_state *state = &native->state;
+	enum sp_step trial;
+
+	if (native->first) {
+		unwind_start(state, current, native->first, NULL);
+		native->first = NULL;
+	} else {
+		if (unlikely(native->adrift) && !set_position(state, frame))
+			return SP_STEP_FAILED;
+		native->resumed |= native->adrift;
+		trial = unlikely(native->resumed) ? rehearse(state, frame) : SP_STEP_TAKEN;
+		if (trial != SP_STEP_TAKEN)
+			return trial;
+		state->error = false;
+		unwind_next_frame(state);
+	}
+
+	/* Where there is no ORC data it follows rbp, with no check; our own fallback checks. */
+	if (unwind_error(state))
+		return SP_STEP_FAILED;
+	return unwind_done(state) ? SP_STEP_ROOT : SP_STEP_TAKEN;
+}
+
+enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_frame *frame)
+{
+	struct unwind_state *state = &native->state;
+	enum sp_step result = advance(native, frame);
+	struct pt_regs *regs = unwind_get_entry_regs(state, NULL);
+	unsigned long pc;
+
+	native->adrift = true;
+	if (result != SP_STEP_TAKEN)
+		return result;
+	if (regs && user_mode(regs))
+		return SP_STEP_ROOT;
+	pc = unwind_get_return_address(state);
+	if (!pc)
+		return SP_STEP_FAILED;
+
+	native->adrift = false;
+	frame->pc = pc;
+	frame->flags = regs ? STACKPROF_FRAME_EXACT : 0;
+	get_position(state, frame);
+	return SP_STEP_TAKEN;
+}
+
+/* Entry code leaves the address of its saved registers in rbp, with bit 0 set. */
+bool sp_arch_chain_is_over(const struct sp_kernel_frame *frame)
+{
+	return SP_KERNEL_KEEPS_FRAMES &&
+	       (frame->fp == (sp_arch_task_stack_end() | 1) || frame->sp == sp_arch_task_stack_end());
+}
+
+/* get_stack_info() is not exported, but starting the unwinder calls it. */
+bool sp_arch_kernel_stack(unsigned long address, struct sp_kernel_stack *stack)
+{
+	struct pt_regs regs = { .sp = address, .bp = address, .cs = __KERNEL_CS };
+	struct unwind_state state;
+
+	unwind_start(&state, current, &regs, NULL);
+	if (address < (unsigned long)state.stack_info.begin ||
+	    address >= (unsigned long)state.stack_info.end ||
+	    state.stack_info.begin == task_stack_page(current))
+		return false;
+
+	stack->low = (unsigned long)state.stack_info.begin;
+	stack->high = (unsigned long)state.stack_info.end;
+	stack->next = (unsigned long)state.stack_info.next_sp;
+	return true;
+}
+
+unsigned long sp_arch_kernel_return_address(unsigned long word)
+{
+	return word;
+}
+
+/* Nor is __kernel_text_address(), but the unwinder applies it to the address that it holds. */
+bool sp_arch_is_kernel_text(unsigned long address)
+{
+	struct unwind_state state;
+
+	state.stack_info.type = STACK_TYPE_TASK;
+	state.ip = address;
+	return address >= __START_KERNEL_map && unwind_get_return_address(&state);
+}
+
+/* The irq_work vector does not call set_irq_regs(). */
+struct pt_regs *sp_arch_irq_regs(void)
+{
+	struct unwind_state state;
+	struct pt_regs *regs;
+	bool partial;
+
+	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		regs = unwind_get_entry_regs(&state, &partial);
+		if (regs)
+			return partial ? NULL : regs;
+	}
+	return NULL;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _STACKPROF_PORT_H
+#define _STACKPROF_PORT_H
+
+#include <asm/unwind.h>
+
+#define SP_KERNEL_ABI		sp_abi_x86_64
+#define SP_KERNEL_KEEPS_FRAMES	IS_ENABLED(CONFIG_FRAME_POINTER)
+#define SP_COUNTERS_GIVE_REGS	true
+
+/**
+ * struct sp_native - the in-tree unwinder
+ * @state: its own
+ * @first: the registers to start from, until the first step
+ * @adrift: it has failed, so @state no longer follows the walk
+ * @resumed: it went on from a guess
+ */
+struct sp_native {
+	struct unwind_state state;
+	struct pt_regs *first;
+	bool adrift;
+	bool resumed;
+};
+
+#endif /* _STACKPROF_PORT_H */

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that differs between kernel versions. Kbuild defines the SP_HAVE_* macros. */
+#ifndef _STACKPROF_COMPAT_H
+#define _STACKPROF_COMPAT_H
+
+#include <linux/fs.h>
+#include <linux/hrtimer.h>
+#include <linux/module.h>
+#include <linux/sched.h>
+#include <linux/trace.h>
+
+#ifndef CONFIG_EVENT_TRACING
+#error "stackprof needs a kernel with CONFIG_EVENT_TRACING"
+#endif
+
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER 0
+#endif
+
+#ifndef SP_HAVE_FILE_USER_PATH
+static inline const struct path *file_user_path(struct file *file)
+{
+	return &file->f_path;
+}
+#endif
+
+#ifndef SP_HAVE_INODE_GET_CTIME
+static inline struct timespec64 inode_get_ctime(const struct inode *inode)
+{
+	return inode->i_ctime;
+}
+#endif
+
+#ifndef SP_HAVE_INODE_GET_MTIME
+static inline struct timespec64 inode_get_mtime(const struct inode *inode)
+{
+	return inode->i_mtime;
+}
+#endif
+
+#ifndef SP_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+static inline unsigned long sp_module_text(const struct module *module, unsigned long *size)
+{
+#ifdef SP_HAVE_MODULE_MEMORY
+	*size = module->mem[MOD_TEXT].size;
+	return (unsigned long)module->mem[MOD_TEXT].base;
+#else
+	*size = module->core_layout.text_size;
+	return (unsigned long)module->core_layout.base;
+#endif
+}
+
+static inline struct trace_array *sp_trace_instance(const char *name)
+{
+#ifdef SP_HAVE_INSTANCE_SYSTEMS
+	return trace_array_get_by_name(name, NULL);
+#else
+	return trace_array_get_by_name(name);
+#endif
+}
+
+#endif /* _STACKPROF_COMPAT_H */

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include "module/object/object.h"
+#include "module/procfs.h"
+#include "module/run.h"
+#include "module/session.h"
+#include "module/stream.h"
+#include "module/tally.h"
+
+static void tear_down(void)
+{
+	sp_session_exit();
+	sp_objects_exit();
+	sp_tallies_exit();
+	sp_stream_exit();
+	sp_run_exit();
+}
+
+static int __init stackprof_init(void)
+{
+	int err;
+
+	err = sp_run_init();
+	if (err)
+		return err;
+	err = sp_objects_init();
+	if (err)
+		goto exit_run;
+	err = sp_stream_init();
+	if (err)
+		goto exit_objects;
+	sp_session_init();
+
+	/* Each file is live as soon as it exists, so a failure may find sampling on. */
+	err = sp_procfs_init();
+	if (err)
+		tear_down();
+	return err;
+
+exit_objects:
+	sp_objects_exit();
+exit_run:
+	sp_run_exit();
+	return err;
+}
+
+static void __exit stackprof_exit(void)
+{
+	sp_procfs_exit();
+	tear_down();
+}
+
+module_init(stackprof_init);
+module_exit(stackprof_exit);
+
+MODULE_DESCRIPTION("Sampling profiler that walks whole stacks without frame pointers");
+MODULE_LICENSE("GPL");

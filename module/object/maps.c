@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+
+#include "module/arch/arch.h"
+#include "module/object/internal.h"
+#include "module/object/maps.h"
+#include "module/ring.h"
+
+#define MAX_REQUESTS	64
+/* Waiting in the lock's queue would let one stuck process hold up the whole session. */
+#define LOCK_PATIENCE	msecs_to_jiffies(50)
+#define LOCK_RETRY_US	50
+
+/* Holds a user of @mm, so that the mappings outlive an exit or an exec. */
+struct maps_request {
+	struct mm_struct *mm;
+	u32 ticket;
+	u8 abi;
+};
+
+static DEFINE_RAW_SPINLOCK(requests_lock);
+static struct maps_request requests[MAX_REQUESTS];
+static unsigned int first_request, nr_requests;
+static u32 last_ticket;
+static struct sp_ring *report_ring;
+
+enum sp_lookup sp_map_of_vma(const struct vm_area_struct *vma, u8 abi, struct stackprof_map *map,
+			     struct sp_object **object)
+{
+	const u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	struct file *file = vma->vm_file;
+
+	/* VM_IO also keeps out the uprobe trampoline, which hides a caller. */
+	if ((vma->vm_flags & (VM_EXEC | VM_IO | VM_PFNMAP)) != VM_EXEC)
+		return SP_LOOKUP_NONE;
+
+	*map = (struct stackprof_map) { vma->vm_start, vma->vm_end - vma->vm_start };
+	*object = NULL;
+
+	/* Loaders map files privately. Shared code is a JIT's, seen through a second mapping. */
+	if (likely(file && !(vma->vm_flags & VM_SHARED) && S_ISREG(file_inode(file)->i_mode))) {
+		if (offset + map->size > U32_MAX)
+			return SP_LOOKUP_NONE;
+		map->offset = offset;
+		*object = sp_object_of_inode(file->f_mapping->host, file, abi);
+	} else if (!file && vma->vm_start == sp_arch_vdso_start(vma->vm_mm)) {
+		*object = sp_object_of_vdso(vma->vm_mm, map->size, abi);
+	} else {
+		return SP_LOOKUP_FOUND;
+	}
+
+	if (unlikely(!*object))
+		return SP_LOOKUP_UNKNOWN;
+	map->object = (*object)->id;
+	return SP_LOOKUP_FOUND;
+}
+
+int sp_maps_write(struct sp_ring *ring, u32 offset, u32 limit, struct mm_struct *mm, u8 abi,
+		  unsigned int max_vmas)
+{
+	VMA_ITERATOR(vmas, mm, 0);
+	struct vm_area_struct *vma;
+	struct stackprof_map map;
+	struct sp_object *object;
+	int count = 0;
+
+	if (mm->map_count > max_vmas)
+		return -E2BIG;
+
+	for_each_vma(vmas, vma) {
+		if (sp_map_of_vma(vma, abi, &map, &object) != SP_LOOKUP_FOUND || !ring)
+			continue;
+		if (offset + sizeof(map) > limit)
+			return -ENOSPC;
+		sp_ring_write(ring, offset, &map, sizeof(map));
+		offset += sizeof(map);
+		if (++count == STACKPROF_MAX_MAPS)
+			break;
+	}
+	return count;
+}
+
+static bool lock_patiently(struct mm_struct *mm)
+{
+	const unsigned long deadline = jiffies + LOCK_PATIENCE;
+
+	while (!mmap_read_trylock(mm)) {
+		if (time_after(jiffies, deadline))
+			return false;
+		usleep_range(LOCK_RETRY_US, 2 * LOCK_RETRY_US);
+	}
+	return true;
+}
+
+static void serve(const struct maps_request *request)
+{
+	struct stackprof_maps maps = { .record.type = STACKPROF_RECORD_MAPS };
+	const u32 room = report_ring ? sp_ring_room(report_ring) : 0;
+	int count;
+
+	if (!lock_patiently(request->mm))
+		return;
+	rcu_read_lock();
+	count = sp_maps_write(report_ring, sizeof(maps), room, request->mm, request->abi, UINT_MAX);
+	rcu_read_unlock();
+	mmap_read_unlock(request->mm);
+	if (count <= 0)
+		return;
+
+	maps.record.size = sizeof(maps) + count * sizeof(struct stackprof_map);
+	maps.ticket = request->ticket;
+	maps.nr_maps = count;
+	sp_ring_write(report_ring, 0, &maps, sizeof(maps));
+	sp_ring_commit(report_ring, maps.record.size);
+}
+
+/* Serves only what is there at the start, so that a flush ends even in a storm. */
+static void serve_requests(struct work_struct *work)
+{
+	unsigned int count = READ_ONCE(nr_requests);
+	struct maps_request request;
+
+	while (count--) {
+		raw_spin_lock_irq(&requests_lock);
+		request = requests[first_request];
+		first_request = (first_request + 1) % MAX_REQUESTS;
+		nr_requests--;
+		raw_spin_unlock_irq(&requests_lock);
+
+		serve(&request);
+		mmput(request.mm);
+	}
+}
+
+static DECLARE_WORK(worker, serve_requests);
+
+static u32 enqueue(struct mm_struct *mm, u8 abi)
+{
+	struct maps_request *request;
+	unsigned int i;
+
+	for (i = 0; i < nr_requests; i++) {
+		request = &requests[(first_request + i) % MAX_REQUESTS];
+		if (request->mm == mm)
+			return request->ticket;
+	}
+	if (nr_requests == MAX_REQUESTS)
+		return 0;
+
+	mmget(mm);
+	last_ticket = last_ticket + 1 ?: 1;
+	requests[(first_request + i) % MAX_REQUESTS] = (struct maps_request) { mm, last_ticket, abi };
+	WRITE_ONCE(nr_requests, i + 1);
+	return last_ticket;
+}
+
+u32 sp_maps_request(struct mm_struct *mm, u8 abi)
+{
+	u32 ticket;
+
+	raw_spin_lock(&requests_lock);
+	ticket = enqueue(mm, abi);
+	raw_spin_unlock(&requests_lock);
+	queue_work(sp_workqueue, &worker);
+	return ticket;
+}
+
+void sp_maps_flush(void)
+{
+	flush_work(&worker);
+}
+
+void sp_maps_report_to(struct sp_ring *ring)
+{
+	report_ring = ring;
+}

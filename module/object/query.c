@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What user space can learn of objects: who they are, their contents, which lack tables. */
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/kdev_t.h>
+#include <linux/shmem_fs.h>
+#include <linux/string_helpers.h>
+#include <linux/uaccess.h>
+
+#include "module/object/internal.h"
+
+#define MAX_WANTED_A_READ	1024
+
+/* An id can reach the tool before the worker has run. */
+static struct sp_object *lock_and_find(u32 id)
+{
+	mutex_lock(&sp_objects_mutex);
+	sp_objects_settle();
+	return sp_object_by_id(id);
+}
+
+int sp_object_describe(struct stackprof_object *info)
+{
+	const struct sp_object *object = lock_and_find(info->id);
+
+	if (object) {
+		info->kind = object->kind;
+		info->abi = object->abi;
+		info->dev = new_encode_dev(object->key.dev);
+		info->generation = object->key.generation;
+		info->ino = object->key.ino;
+		info->size = object->key.size;
+		info->mtime_ns = object->mtime_ns;
+		strscpy(info->path, object->path, sizeof(info->path));
+	}
+	mutex_unlock(&sp_objects_mutex);
+	return object ? 0 : -ENOENT;
+}
+
+static struct file *open_image(const void *image, size_t size)
+{
+	struct file *copy = shmem_file_setup("vdso", size, 0), *opened;
+	loff_t position = 0;
+	ssize_t written;
+
+	if (IS_ERR(copy))
+		return copy;
+	written = kernel_write(copy, image, size, &position);
+	opened = written == size ? dentry_open(&copy->f_path, O_RDONLY, current_cred()) :
+		 ERR_PTR(written < 0 ? written : -ENOMEM);
+	fput(copy);
+	return opened;
+}
+
+struct file *sp_object_open(u32 id)
+{
+	struct sp_object *object = lock_and_find(id);
+	const void *image = NULL;
+	struct path held = {};
+	struct file *opened;
+	size_t size = 0;
+
+	if (object) {
+		swap(held, object->held);
+		image = object->image;
+		size = object->key.size;
+	}
+	/* Opening can wait on a file system for as long as that likes. */
+	mutex_unlock(&sp_objects_mutex);
+
+	if (image)
+		return open_image(image, size);
+	if (!held.dentry)
+		return ERR_PTR(object ? -ESTALE : -ENOENT);
+
+	opened = dentry_open(&held, O_RDONLY | O_LARGEFILE | O_NONBLOCK, current_cred());
+	path_put(&held);
+	return opened;
+}
+
+static u32 next_wanted(void)
+{
+	struct sp_object *object;
+	u32 id = 0;
+
+	raw_spin_lock_irq(&sp_objects_lock);
+	object = list_first_entry_or_null(&sp_queues.wanted, struct sp_object, wanted);
+	if (object) {
+		list_del_init(&object->wanted);
+		id = object->id;
+	}
+	raw_spin_unlock_irq(&sp_objects_lock);
+	return id;
+}
+
+ssize_t sp_objects_read_wanted(char __user *to, size_t room)
+{
+	struct stackprof_wanted wanted = {
+		.record = { STACKPROF_RECORD_WANTED, sizeof(wanted) },
+	};
+	size_t done = 0;
+
+	room = min(room, MAX_WANTED_A_READ * sizeof(wanted));
+	while (done + sizeof(wanted) <= room) {
+		wanted.id = next_wanted();
+		if (!wanted.id)
+			break;
+		if (copy_to_user(to + done, &wanted, sizeof(wanted)))
+			return -EFAULT;
+		done += sizeof(wanted);
+	}
+	return done;
+}
+
+int sp_objects_show(struct seq_file *out, const void *data)
+{
+	const struct sp_object *object;
+
+	mutex_lock(&sp_objects_mutex);
+	list_for_each_entry(object, &sp_registry.known, known) {
+		seq_printf(out, "%u dev=%x ino=%llu generation=%u size=%llu mtime_ns=%lld table=%u ",
+			   object->id, new_encode_dev(object->key.dev), object->key.ino,
+			   object->key.generation, object->key.size, object->mtime_ns,
+			   object->table_size);
+		seq_escape_str(out, object->path,
+			       ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+		seq_putc(out, '\n');
+	}
+	mutex_unlock(&sp_objects_mutex);
+	return 0;
+}
+
+void sp_objects_show_stats(struct seq_file *out)
+{
+	seq_printf(out, "objects %u\nobjects_evicted %lu\nobjects_refused %lu\ntable_bytes %zu\n",
+		   READ_ONCE(sp_registry.nr_known), READ_ONCE(sp_registry.nr_evicted),
+		   READ_ONCE(sp_queues.nr_refused), READ_ONCE(sp_registry.table_bytes));
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loads unwind tables, within a budget of memory. */
+#include <linux/file.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "module/object/internal.h"
+#include "module/unwind/user.h"
+
+struct loaded_table {
+	struct rcu_head rcu;
+	struct stackprof_table table;	/* and all that follows it */
+};
+
+static struct stackprof_table *table_of(struct sp_object *object)
+{
+	return rcu_dereference_protected(object->table, lockdep_is_held(&sp_objects_mutex));
+}
+
+void sp_table_drop(struct sp_object *object)
+{
+	struct stackprof_table *table = table_of(object);
+	struct loaded_table *loaded;
+
+	if (!table)
+		return;
+
+	RCU_INIT_POINTER(object->table, NULL);
+	sp_registry.table_bytes -= object->table_size;
+	object->table_size = 0;
+	object->keep = false;
+	loaded = container_of(table, struct loaded_table, table);
+	kvfree_rcu(loaded, rcu);
+}
+
+static bool has_room(size_t size)
+{
+	return sp_registry.table_bytes + size <= SP_MAX_TABLE_BYTES;
+}
+
+/* The tool is asked again for a table that turns out to be needed after all. */
+static bool make_room(size_t size)
+{
+	struct sp_object *object;
+
+	if (has_room(size))
+		return true;
+
+	sp_objects_note_use();
+	list_for_each_entry(object, &sp_registry.known, known) {
+		if (!table_of(object) || object->keep)
+			continue;
+		sp_table_drop(object);
+		sp_object_rearm(object);
+		if (has_room(size))
+			return true;
+	}
+	return false;
+}
+
+static struct sp_object *object_of_descriptor(int fd, u8 abi)
+{
+	struct sp_object *object = ERR_PTR(-EINVAL);
+	struct file *file = fget(fd);
+
+	if (!file)
+		return ERR_PTR(-EBADF);
+
+	/* The mutex keeps the object from being evicted once RCU no longer does. */
+	if (S_ISREG(file_inode(file)->i_mode)) {
+		rcu_read_lock();
+		object = sp_object_of_inode(d_real_inode(file->f_path.dentry), file, abi);
+		rcu_read_unlock();
+		sp_objects_settle();
+	}
+	fput(file);
+	return object ?: ERR_PTR(-ENOMEM);
+}
+
+static int install(const struct stackprof_load *request, struct stackprof_table *table)
+{
+	struct sp_object *object;
+
+	sp_objects_settle();
+	object = request->id ? sp_object_by_id(request->id) :
+		 object_of_descriptor(request->fd, table->abi);
+	if (IS_ERR_OR_NULL(object))
+		return object ? PTR_ERR(object) : -ENOENT;
+
+	/* The CPUs' rule caches may hold rules from the one that is there. */
+	if (table_of(object))
+		return -EEXIST;
+	if (!make_room(request->size))
+		return -ENOSPC;
+
+	object->table_size = request->size;
+	object->keep = request->flags & STACKPROF_LOAD_KEEP;
+	sp_registry.table_bytes += request->size;
+	list_move_tail(&object->known, &sp_registry.known);
+	rcu_assign_pointer(object->table, table);
+	return 0;
+}
+
+int sp_table_load(const struct stackprof_load *request)
+{
+	struct loaded_table *loaded;
+	void *table;
+	int err;
+
+	if (request->size > STACKPROF_TABLE_MAX_SIZE)
+		return -E2BIG;
+	if (request->size < sizeof(struct stackprof_table))
+		return -EINVAL;
+
+	loaded = kvmalloc(offsetof(struct loaded_table, table) + request->size, GFP_KERNEL);
+	if (!loaded)
+		return -ENOMEM;
+	table = (void *)loaded + offsetof(struct loaded_table, table);
+
+	/* Only our own copy is checked, and it never changes. */
+	if (copy_from_user(table, u64_to_user_ptr(request->table), request->size)) {
+		err = -EFAULT;
+	} else if (sp_table_check(table, request->size)) {
+		err = -EINVAL;
+	} else {
+		mutex_lock(&sp_objects_mutex);
+		err = install(request, table);
+		mutex_unlock(&sp_objects_mutex);
+	}
+	if (err)
+		kvfree(loaded);
+	return err;
+}

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sleeping side of objects: naming new ones, letting go of files, and eviction. */
+#include <linux/file.h>
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+
+#include "module/compat.h"
+#include "module/object/internal.h"
+#include "module/run.h"
+
+/* A held file keeps its file system busy. A tool that is this far behind goes by the path. */
+#define HOLD_TIME	(15 * HZ)
+#define RECENT_EPOCHS	16
+
+DEFINE_MUTEX(sp_objects_mutex);
+struct sp_object_registry sp_registry = { .known = LIST_HEAD_INIT(sp_registry.known) };
+struct workqueue_struct *sp_workqueue;
+
+static DEFINE_HASHTABLE(objects_by_id, 10);
+static const char no_path[] = "[unknown]";
+
+static void run_worker(struct work_struct *work);
+static void expire_holds(struct work_struct *work);
+static DECLARE_WORK(worker, run_worker);
+static DECLARE_DELAYED_WORK(expiry, expire_holds);
+
+void sp_objects_kick(void)
+{
+	queue_work(sp_workqueue, &worker);
+}
+
+struct sp_object *sp_object_by_id(u32 id)
+{
+	struct sp_object *object;
+
+	hash_for_each_possible(objects_by_id, object, by_id, id)
+		if (object->id == id)
+			return object;
+	return NULL;
+}
+
+static const char *path_of(struct file *file)
+{
+	static const char deleted[] = " (deleted)";
+	static char buffer[PATH_MAX];
+	const struct path *path = file_user_path(file);
+	char *text = d_path(path, buffer, sizeof(buffer));
+	size_t length;
+
+	if (IS_ERR(text))
+		return no_path;
+
+	length = strlen(text);
+	if ((d_unlinked(path->dentry) || !file_inode(file)->i_nlink) &&
+	    length >= sizeof(deleted) && !strcmp(text + length - strlen(deleted), deleted))
+		length -= strlen(deleted);
+	text[length] = '\0';
+	return text + length - min_t(size_t, length, STACKPROF_PATH_LEN - 1);
+}
+
+static void name_object(struct sp_object *object, struct file *file)
+{
+	const char *path = kstrdup(file ? path_of(file) : "[vdso]", GFP_KERNEL);
+
+	/* Pairs with sp_object_path(). */
+	smp_store_release(&object->path, path ?: no_path);
+	sp_stream_object(object);
+}
+
+void sp_object_release_hold(struct sp_object *object)
+{
+	if (object->held.dentry)
+		path_put(&object->held);
+	object->held = (struct path) {};
+}
+
+/* A path, unlike the file, does not keep its owner's locks. */
+static void hold(struct sp_object *object, struct file *file)
+{
+	sp_object_release_hold(object);
+	object->held = file->f_path;
+	path_get(&object->held);
+	object->held_until = jiffies + HOLD_TIME;
+	queue_delayed_work(sp_workqueue, &expiry, HZ);
+}
+
+static void expire_holds(struct work_struct *work)
+{
+	struct sp_object *object;
+
+	mutex_lock(&sp_objects_mutex);
+	list_for_each_entry(object, &sp_registry.known, known) {
+		if (!object->held.dentry)
+			continue;
+		if (time_before(jiffies, object->held_until)) {
+			queue_delayed_work(sp_workqueue, &expiry, HZ);
+			continue;
+		}
+		sp_object_release_hold(object);
+		sp_object_rearm(object);
+	}
+	mutex_unlock(&sp_objects_mutex);
+}
+
+static bool settle_one(void)
+{
+	struct sp_object *object;
+	struct file *file = NULL;
+
+	raw_spin_lock_irq(&sp_objects_lock);
+	object = list_first_entry_or_null(&sp_queues.pending, struct sp_object, pending);
+	if (object) {
+		list_del_init(&object->pending);
+		swap(file, object->file);
+	}
+	raw_spin_unlock_irq(&sp_objects_lock);
+	if (!object)
+		return false;
+
+	if (!object->path) {
+		name_object(object, file);
+		hash_add(objects_by_id, &object->by_id, object->id);
+		list_add_tail(&object->known, &sp_registry.known);
+		sp_registry.nr_known++;
+	}
+	if (file && sp_tool_attached)
+		hold(object, file);
+	if (file)
+		fput(file);
+	return true;
+}
+
+static int restock(void)
+{
+	struct sp_object *object;
+
+	while (READ_ONCE(sp_queues.nr_spare) < SP_SPARE_OBJECTS) {
+		object = kzalloc(sizeof(*object), GFP_KERNEL);
+		if (!object)
+			return -ENOMEM;
+		INIT_LIST_HEAD(&object->wanted);
+
+		raw_spin_lock_irq(&sp_objects_lock);
+		list_add(&object->pending, &sp_queues.spare);
+		sp_queues.nr_spare++;
+		raw_spin_unlock_irq(&sp_objects_lock);
+	}
+	return 0;
+}
+
+int sp_objects_settle(void)
+{
+	while (settle_one())
+		cond_resched();
+	return restock();
+}
+
+/* Samples do not write to objects, so recent use is read off what each CPU announced. */
+void sp_objects_note_use(void)
+{
+	const u32 epoch = sp_epoch();
+	struct sp_object *object;
+	unsigned int cpu, slot;
+
+	for_each_online_cpu(cpu) {
+		const struct sp_announced *announced = &per_cpu_ptr(sp_run.cpus, cpu)->announced;
+
+		for (slot = 0; slot < SP_ANNOUNCED_OBJECTS; slot++) {
+			object = sp_object_by_id(READ_ONCE(announced->objects[slot].id));
+			if (object &&
+			    epoch - READ_ONCE(announced->objects[slot].epoch) < RECENT_EPOCHS)
+				list_move_tail(&object->known, &sp_registry.known);
+		}
+	}
+}
+
+/* Samples may still hold it, but with these flags they put it on no list. */
+static bool unhash(struct sp_object *object)
+{
+	bool idle;
+
+	raw_spin_lock_irq(&sp_objects_lock);
+	idle = list_empty(&object->pending);
+	if (idle) {
+		hash_del_rcu(&object->by_key);
+		list_del_init(&object->wanted);
+		WRITE_ONCE(object->asked, true);
+	}
+	raw_spin_unlock_irq(&sp_objects_lock);
+	return idle;
+}
+
+static void evict_down_to(unsigned int limit)
+{
+	struct sp_object *object, *next;
+	LIST_HEAD(evicted);
+
+	list_for_each_entry_safe(object, next, &sp_registry.known, known) {
+		if (sp_registry.nr_known <= limit)
+			break;
+		if ((object->keep && limit) || !unhash(object))
+			continue;
+		hash_del(&object->by_id);
+		list_move(&object->known, &evicted);
+		sp_registry.nr_known--;
+		sp_registry.nr_evicted++;
+	}
+
+	synchronize_rcu();
+	list_for_each_entry_safe(object, next, &evicted, known) {
+		sp_table_drop(object);
+		sp_object_release_hold(object);
+		if (object->path != no_path)
+			kfree(object->path);
+		kfree(object);
+	}
+}
+
+static void run_worker(struct work_struct *work)
+{
+	mutex_lock(&sp_objects_mutex);
+	sp_objects_settle();
+	if (sp_registry.nr_known > SP_MAX_OBJECTS) {
+		sp_objects_note_use();
+		evict_down_to(SP_MAX_OBJECTS / 8 * 7);
+	}
+	mutex_unlock(&sp_objects_mutex);
+}
+
+int sp_objects_start(void)
+{
+	int err;
+
+	mutex_lock(&sp_objects_mutex);
+	err = restock();
+	mutex_unlock(&sp_objects_mutex);
+	return err;
+}
+
+void sp_objects_stop(void)
+{
+	flush_work(&worker);
+}
+
+static void set_tool_attached(bool attached)
+{
+	struct sp_object *object;
+
+	mutex_lock(&sp_objects_mutex);
+	sp_tool_attached = attached;
+	list_for_each_entry(object, &sp_registry.known, known) {
+		if (!object->keep)
+			sp_table_drop(object);
+		sp_object_release_hold(object);
+		sp_object_rearm(object);
+	}
+	mutex_unlock(&sp_objects_mutex);
+}
+
+void sp_objects_attach(void)
+{
+	set_tool_attached(true);
+}
+
+void sp_objects_detach(void)
+{
+	set_tool_attached(false);
+	cancel_delayed_work_sync(&expiry);
+}
+
+int sp_objects_init(void)
+{
+	sp_workqueue = alloc_workqueue("stackprof", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return sp_workqueue ? 0 : -ENOMEM;
+}
+
+void sp_objects_exit(void)
+{
+	struct sp_object *object, *next;
+
+	destroy_workqueue(sp_workqueue);
+	mutex_lock(&sp_objects_mutex);
+	evict_down_to(0);
+	mutex_unlock(&sp_objects_mutex);
+	list_for_each_entry_safe(object, next, &sp_queues.spare, pending)
+		kfree(object);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The settings: their defaults, their limits, and their form as text. */
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "module/settings.h"
+#include "module/source/source.h"
+
+static const char *const kernel_unwinders[] = { "auto", "native", "chain", "scan" };
+static const char *const user_unwinders[] = { "auto", "table", "chain", "scan" };
+
+#define SETTING(member, ...) { \
+	#member, offsetof(struct stackprof_settings, member), \
+	sizeof_field(struct stackprof_settings, member), __VA_ARGS__ }
+
+const struct sp_setting sp_settings[] = {
+	SETTING(event),
+	SETTING(period, 0, S64_MAX >> 16),
+	SETTING(frequency, 1, STACKPROF_MAX_FREQUENCY),
+	SETTING(max_depth, 1, STACKPROF_MAX_DEPTH),
+	SETTING(scan_depth, 1, STACKPROF_MAX_SCAN_DEPTH),
+	SETTING(cpu_percent, 1, 100),
+	SETTING(kernel_unwinder, 0, STACKPROF_NR_UNWINDERS - 1, kernel_unwinders),
+	SETTING(user_unwinder, 0, STACKPROF_NR_UNWINDERS - 1, user_unwinders),
+	SETTING(min_wait_us, 0, U32_MAX),
+	SETTING(idle, 0, 1),
+	{}
+};
+
+void sp_settings_default(struct stackprof_settings *settings)
+{
+	*settings = (struct stackprof_settings) {
+		.event = "cpu-clock",
+		.frequency = 999,
+		.max_depth = 1024,
+		.scan_depth = 20,
+		.cpu_percent = 25,
+		.min_wait_us = 50,
+	};
+	if (IS_ERR(sp_source_find(settings->event)))
+		strscpy_pad(settings->event, "timer", sizeof(settings->event));
+}
+
+static bool is_event(const struct sp_setting *setting)
+{
+	return setting->size == STACKPROF_EVENT_LEN;
+}
+
+static u64 number_of(const struct sp_setting *setting, const struct stackprof_settings *settings)
+{
+	const void *member = (const void *)settings + setting->offset;
+
+	return setting->size == sizeof(u64) ? *(const u64 *)member : *(const u32 *)member;
+}
+
+static bool is_allowed(const struct sp_setting *setting, u64 value)
+{
+	return value >= setting->min && value <= setting->max;
+}
+
+int sp_settings_check(const struct stackprof_settings *settings)
+{
+	const struct sp_setting *setting;
+	const struct sp_source *source;
+
+	if (!memchr(settings->event, 0, sizeof(settings->event)) ||
+	    memchr_inv(settings->reserved, 0, sizeof(settings->reserved)))
+		return -EINVAL;
+
+	for (setting = sp_settings; setting->name; setting++)
+		if (!is_event(setting) && !is_allowed(setting, number_of(setting, settings)))
+			return -ERANGE;
+
+	source = sp_source_find(settings->event);
+	if (IS_ERR(source))
+		return PTR_ERR(source);
+	if (settings->period && settings->period < source->min_period)
+		return -ERANGE;
+	return 0;
+}
+
+static int parse_number(const struct sp_setting *setting, const char *text, u64 *value)
+{
+	if (!setting->words)
+		return kstrtou64(text, 10, value);
+
+	for (*value = 0; *value <= setting->max; ++*value)
+		if (!strcmp(text, setting->words[*value]))
+			return 0;
+	return -EINVAL;
+}
+
+/* @text has been trimmed, and is in lower case. */
+int sp_setting_parse(const struct sp_setting *setting, const char *text,
+		     struct stackprof_settings *settings)
+{
+	void *member = (void *)settings + setting->offset;
+	u64 value;
+
+	if (is_event(setting))
+		return strscpy_pad(member, text, setting->size) < 0 ? -EINVAL : 0;
+
+	if (parse_number(setting, text, &value) || !is_allowed(setting, value))
+		return -EINVAL;
+	if (setting->size == sizeof(u64))
+		*(u64 *)member = value;
+	else
+		*(u32 *)member = value;
+
+	/* A period overrides the frequency, so it must give way to a new one. */
+	if (member == &settings->frequency)
+		settings->period = 0;
+	return 0;
+}
+
+void sp_setting_show(const struct sp_setting *setting, const struct stackprof_settings *settings,
+		     struct seq_file *out)
+{
+	if (is_event(setting))
+		seq_printf(out, "%s\n", settings->event);
+	else if (setting->words)
+		seq_printf(out, "%s\n", setting->words[number_of(setting, settings)]);
+	else
+		seq_printf(out, "%llu\n", number_of(setting, settings));
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The "off-cpu" event. Leaving a CPU and being woken only note the time. The
+ * stack is walked when the task runs again, and only if the wait was long enough:
+ * it has not changed in between.
+ */
+#include <linux/hash.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "module/sample.h"
+#include "module/source/source.h"
+#include "module/target.h"
+#include "module/tracepoint.h"
+
+#define WAIT_BITS	17
+#define WAYS		8
+
+/* A slot is claimed by its tid. The scheduler orders all else that is done to it. */
+struct wait {
+	pid_t tid;
+	u64 left_at;
+	u64 woken_at;
+};
+
+static struct wait *waits __read_mostly;
+static u64 started_at __read_mostly;
+/* Whether a task without a slot must have been waiting since before the start. */
+static bool saw_all_leave __read_mostly;
+
+static struct wait *find_wait(pid_t tid, pid_t holder)
+{
+	struct wait *wait = &waits[hash_32(tid, WAIT_BITS)];
+	unsigned int way;
+
+	for (way = 0; way < WAYS; way++, wait++)
+		if (READ_ONCE(wait->tid) == holder &&
+		    (holder || !cmpxchg(&wait->tid, 0, tid)))
+			return wait;
+	return NULL;
+}
+
+static struct wait *begin_wait(pid_t tid, u64 now)
+{
+	struct wait *wait = find_wait(tid, tid) ?: find_wait(tid, 0);
+
+	if (!wait) {
+		WRITE_ONCE(saw_all_leave, false);
+		local64_inc(&this_cpu_ptr(sp_run.cpus)->lost);
+		return NULL;
+	}
+	wait->left_at = now;
+	wait->woken_at = 0;
+	return wait;
+}
+
+static bool is_target(struct task_struct *task)
+{
+	return task->pid && sp_target_matches(task);
+}
+
+/* A task can be woken before it has left its CPU, and then it did not wait. */
+static bool is_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(task->on_cpu);
+#else
+	return task == current;
+#endif
+}
+
+static void on_wakeup(void *data, struct task_struct *task)
+{
+	struct wait *wait;
+
+	if (!is_target(task) || is_on_cpu(task))
+		return;
+
+	wait = find_wait(task->pid, task->pid);
+	if (!wait && READ_ONCE(saw_all_leave))
+		wait = begin_wait(task->pid, started_at);
+	if (wait && !wait->woken_at)
+		wait->woken_at = ktime_get_mono_fast_ns();
+}
+
+static u64 if_long(u64 from, u64 to)
+{
+	return (s64)(to - from) >= (s64)sp_run.settings.min_wait_us * NSEC_PER_USEC ? to - from : 0;
+}
+
+static void end_wait(struct task_struct *task)
+{
+	struct wait *wait = find_wait(task->pid, task->pid);
+	u64 asleep, runnable, woken_at;
+
+	if (!wait)
+		return;
+
+	woken_at = wait->woken_at ?: wait->left_at;
+	asleep = if_long(wait->left_at, woken_at);
+	runnable = if_long(woken_at, ktime_get_mono_fast_ns());
+	/* Pairs with the cmpxchg() of the slot's next holder. */
+	smp_store_release(&wait->tid, 0);
+
+	if (asleep || runnable)
+		sp_sample_wait(task, asleep, runnable);
+}
+
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
+{
+	if (is_target(prev) && prev_state != TASK_DEAD)
+		begin_wait(prev->pid, ktime_get_mono_fast_ns());
+	if (is_target(next))
+		end_wait(next);
+}
+
+static struct sp_probe probes[] = {
+	{ "sched_switch", on_switch },
+	{ "sched_wakeup", on_wakeup },
+	{}
+};
+
+static int probe_offcpu(const char *event)
+{
+	return arch_irq_work_has_interrupt() ? 0 : -EOPNOTSUPP;
+}
+
+static int start_offcpu(const struct stackprof_start *request)
+{
+	int err;
+
+	waits = kvcalloc(BIT(WAIT_BITS) + WAYS, sizeof(*waits), GFP_KERNEL);
+	if (!waits)
+		return -ENOMEM;
+
+	/* Tasks move between cgroups unseen. */
+	saw_all_leave = !(request->flags & STACKPROF_START_CGROUP);
+	started_at = ktime_get_mono_fast_ns();
+	err = sp_probes_register(probes);
+	if (err)
+		kvfree(waits);
+	return err;
+}
+
+static void stop_offcpu(void)
+{
+	sp_probes_unregister(probes);
+	kvfree(waits);
+}
+
+const struct sp_source sp_source_offcpu = {
+	.name = "off-cpu",
+	.probe = probe_offcpu,
+	.start = start_offcpu,
+	.stop = stop_offcpu,
+};

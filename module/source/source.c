@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/err.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "module/source/source.h"
+
+static const struct sp_source *const sources[] = {
+#ifdef CONFIG_PERF_EVENTS
+	&sp_source_clock,
+	&sp_source_counter,
+#endif
+	&sp_source_timer,
+	&sp_source_offcpu,
+#ifdef CONFIG_DYNAMIC_FTRACE
+	&sp_source_calls,
+#endif
+};
+
+static int probe(const struct sp_source *source, const char *event)
+{
+	if (source->name && strcmp(source->name, event))
+		return -ENOENT;
+	return source->probe ? source->probe(event) : 0;
+}
+
+const struct sp_source *sp_source_find(const char *event)
+{
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < ARRAY_SIZE(sources); i++) {
+		err = probe(sources[i], event);
+		if (err != -ENOENT)
+			return err ? ERR_PTR(err) : sources[i];
+	}
+	return ERR_PTR(-ENOENT);
+}
+
+static const char *name_of(const struct sp_source *source, unsigned int n)
+{
+	if (source->name_of)
+		return source->name_of(n);
+	return n ? NULL : source->name;
+}
+
+int sp_sources_show(struct seq_file *out, const void *data)
+{
+	unsigned int i, n;
+
+	for (i = 0; i < ARRAY_SIZE(sources); i++)
+		for (n = 0; name_of(sources[i], n); n++)
+			if (!probe(sources[i], name_of(sources[i], n)))
+				seq_printf(out, "%s\n", name_of(sources[i], n));
+	return 0;
+}

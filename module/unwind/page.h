@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The current task's memory, by way of its page tables alone. This needs no mmap
+ * lock, reaches only pages that are present, and never reaches a device.
+ */
+#ifndef _STACKPROF_UNWIND_PAGE_H
+#define _STACKPROF_UNWIND_PAGE_H
+
+#include <linux/mm_types.h>
+
+struct sp_user_page {
+	struct page *page;
+	void *mapped;
+};
+
+/* Returns where the byte at @address can be read until the put, or NULL. */
+const void *sp_user_page_get(struct sp_user_page *page, unsigned long address);
+void sp_user_page_put(struct sp_user_page *page);
+
+bool sp_user_page_read(void *to, unsigned long address, size_t size);
+
+/* Under RCU: the file, and the offset in it, of the page at @address; NULL if there is none. */
+const struct inode *sp_user_page_file(unsigned long address, u64 *offset);
+
+#endif /* _STACKPROF_UNWIND_PAGE_H */

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * With the mmap lock, mappings come from VMAs. When it is busy, which it is for a
+ * good share of samples, the VMA tree must not be touched, and a remembered
+ * mapping may be stale. But a present page knows its own file and offset, and
+ * pages that hold return addresses nearly always are present.
+ */
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "module/arch/arch.h"
+#include "module/compat.h"
+#include "module/object/maps.h"
+#include "module/object/object.h"
+#include "module/spill.h"
+#include "module/stream.h"
+#include "module/unwind/page.h"
+#include "module/unwind/task.h"
+
+static struct sp_task_walk *task_walk(struct sp_walk *walk)
+{
+	return container_of(walk, struct sp_task_walk, walk);
+}
+
+static enum sp_lookup found(struct sp_task_walk *user, const struct stackprof_map *map,
+			    struct sp_object *object, struct sp_mapping *mapping)
+{
+	mapping->start = map->start;
+	mapping->size = map->size;
+	mapping->offset = map->offset;
+	mapping->object = 0;
+	mapping->table = NULL;
+	if (!object)
+		return SP_LOOKUP_FOUND;
+
+	mapping->object = object->id;
+	mapping->table = rcu_dereference(object->table);
+	if (unlikely(!mapping->table))
+		sp_object_want_table(object);
+	sp_stream_uses_object(object, user->announced);
+	return SP_LOOKUP_FOUND;
+}
+
+static enum sp_lookup find_by_vma(struct sp_walk *walk, u64 address, struct sp_mapping *mapping)
+{
+	struct sp_task_walk *user = task_walk(walk);
+	const struct vm_area_struct *vma = vma_lookup(user->mm, address);
+	struct stackprof_map map;
+	struct sp_object *object;
+	enum sp_lookup lookup;
+
+	lookup = vma ? sp_map_of_vma(vma, user->abi, &map, &object) : SP_LOOKUP_NONE;
+	return lookup == SP_LOOKUP_FOUND ? found(user, &map, object, mapping) : lookup;
+}
+
+static enum sp_lookup find_by_page(struct sp_walk *walk, u64 address, struct sp_mapping *mapping)
+{
+	struct sp_task_walk *user = task_walk(walk);
+	struct stackprof_map map = { sp_arch_vdso_start(user->mm) };
+	struct sp_object *object = sp_object_of_vdso(user->mm, 0, user->abi);
+	const struct inode *inode;
+	u64 offset;
+
+	if (object && map.start && address - map.start < object->key.size) {
+		map.size = object->key.size;
+		return found(user, &map, object, mapping);
+	}
+	if (address >= TASK_SIZE)
+		return SP_LOOKUP_NONE;
+
+	inode = sp_user_page_file(address, &offset);
+	object = inode ? sp_object_of_inode(inode, NULL, user->abi) : NULL;
+	/* The tool could not open the file; a spill has the worker fetch it. */
+	if (!object || READ_ONCE(object->needs_file) || offset + PAGE_SIZE > U32_MAX)
+		return SP_LOOKUP_UNKNOWN;
+
+	map = (struct stackprof_map) { address & PAGE_MASK, PAGE_SIZE, offset };
+	return found(user, &map, object, mapping);
+}
+
+/*
+ * copy_from_user_nofault() also checks that the task's page tables are the ones
+ * loaded, so the window opens only after it has worked once.
+ */
+static enum stackprof_end read_by_vma(struct sp_walk *walk, u64 address, void *to, size_t size)
+{
+	const struct vm_area_struct *vma = NULL;
+
+	if (address - walk->window.start >= walk->window.size) {
+		vma = vma_lookup(task_walk(walk)->mm, address);
+		if (!vma || (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)))
+			return STACKPROF_END_UNREADABLE;
+	}
+	if (copy_from_user_nofault(to, (const void __user *)(unsigned long)address, size))
+		return STACKPROF_END_UNREADABLE;
+
+	if (vma) {
+		walk->window.start = vma->vm_start;
+		walk->window.size = vma->vm_end - vma->vm_start;
+	}
+	return 0;
+}
+
+static enum stackprof_end read_by_page(struct sp_walk *walk, u64 address, void *to, size_t size)
+{
+	return address < TASK_SIZE && sp_user_page_read(to, address, size) ?
+	       0 : STACKPROF_END_UNREADABLE;
+}
+
+static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u64 address,
+		      void *to, size_t size)
+{
+	return sp_user_page_read(to, address, size);
+}
+
+static const struct sp_walk_ops by_vma = { find_by_vma, read_by_vma, read_code };
+static const struct sp_walk_ops by_page = { find_by_page, read_by_page, read_code };
+
+static void start_at_top(struct sp_task_walk *user)
+{
+	user->abi = sp_arch_user_regs(&user->walk);
+	user->walk.flags = STACKPROF_BY_REGS | STACKPROF_FRAME_EXACT;
+	user->walk.nr_kept = 0;
+}
+
+static noinline void hand_over(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	const enum sp_handover handover = user->walk.handover;
+
+	if (handover != SP_HANDOVER_HERE || sp_spill_mode == SP_SPILL_ALL)
+		start_at_top(user);
+
+	if (sp_spill(user, sample))
+		sample->flags |= STACKPROF_SAMPLE_SPILLED;
+	else if (handover != SP_HANDOVER_NONE)
+		sample->user_end = STACKPROF_END_SPILL_LIMIT;
+}
+
+/* On PREEMPT_RT the lock cannot be released from an interrupt. */
+static bool try_lock(struct mm_struct *mm)
+{
+	/* The mmap_read_*() wrappers have tracepoints that are not safe here. */
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) && down_read_trylock(&mm->mmap_lock);
+}
+
+static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	struct sp_walk *walk = &user->walk;
+
+	start_at_top(user);
+	user->locked = try_lock(user->mm);
+	walk->ops = user->locked ? &by_vma : &by_page;
+	walk->can_hand_over = sp_spill_mode != SP_SPILL_NEVER && user->abi != STACKPROF_ABI_NONE;
+	walk->frames = sample->frames + sample->nr_kernel;
+	walk->window.size = 0;
+
+	pagefault_disable();
+	sample->user_end = sp_walk_user(walk);
+	sample->nr_user = walk->nr_frames;
+	if (unlikely(walk->handover || sp_spill_mode == SP_SPILL_ALL))
+		hand_over(user, sample);
+	else if (IS_ENABLED(CONFIG_PREEMPT_RT) && walk->unsure)
+		sp_maps_request(user->mm, user->abi);
+	pagefault_enable();
+
+	if (user->locked)
+		up_read(&user->mm->mmap_lock);
+}
+
+void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample,
+		  struct sp_announced *announced)
+{
+	user->mm = current->mm;
+	user->announced = announced;
+	sample->nr_user = 0;
+
+	/* In exec, the mm, the page tables and the registers change at different times. */
+	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
+		sample->user_end = STACKPROF_END_ABSENT;
+	else if (current->in_execve || (!user->mm && (current->flags & PF_EXITING)))
+		sample->user_end = STACKPROF_END_NOUSER;
+	else if (!user->mm)
+		sample->user_end = STACKPROF_END_ABSENT;
+	else
+		walk_user(user, sample);
+}
+
+int sp_task_walk_init(struct sp_task_walk *user, const struct stackprof_settings *settings)
+{
+	*user = (struct sp_task_walk) {
+		.walk.cache = kvzalloc(sizeof(*user->walk.cache), GFP_KERNEL),
+		.walk.unwinder = settings->user_unwinder,
+		.walk.max_frames = settings->max_depth,
+		.walk.scan_depth = settings->scan_depth,
+	};
+	return user->walk.cache ? 0 : -ENOMEM;
+}
+
+void sp_task_walk_free(struct sp_task_walk *user)
+{
+	kvfree(user->walk.cache);
+	user->walk.cache = NULL;
+}
