@@ -43,6 +43,7 @@ struct cfi_signature {
  * @preserved: mask of the registers that a function restores for its caller
  * @saves_sp: functions save the sp like any register, so its rule adds nothing
  * @plt_is_leaf: no PLT code touches the sp or the link register
+ * @plt_pushes: bytes that the PLT pushes, the link last, and the lazy resolver's CFI leaves out
  * @eh_data: a scratch register that only the functions that throw exceptions save
  * @go_frames: the layout of Go's frames is known
  * @signatures: ends with an empty one
@@ -57,6 +58,7 @@ struct cfi_arch {
 	u32 preserved;
 	bool saves_sp;
 	bool plt_is_leaf;
+	u8 plt_pushes;
 	u8 eh_data;
 	bool go_frames;
 	const struct cfi_signature *signatures;

@@ -71,7 +71,7 @@ void cfi_compiler_init(struct cfi_compiler *compiler, const struct elf_file *fil
 void cfi_compiler_release(struct cfi_compiler *compiler);
 void cfi_add(struct cfi_compiler *compiler, u64 start, u64 end, const struct stackprof_rule *rule);
 void cfi_lay(struct cfi_compiler *compiler, enum cfi_layer layer);
-/* Among the spans laid so far; NULL in a gap. */
+/* Among the spans laid so far; NULL where there is no rule. */
 const struct stackprof_rule *cfi_rule_at(const struct cfi_compiler *compiler, u32 offset);
 
 /* emit.c. The table, in this machine's byte order; NULL if it is too large. */

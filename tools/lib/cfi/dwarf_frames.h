@@ -133,6 +133,8 @@ struct cfi_program {
 void cfi_program_start(struct cfi_program *program, const struct cfi_fde *fde);
 /* False after the last row, and from an instruction that is not understood on. */
 bool cfi_program_next(struct cfi_program *program);
+/* It has no instructions of its own. */
+bool cfi_fde_is_empty(const struct cfi_fde *fde);
 /* Set @cie->initial from the instructions between two places in its section. */
 bool cfi_program_initial(struct cfi_cie *cie, u32 from, u32 to);
 
@@ -167,6 +169,13 @@ static inline bool cfi_register(const struct cfi_context *context, u64 reg, u64 
 static inline u8 cfi_pc_column(const struct sp_abi *abi, const struct cfi_cie *cie)
 {
 	return abi->slot_reg[STACKPROF_SLOT_RA] == SP_NO_REG ? cie->ra : SP_NO_REG;
+}
+
+/* A return address above the CFA shows that the CFA is too low, by this much. */
+static inline s32 cfi_cfa_shortfall(const struct cfi_arch *arch, const struct cfi_column *ra)
+{
+	return ra->how == CFI_AT_OFFSET && ra->value == arch->plt_pushes - arch->abi->word ?
+	       arch->plt_pushes : 0;
 }
 
 /* Whether the caller's sp is not simply where the CFA puts it, as in longjmp(). */

@@ -196,6 +196,20 @@ static bool is_impossible(const struct sp_abi *abi, const struct stackprof_rule 
 	       (s64)rule->cfa_offset + rule->saved[STACKPROF_SLOT_RA] < 0;
 }
 
+static bool raise_cfa(struct stackprof_rule *rule, s32 distance)
+{
+	unsigned int slot;
+
+	if (!distance)
+		return true;
+	for (slot = 0; slot < STACKPROF_NR_SLOTS; slot++)
+		if (rule->where[slot] == STACKPROF_WHERE_CFA &&
+		    __builtin_sub_overflow(rule->saved[slot], distance, &rule->saved[slot]))
+			return false;
+	return rule->kind == STACKPROF_RULE_CFA &&
+	       !__builtin_add_overflow(rule->cfa_offset, distance, &rule->cfa_offset);
+}
+
 static void add_row(struct cfi_compiler *compiler, const struct cfi_program *program)
 {
 	const struct cfi_cie *cie = program->fde->cie;
@@ -221,7 +235,8 @@ static void add_row(struct cfi_compiler *compiler, const struct cfi_program *pro
 			return;
 		}
 		rule = complex_rule;
-	} else if (is_impossible(compiler->arch->abi, &rule)) {
+	} else if (is_impossible(compiler->arch->abi, &rule) ||
+		   !raise_cfa(&rule, cfi_cfa_shortfall(compiler->arch, &row->regs[cie->ra]))) {
 		return;
 	}
 	cfi_add(compiler, offset + program->start, offset + program->end, &rule);

@@ -106,7 +106,8 @@ static enum stackprof_end take_step(struct step *step, struct stackprof_regs *ca
 	if (end)
 		return end;
 
-	caller->r[abi->sp] = wrap(step, step->cfa - abi->cfa_above_sp);
+	caller->r[abi->sp] = wrap(step, step->cfa - abi->cfa_above_sp +
+				  cfi_cfa_shortfall(step->arch, &step->row->regs[step->cie->ra]));
 	caller->valid = BIT(abi->sp);
 	if (cfi_moves_sp(step->arch, step->row)) {
 		end = recover(step, abi->sp, &caller->r[abi->sp]);
@@ -119,6 +120,15 @@ static enum stackprof_end take_step(struct step *step, struct stackprof_regs *ca
 		if (reg != abi->sp && reg != step->cie->ra && !recover(step, reg, &caller->r[reg]))
 			caller->valid |= BIT(reg);
 	return 0;
+}
+
+/* The table says all that such an FDE does, or has put it right. */
+static bool says_nothing(const struct sp_abi *abi, const struct cfi_fde *fde)
+{
+	const struct cfi_row *row = &fde->cie->initial;
+
+	return cfi_fde_is_empty(fde) && row->cfa.how == CFI_IN_REGISTER &&
+	       row->cfa.value == abi->sp && row->cfa_offset <= abi->cfa_above_sp + abi->word;
 }
 
 static bool find_row(const struct cfi_section *section, u32 offset, struct cfi_program *program)
@@ -148,6 +158,8 @@ int cfi_evaluate(struct cfi_evaluator *evaluator, struct sp_walk *walk, u32 offs
 	while (!find_row(g_ptr_array_index(evaluator->sections, i), offset, &program))
 		if (++i == evaluator->sections->len)
 			return -1;
+	if (says_nothing(abi, program.fde))
+		return -1;
 
 	step = (struct step){
 		.arch = evaluator->arch,

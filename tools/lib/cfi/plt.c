@@ -2,6 +2,8 @@
 /* Rules for PLTs, which most linkers leave without CFI. */
 #include "lib/cfi/machine.h"
 
+#define STUB_ALIGN	16
+
 /* The lazy entries all jump to the header, with the same things pushed. */
 static void find_header_state(struct cfi_compiler *compiler, u32 start, u32 end,
 			      struct cfi_machine *header)
@@ -30,6 +32,7 @@ static bool add_stubs(struct cfi_compiler *compiler, u32 start, u32 end)
 {
 	struct cfi_machine machine;
 	struct stackprof_rule rule;
+	bool padding = false;
 	struct cfi_insn insn;
 	u32 at;
 
@@ -38,13 +41,18 @@ static bool add_stubs(struct cfi_compiler *compiler, u32 start, u32 end)
 		if (!cfi_step(compiler, at, &machine, &insn, &rule) || !rule.kind ||
 		    insn.conditional || insn.flow == CFI_FLOW_CALL || insn.flow == CFI_FLOW_RETURN)
 			return false;
-		if (insn.direct && at + insn.distance != start)
+		if (insn.direct && at + insn.distance > start && at + insn.distance < end)
 			return false;
 
+		/* Where things were pushed, it matters which stub the bytes after a jump are in. */
+		padding &= insn.flow == CFI_FLOW_NOP || (at - start) % STUB_ALIGN;
 		rule.flags = STACKPROF_RULE_STUB;
-		cfi_add(compiler, at, MIN((u64)at + insn.size, end), &rule);
-		if (insn.flow >= CFI_FLOW_JUMP)
+		if (!padding)
+			cfi_add(compiler, at, MIN((u64)at + insn.size, end), &rule);
+		if (insn.flow >= CFI_FLOW_JUMP) {
+			padding = !cfi_machine_has_left(&machine);
 			cfi_machine_enter(&machine, compiler->arch->abi);
+		}
 	}
 	return true;
 }

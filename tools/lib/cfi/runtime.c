@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The places in a C library or vDSO where stacks begin or are crossed, and where
- * the CFI is missing or wrong: new threads, fibers and signals.
+ * the CFI is missing or wrong: new threads, fibers and signals. Also
+ * its hand-written functions that have an FDE with nothing in it.
  */
 #include "lib/cfi/dwarf_frames.h"
 #include "lib/cfi/machine.h"
 
 /* The child of a clone branches to its root from at most this far before it. */
 #define CLONE_REACH	128
+#define PROLOGUE_INSNS	4
 #define MAX_ROOTS	64
+#define MAX_REDONE	32
 #define MAX_MATCHES	8
 #define MAX_SEARCHED	(256U << 20)
 
@@ -146,6 +149,43 @@ static void add_signatures(struct cfi_compiler *compiler)
 	}
 }
 
+static bool pushes_unannounced(struct cfi_compiler *compiler, const struct cfi_fde *fde)
+{
+	const struct stackprof_rule *claimed = cfi_rule_at(compiler, fde->offset);
+	struct cfi_insn insn = { .flow = CFI_FLOW_NEXT };
+	struct cfi_machine machine;
+	struct stackprof_rule rule;
+	u32 at = 0, i;
+
+	cfi_machine_enter(&machine, compiler->arch->abi);
+	for (i = 0; claimed && i < PROLOGUE_INSNS && at < fde->size && insn.flow <= CFI_FLOW_NOP;
+	     i++, at += insn.size) {
+		if (!cfi_step(compiler, fde->offset + at, &machine, &insn, &rule) ||
+		    (!i && memcmp(&rule, claimed, sizeof(rule)) != 0))
+			return false;
+		if (rule.cfa_reg == claimed->cfa_reg && rule.cfa_offset > claimed->cfa_offset)
+			return true;
+	}
+	return false;
+}
+
+static void redo_empty_fdes(struct cfi_compiler *compiler, const struct cfi_section *section)
+{
+	guint i, left = MAX_REDONE;
+
+	for (i = 0; i < section->fdes->len && left; i++) {
+		const struct cfi_fde *fde = &g_array_index(section->fdes, struct cfi_fde, i);
+
+		if (!cfi_fde_is_empty(fde) || !pushes_unannounced(compiler, fde))
+			continue;
+		cfi_add(compiler, fde->offset, fde->offset + fde->size, &(struct stackprof_rule){});
+		cfi_lay(compiler, CFI_OVER);
+		cfi_trace_function(compiler, fde->offset);
+		cfi_lay(compiler, CFI_OVER);
+		left--;
+	}
+}
+
 /* Reading all the code of every file would cost more than compiling its CFI. */
 static bool holds_runtime(const struct cfi_compiler *compiler)
 {
@@ -171,6 +211,8 @@ void cfi_add_runtime(struct cfi_compiler *compiler)
 {
 	if (!holds_runtime(compiler))
 		return;
+	if (compiler->sections->len)
+		redo_empty_fdes(compiler, g_ptr_array_index(compiler->sections, 0));
 	add_clones(compiler);
 	add_signatures(compiler);
 	cfi_lay(compiler, CFI_OVER);

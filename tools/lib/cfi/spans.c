@@ -216,7 +216,8 @@ const struct stackprof_rule *cfi_rule_at(const struct cfi_compiler *compiler, u3
 {
 	guint index = first_after(compiler->spans, offset);
 
-	if (index == compiler->spans->len || span_at(compiler->spans, index)->start > offset)
+	if (index == compiler->spans->len || span_at(compiler->spans, index)->start > offset ||
+	    !span_at(compiler->spans, index)->rule)
 		return NULL;
 	return g_ptr_array_index(compiler->rules, span_at(compiler->spans, index)->rule);
 }

@@ -150,6 +150,7 @@ const struct cfi_arch cfi_arm64 = {
 	.abi = &sp_abi_arm64,
 	.machine = EM_AARCH64,
 	.preserved = 0x3ff80000,	/* x19 to x29 */
+	.plt_pushes = 16,
 	.eh_data = SP_NO_REG,
 	.go_frames = true,
 	.signatures = signatures,

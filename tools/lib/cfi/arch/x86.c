@@ -195,6 +195,10 @@ static bool decode_group_f6(struct decoder *d)
 	case 2 ... 3:	/* not, neg */
 		set_operand(d, cfi_unknown);
 		return true;
+	case 4 ... 7:	/* mul, div */
+		set(d, AX, cfi_unknown);
+		set(d, DX, cfi_unknown);
+		return true;
 	default:
 		return false;
 	}
@@ -272,11 +276,15 @@ static bool decode_escaped(struct decoder *d)
 		read_modrm(d);
 		return flow(d, CFI_FLOW_NOP);
 	case 0x40 ... 0x4f:	/* cmov */
+	case 0xaf:		/* imul */
 	case 0xb6 ... 0xb7:	/* movzx */
 	case 0xbe ... 0xbf:	/* movsx */
 		read_modrm(d);
 		set(d, d->reg, cfi_unknown);
 		return true;
+	case 0xba:		/* bt */
+		read_modrm(d);
+		return cursor_skip(d->code, 1) && (d->reg & 7) == 4;
 	case 0x80 ... 0x8f:
 		return branch(d, CFI_FLOW_JUMP, 4, true);
 	default:
