@@ -14,7 +14,7 @@ KBUILD = tools/scripts/kbuild
 export ARCH HOST_ARCH CROSS_COMPILE
 
 .PHONY: all module test-modules tools selftests deps install install-module install-tools
-.PHONY: vm unit unit-objects check check-full demo bench lint clean help
+.PHONY: fuzz vm unit unit-objects check check-full demo bench lint clean help
 
 all: module tools
 
@@ -51,6 +51,10 @@ unit:
 
 unit-objects: tools
 	@$(MAKE) -f tools/Makefile $(patsubst %.c,$(O)/obj/%.o,$(wildcard selftests/unit/*.c))
+
+fuzz:
+	@tools/scripts/deps libs build programs fuzz
+	@$(MAKE) -f selftests/fuzz/Makefile
 
 check:
 	@selftests/vm/check
@@ -91,6 +95,7 @@ Trying and testing; each installs what it needs, and loads the module only in QE
   make check        those, and the kselftests           [PART= T=NAME JOBS=]
   make check-full   every test on every guest           [PART= T=NAME JOBS=]
   make bench        the benchmarks, beside perf         [T=NAME]
+  make fuzz         libFuzzer on each of our parsers    [T=NAME FUZZ_SECONDS=]
   make lint         the static checkers                 [FILES= CHECKERS=]
   make vm           boot a guest, and run a command or a shell in it
       RUN='COMMAND'   SHARE=DIR, writable at /share

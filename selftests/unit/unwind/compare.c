@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * cfi-compare FILE [follow]: holds each row that libdw finds against the table and against
+ * the evaluator, on made-up registers and memory. With "follow", also holds the rules
+ * that come from following each function's instructions against its CFI.
+ */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/cfi/cfi.h"
+#include "lib/cfi/dwarf_frames.h"
+#include "lib/cfi/machine.h"
+#include "module/unwind/user_step.h"
+
+static struct elf_file *file;
+static const struct cfi_arch *arch;
+static const struct stackprof_table *table;
+static struct cfi_evaluator *evaluator;
+static const struct cfi_section *section;
+static struct sp_walk start;
+static u64 nr_rows, nr_replaced, nr_followed, nr_differences;
+
+static u64 wrap(u64 value)
+{
+	return file->word == 4 ? (u32)value : value;
+}
+
+/* Aligned, and above every register. */
+static u64 memory(u64 address)
+{
+	return 0x40000000 | (address * 0x9e3779b1 & 0x3ffffff0);
+}
+
+static enum stackprof_end read_memory(struct sp_walk *walk, u64 address, void *to, size_t size)
+{
+	const u64 wide = memory(address);
+	const u32 narrow = wide;
+
+	memcpy(to, size == sizeof(narrow) ? (const void *)&narrow : &wide, size);
+	return 0;
+}
+
+static u64 reg_value(u64 reg, int ra, u64 pc)
+{
+	if (reg == ra && arch->abi->slot_reg[STACKPROF_SLOT_RA] == SP_NO_REG)
+		return pc;
+	return reg < STACKPROF_NR_REGS ? start.regs.r[reg] : 0;
+}
+
+static u64 binary(u8 op, u64 left, u64 right)
+{
+	switch (op) {
+	case DW_OP_plus:
+		return left + right;
+	case DW_OP_minus:
+		return left - right;
+	case DW_OP_mul:
+		return left * right;
+	case DW_OP_and:
+		return left & right;
+	case DW_OP_shl:
+		return left << right;
+	case DW_OP_ge:
+		return left >= right;
+	default:
+		errx(1, "operation %#x is not known to this test", op);
+	}
+}
+
+/* @is_place is cleared if the result is a value, rather than the address of one. */
+static u64 compute(const Dwarf_Op *op, size_t count, int ra, u64 pc, u64 cfa, bool *is_place)
+{
+	u64 stack[16] = {}, *top = stack;
+
+	for (; count--; op++) {
+		if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+			*++top = reg_value(op->atom - DW_OP_breg0, ra, pc) + op->number;
+		else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
+			*++top = reg_value(op->number, ra, pc) + op->number2;
+		else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
+			*++top = op->atom - DW_OP_lit0;
+		else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
+			*++top = op->number;
+		else if (op->atom == DW_OP_call_frame_cfa)
+			*++top = cfa;
+		else if (op->atom == DW_OP_plus_uconst)
+			*top += op->number;
+		else if (op->atom == DW_OP_deref)
+			*top = memory(wrap(*top));
+		else if (op->atom == DW_OP_drop)
+			top--;
+		else if (op->atom != DW_OP_stack_value)
+			top--, *top = binary(op->atom, top[0], top[1]);
+
+		if (op->atom == DW_OP_stack_value || op->atom == DW_OP_regx)
+			*is_place = false;
+	}
+	return wrap(*top);
+}
+
+/* False if libdw has the register as undefined. */
+static bool recover(Dwarf_Frame *frame, int reg, u64 pc, u64 cfa, u64 *value)
+{
+	const int ra = dwarf_frame_info(frame, NULL, NULL, NULL);
+	Dwarf_Op room[3], *ops;
+	bool is_place = true;
+	size_t count;
+
+	if (dwarf_frame_register(frame, reg, room, &ops, &count))
+		errx(1, "%s", dwarf_errmsg(-1));
+	*value = count ? compute(ops, count, ra, pc, cfa, &is_place) : reg_value(reg, -1, 0);
+	if (count && is_place)
+		*value = memory(*value);
+	return count || !ops;
+}
+
+static void expect(const char *who, const char *what, u64 pc, u64 found, u64 wanted)
+{
+	if (found != wanted && nr_differences++ < 10)
+		printf("# at %#llx, the %s has %s %#llx, not %#llx\n", pc, who, what, found, wanted);
+}
+
+static void expect_caller(const char *who, struct sp_walk *walk, Dwarf_Frame *frame, u64 pc)
+{
+	const int ra = dwarf_frame_info(frame, NULL, NULL, NULL);
+	const struct sp_abi *abi = arch->abi;
+	u64 cfa, found, wanted;
+	unsigned int slot;
+	Dwarf_Op *ops;
+	size_t count;
+	bool unused;
+
+	if (dwarf_frame_cfa(frame, &ops, &count))
+		errx(1, "%s", dwarf_errmsg(-1));
+	cfa = compute(ops, count, ra, pc, 0, &unused);
+	recover(frame, ra, pc, cfa, &wanted);
+	expect(who, "pc", pc, walk->regs.pc, wanted);
+	/* A function cannot keep its return address in the frame of its caller. */
+	expect(who, "sp", pc, sp_stack_pointer(walk),
+	       wrap(cfa - abi->cfa_above_sp) + (wanted == memory(cfa + 8) ? 16 : 0));
+
+	for (slot = STACKPROF_SLOT_FP; slot < STACKPROF_NR_SLOTS; slot++) {
+		if (abi->slot_reg[slot] == SP_NO_REG ||
+		    !recover(frame, abi->slot_reg[slot], pc, cfa, &wanted))
+			continue;
+		if (!sp_walk_reg(walk, abi->slot_reg[slot], &found))
+			expect(who, "a saved register", pc, found, wanted);
+	}
+}
+
+static bool is_plain(const struct stackprof_rule *rule)
+{
+	return rule->kind != STACKPROF_RULE_NONE && rule->kind != STACKPROF_RULE_ROOT &&
+	       rule->where[STACKPROF_SLOT_RA] != STACKPROF_WHERE_LOST;
+}
+
+static void compare_at(Dwarf_Frame *frame, u64 pc, u32 offset)
+{
+	const struct stackprof_rule *rule = sp_table_find(table, offset);
+	const bool is_empty = cfi_fde_is_empty(cfi_section_find(section, offset));
+	struct sp_walk walk = start;
+	enum stackprof_end end;
+	bool signal;
+	int status;
+	u64 unused;
+
+	if (!recover(frame, dwarf_frame_info(frame, NULL, NULL, &signal), pc, 0, &unused) &&
+	    rule->kind == STACKPROF_RULE_ROOT)
+		return;
+	if (!is_plain(rule) || (rule->kind == STACKPROF_RULE_SIGNAL && !signal)) {
+		nr_replaced++;
+		return;
+	}
+
+	walk.regs.pc = pc;
+	status = cfi_evaluate(evaluator, &walk, offset);
+	if (status >= 0 || !is_empty) {
+		expect("evaluator", "status", pc, status, 0);
+		expect_caller("evaluator", &walk, frame, pc);
+	}
+	if (rule->kind == STACKPROF_RULE_COMPLEX)
+		return;
+
+	/* The compiler replaces an empty FDE for a function that pushes. */
+	if (is_empty && rule->cfa_offset > arch->abi->cfa_above_sp + file->word) {
+		nr_replaced++;
+		return;
+	}
+
+	walk = start;
+	end = sp_step_by_rule(&walk, rule);
+	expect("table", "status", pc, end, 0);
+	if (!end)
+		expect_caller("table", &walk, frame, pc);
+}
+
+static void compare_segment(Dwarf_CFI *cfi, const GElf_Phdr *segment)
+{
+	const u64 bias = segment->p_offset - segment->p_vaddr;
+	Dwarf_Addr pc, end;
+	Dwarf_Frame *frame;
+	bool is_stub;
+
+	for (pc = segment->p_vaddr; pc < segment->p_vaddr + segment->p_filesz; pc = end) {
+		end = pc + 1;
+		if (dwarf_cfi_addrframe(cfi, pc, &frame))
+			continue;
+		dwarf_frame_info(frame, NULL, &end, NULL);
+		nr_rows++;
+
+		is_stub = sp_table_find(table, pc + bias)->flags & STACKPROF_RULE_STUB;
+		for (; pc < end - 1; pc = is_stub ? pc + 1 : end - 1)
+			compare_at(frame, pc, pc + bias);
+		compare_at(frame, pc, pc + bias);
+		free(frame);
+	}
+}
+
+/* The same place can be said in several ways; compare where both say it in the same one. */
+static void compare_followed(const struct stackprof_rule *found, u32 offset)
+{
+	const struct stackprof_rule *wanted = sp_table_find(table, offset);
+	unsigned int slot;
+
+	if (wanted->kind != STACKPROF_RULE_CFA || !is_plain(wanted))
+		return;
+	nr_followed++;
+	if (found->cfa_reg == wanted->cfa_reg)
+		expect("interpreter", "CFA offset", offset, found->cfa_offset, wanted->cfa_offset);
+	for (slot = 0; slot < STACKPROF_NR_SLOTS; slot++)
+		if (found->where[slot] == STACKPROF_WHERE_CFA && wanted->where[slot] == found->where[slot])
+			expect("interpreter", "a slot at", offset, found->saved[slot],
+			       wanted->saved[slot]);
+}
+
+static void follow_function(const struct cfi_fde *fde)
+{
+	struct stackprof_rule at_entry;
+	struct cfi_compiler compiler;
+	struct cfi_machine machine;
+	guint i;
+
+	/* Parts that were split off a function do not start as one does. */
+	cfi_machine_enter(&machine, arch->abi);
+	cfi_machine_rule(&machine, &at_entry);
+	if (memcmp(&at_entry, sp_table_find(table, fde->offset), sizeof(at_entry)) != 0)
+		return;
+
+	cfi_compiler_init(&compiler, file);
+	cfi_add(&compiler, 0, fde->offset, &cfi_root);
+	cfi_add(&compiler, fde->offset + fde->size, file->size, &cfi_root);
+	cfi_lay(&compiler, CFI_OVER);
+	cfi_trace_function(&compiler, fde->offset);
+	for (i = 0; i < compiler.pending->len; i++) {
+		const struct cfi_span *span = &g_array_index(compiler.pending, struct cfi_span, i);
+
+		compare_followed(g_ptr_array_index(compiler.rules, span->rule), span->start);
+	}
+	cfi_compiler_release(&compiler);
+}
+
+static void make_up_registers(void)
+{
+	static const struct sp_walk_ops ops = { .read = read_memory };
+	unsigned int reg;
+
+	start.abi = arch->abi;
+	start.ops = &ops;
+	start.pc_mask = ~0ULL;
+	start.flags = STACKPROF_FRAME_EXACT;
+	for (reg = 0; reg < STACKPROF_NR_REGS; reg++)
+		sp_set_reg(&start, reg, reg == arch->abi->sp ? 0x1000000 : 0x2000000 + (reg << 20));
+}
+
+/* libdw refuses the CFI of SuperH, but reads it well enough as that of another 32-bit machine. */
+static Elf *elf_for_libdw(void **bytes)
+{
+	Elf32_Ehdr *copy;
+
+	*bytes = elf_file_read(file, 0, file->size);
+	copy = *bytes;
+	if (file->header.e_machine == EM_SH)
+		copy->e_machine = GUINT16_TO_LE(EM_386);
+	return elf_memory(*bytes, file->size);
+}
+
+int main(int argc, char **argv)
+{
+	const int fd = argc > 1 ? open(argv[1], O_RDONLY | O_CLOEXEC) : -1;
+	g_autoptr(GBytes) bytes = NULL;
+	g_autoptr(GPtrArray) sections = NULL;
+	g_autofree void *copy = NULL;
+	Dwarf_CFI *cfi;
+	Elf *elf;
+	size_t i;
+
+	file = fd < 0 ? NULL : elf_file_open(fd, argv[1], NULL);
+	if (!file)
+		errx(2, "usage: cfi-compare ELF-FILE [follow]");
+	arch = cfi_arch_of(file);
+	evaluator = cfi_evaluator_new(fd, argv[1]);
+	bytes = cfi_compile(file, NULL);
+	table = g_bytes_get_data(bytes, NULL);
+	elf = elf_for_libdw(&copy);
+	cfi = dwarf_getcfi_elf(elf);
+	if (!cfi || !evaluator || sp_table_check(table, g_bytes_get_size(bytes)))
+		errx(1, "%s has no CFI, or its table is invalid", argv[1]);
+
+	sections = cfi_sections(file, NULL);
+	section = g_ptr_array_index(sections, 0);
+	make_up_registers();
+	for (i = 0; i < file->nr_segments; i++)
+		if (file->segments[i].p_type == PT_LOAD && (file->segments[i].p_flags & PF_X))
+			compare_segment(cfi, &file->segments[i]);
+	for (i = 0; argc > 2 && i < section->fdes->len; i++)
+		follow_function(&g_array_index(section->fdes, struct cfi_fde, i));
+	dwarf_cfi_end(cfi);
+	elf_end(elf);
+
+	printf("rows %llu\nreplaced %llu\nfollowed %llu\ndifferences %llu\n", nr_rows, nr_replaced,
+	       nr_followed, nr_differences);
+	return 0;
+}
