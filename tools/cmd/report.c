@@ -134,6 +134,18 @@ static bool take(void *context, const struct named_sample *sample, GError **erro
 	       (!filter_apply(&job->filter, &selected) || output_add(job->output, &selected, error));
 }
 
+static void note_selection(struct job *job)
+{
+	u64 kept = output_totals(job->output)->samples;
+	g_autofree char *note = g_strdup_printf("The filters kept %llu of %llu samples; %s", kept,
+						job->nr_read, "shares are of those.");
+
+	if (kept < job->nr_read)
+		metadata_set(&job->input.metadata, "selection", note);
+	if (!kept && job->nr_read)
+		notice("none of the %llu samples matches the filters", job->nr_read);
+}
+
 static bool run(struct job *job, GError **error)
 {
 	job->input.take = take;
@@ -141,8 +153,7 @@ static bool run(struct job *job, GError **error)
 	job->input.progress = job->options.format != FORMAT_SCRIPT || strcmp(job->destination, "-");
 	if (!input_read(&job->input, error) || !open_output(job, error))
 		return false;
-	if (job->nr_read && !output_totals(job->output)->samples)
-		notice("none of the %llu samples matches the filters", job->nr_read);
+	note_selection(job);
 	return output_close(g_steal_pointer(&job->output), &job->input.losses, error);
 }
 

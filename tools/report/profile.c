@@ -175,10 +175,13 @@ char *profile_subtitle(const struct profile *profile)
 
 char **profile_caveats(const struct profile *profile)
 {
+	const char *selection = metadata_get(profile->metadata, "selection");
 	const struct losses *losses = &profile->totals.losses;
-	char **caveats = g_new0(char *, 4);
+	char **caveats = g_new0(char *, 5);
 	char **next = caveats;
 
+	if (selection)
+		*next++ = text_printable(selection);
 	if (losses->lost)
 		*next++ = g_strdup_printf("%llu samples were lost, and are in no share: %s",
 					  losses->lost, "record at a lower frequency to keep up.");

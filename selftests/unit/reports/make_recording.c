@@ -33,6 +33,7 @@ static GHashTable *binaries, *numbers;
 static struct catalog *catalog;
 static struct output *output;
 static struct losses losses;
+static GStringChunk *strings;
 static GPtrArray *places;
 static const char *path;
 static GError *failure;
@@ -47,7 +48,7 @@ static const char *unescape(const char *word)
 {
 	g_autofree char *raw = g_strcompress(word);
 
-	return g_intern_string(raw);
+	return g_string_chunk_insert_const(strings, raw);
 }
 
 static const struct location *locate(void *context, u64 frame, bool kernel, u32 pid)
@@ -196,6 +197,7 @@ int main(int argc, char **argv)
 
 	path = argv[1];
 	catalog = catalog_new(locate, NULL);
+	strings = g_string_chunk_new(BUFSIZ);
 	places = g_ptr_array_new();
 	numbers = g_hash_table_new(g_str_hash, g_str_equal);
 	binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The parsers of option values, and printable text. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "lib/cli.h"
+#include "lib/text.h"
+
+/* Last, since it makes fail() a macro. */
+#include <cmocka.h>
+
+static void test_numbers(void **state)
+{
+	static const char *const bad[] = { "", "0", "1000", "-1", "1x", "1 2", "0x10", "1.5",
+					   "18446744073709551617" };
+	u64 number = 0;
+
+	assert_true(parse_number(" 099\r\n", 1, 999, &number, NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_false(parse_number(bad[i], 1, 999, &number, NULL));
+	assert_int_equal(number, 99);
+}
+
+static void test_durations(void **state)
+{
+	static const struct {
+		const char *text;
+		u64 nanoseconds;
+	} good[] = {
+		{ "2", 2 * NSEC_PER_SEC }, { ".5", NSEC_PER_SEC / 2 }, { " 7 MS ", 7000000 },
+		{ "3us", 3000 }, { "1.5m", 90 * NSEC_PER_SEC }, { "1h", 3600 * NSEC_PER_SEC },
+		{ "864000.123456", 864000123456000ULL },
+	};
+	static const char *const bad[] = { "", ".", "s", "-1", "1e3", "inf", "nan", "0x1", "1,5",
+					   "1.2.3", "5 parsecs", "99999999999" };
+	u64 value = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		assert_true(parse_duration(good[i].text, &value, NULL));
+		assert_int_equal(value, good[i].nanoseconds);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_false(parse_duration(bad[i], &value, NULL));
+}
+
+static void test_lists(void **state)
+{
+	static const char *const bad[] = { "", ",", "-1", "3-1", "1-", "a", "0-4000000000" };
+	g_autoptr(GArray) list = NULL;
+	struct cli_option option = { .argument = "LIST", .value = &list };
+
+	assert_true(cli_list(&option, "1, 4-6", NULL));
+	assert_true(cli_list(&option, "9", NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_false(cli_list(&option, bad[i], NULL));
+	assert_int_equal(list->len, 5);
+	assert_memory_equal(list->data, ((u32[]){ 1, 4, 5, 6, 9 }), 5 * sizeof(u32));
+}
+
+static void test_printable(void **state)
+{
+	/* ESC, a newline, CSI, a line separator, a change of direction, half a character. */
+	g_autofree char *text = text_printable("é\033\n\302\233\342\200\250\342\200\256日\346\227");
+
+	assert_string_equal(text, "é\\x1b\\x0a\\x9b\\u2028\\u202e日\357\277\275\357\277\275");
+	assert_int_equal(text_columns("a日e\314\201"), 4);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_numbers),
+		cmocka_unit_test(test_durations),
+		cmocka_unit_test(test_lists),
+		cmocka_unit_test(test_printable),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

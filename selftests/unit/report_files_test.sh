@@ -1,0 +1,133 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Command lines, and the files that reports and recordings are read from and written to.
+# shellcheck source=selftests/unit/reports/lib.sh
+. "$(dirname "$0")/reports/lib.sh"
+
+test_usage()
+{
+	says '^Examples:' stackprof report --help
+	says '^Usage: stackprof diff' stackprof help diff
+	says '^stackprof [0-9]' stackprof --version
+	refuses 2 'no command' stackprof
+	refuses 2 "unknown command 'a.x1bb'" stackprof $'a\033b'
+	refuses 2 "unknown option '--bogus'" stackprof report --bogus
+	refuses 2 "unknown option '-Z'" stackprof report -Z
+	refuses 2 "'--pid' needs an argument" stackprof report --pid
+	refuses 2 "'--inline=1' takes no argument" stackprof report --inline=1
+	refuses 2 "--format: 'png' is not one of text, " stackprof report --format png
+	refuses 2 "-p: '1x' is not a whole number" stackprof report -p 1x
+	refuses 2 'does not end after it starts' stackprof report --time 5,4
+	refuses 2 'exclude each other' stackprof report --kernel --user
+	refuses 2 "unexpected argument 'b'" stackprof report a b
+	refuses 2 'two recordings' stackprof diff a
+}
+
+test_bad_input()
+{
+	refuses 1 'cannot open stackprof.data: No such file' stackprof report
+	refuses 1 'Is a directory' stackprof report .
+	refuses 1 'not a stackprof recording' stackprof report "$fixtures/mixed.txt"
+	mkfifo fifo
+	refuses 1 'fifo is empty' timeout 60 stackprof report fifo
+	head -c 20 mixed.data >cut.data
+	refuses 1 'truncated' stackprof report cut.data
+}
+
+test_intact_part()
+{
+	head -c -1 mixed.data >cut.data
+	prints total cut.data <<<60 2>warning
+	[ "$(wc -l <warning)" = 1 ]
+	says 'truncated .* 60 samples' cat warning
+	cat mixed.data mixed.data >twice.data
+	says 'stray bytes' stackprof report twice.data
+}
+
+test_pipes()
+{
+	make-recording - <"$fixtures/mixed.txt" | total -i - | grep -qx 100
+	make-recording /dev/null <"$fixtures/mixed.txt"
+	[ -c /dev/null ]
+	says '^samples 100' stackprof report mixed.data -f stats -o /dev/stdout
+	echo '100000 1 1/1 a f' | make-recording long.data
+	(trap '' PIPE; stackprof report long.data -f script 2>complaint) | head -n 1 >/dev/null
+	[ ! -s complaint ]
+	refuses 1 'No space left' stackprof report mixed.data -o /dev/full
+}
+
+test_name_picks_format()
+{
+	umask 022
+	stackprof report mixed.data -o a.HTML
+	stackprof report mixed.data -o a.txt
+	stackprof report mixed.data -o a.pb.gz
+	make-recording a.svg <"$fixtures/mixed.txt"
+	says '^<!DOCTYPE html>' head -n 1 a.HTML
+	says '^Hottest' cat a.txt
+	says '^<svg' cat a.svg
+	gzip -t a.pb.gz
+	prints stat -c %a a.HTML a.pb.gz ../mixed.data <<<$'644\n600\n600'
+}
+
+test_old_recording_is_kept()
+{
+	echo '1 1 1/1 a f' | make-recording mixed.data
+	cmp mixed.data.old ../mixed.data
+	stackprof report mixed.data -o mixed.data
+	prints total mixed.data.old <<<1
+}
+
+test_failure_loses_nothing()
+{
+	mkdir out
+	echo precious | tee out/report.html out/new.data >out/new.data.old
+	(
+		trap '' XFSZ
+		ulimit -f 4
+		refuses 1 'File too large' stackprof report mixed.data -o out/report.html
+		seq -f '1 1 1/1 a f%g' 5000 | refuses 1 'File too large' make-recording out/new.data
+		{ printf '7 1 1/1 a f\nflush\n'; seq -f '1 1 1/1 a f%g' 5000; } |
+			refuses 1 'File too large' make-recording part.data
+	)
+	prints cat out/* <<<$'precious\nprecious\nprecious'
+	[ "$(find out -type f | wc -l)" = 3 ]
+	says '^samples 7$' stackprof report part.data -f stats
+}
+
+test_links_are_not_written_through()
+{
+	echo precious >victim
+	ln -s victim soft
+	ln -s absent dangling
+	ln victim hard
+	ln -s victim mixed.data.old
+	refuses 1 'symbolic link' make-recording soft </dev/null
+	refuses 1 'symbolic link' stackprof report mixed.data -o dangling
+	stackprof report mixed.data -o hard
+	make-recording mixed.data </dev/null
+	prints cat victim <<<precious
+	[ ! -e absent ]
+	mkfifo fifo
+	refuses 1 'nothing is reading it' timeout 60 stackprof report mixed.data -o fifo
+	refuses 1 'is a directory' stackprof report mixed.data -o .
+}
+
+test_only_trusted_links_to_folders()
+{
+	mkdir real
+	ln -s real inner
+	ln -s "$PWD/inner" outer
+	ln -s loop loop
+	stackprof report mixed.data -o outer/a
+	[ -s real/a ]
+	refuses 1 'Too many levels' stackprof report mixed.data -o loop/a
+	# Only root can give a link away.
+	[ "$(id -u)" = 0 ] || return 0
+	chown -h 4321 inner
+	refuses 1 "'inner' is another user's" stackprof report mixed.data -o outer/b
+	[ ! -e real/b ]
+	SUDO_UID=4321 stackprof report mixed.data -o outer/b
+}
+
+run_tests
