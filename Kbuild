@@ -15,8 +15,12 @@ stackprof-$(CONFIG_DYNAMIC_FTRACE) += module/source/calls.o
 # Each port lists its objects in its own Kbuild, or leaves the generic one in place.
 stackprof-arch := generic
 stackprof-arch-y := port.o
+stackprof-lib-y := pc_only.o saved_trace.o
+ifndef STACKPROF_NO_PORT
 -include $(src)/module/arch/$(SRCARCH)/Kbuild
+endif
 stackprof-y += $(addprefix module/arch/$(stackprof-arch)/, $(stackprof-arch-y))
+stackprof-y += $(addprefix module/arch/lib/, $(stackprof-lib-y))
 
 ccflags-y += -I$(src) -I$(src)/module/arch/$(stackprof-arch)
 # The "calls" source would trace itself.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "module/arch/arch.h"
 #include "module/object/object.h"
 #include "module/procfs.h"
 #include "module/run.h"
@@ -21,7 +22,7 @@ static int __init stackprof_init(void)
 {
 	int err;
 
-	err = sp_run_init();
+	err = sp_arch_init() ?: sp_run_init();
 	if (err)
 		return err;
 	err = sp_objects_init();

@@ -119,7 +119,7 @@ static void copy_stack(struct sp_ring *ring, u32 offset, struct stackprof_spill 
 	for (block = 0; at < end; block++) {
 		u32 size = min(ALIGN(at + 1, STACKPROF_SPILL_BLOCK), end) - at;
 		struct sp_user_page page;
-		const void *bytes = sp_user_page_get(&page, at);
+		const void *bytes = sp_user_page_get(&page, at, size);
 
 		if (!bytes && !end_is_known && at > sp)
 			break;

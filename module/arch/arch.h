@@ -7,6 +7,8 @@
  *	SP_KERNEL_ABI		the struct sp_abi of the kernel's own code
  *	SP_KERNEL_KEEPS_FRAMES	whether every kernel function is on the frame chain
  *	SP_COUNTERS_GIVE_REGS	whether hardware counters interrupt with true registers
+ *
+ * A port that has one of the optional functions defines its name as a macro there.
  */
 #ifndef _STACKPROF_ARCH_H
 #define _STACKPROF_ARCH_H
@@ -23,19 +25,32 @@ u8 sp_arch_user_regs(struct sp_walk *walk);
 /* 0 if there is no vDSO. */
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm);
 
-/* The kernel's copy of the vDSO, with its @size and @abi; or NULL, leaving those alone. */
-const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *size, u8 *abi);
-
 /* In an irq_work handler: the registers that it interrupted, or NULL. */
 struct pt_regs *sp_arch_irq_regs(void);
 
-/* @sp is at or below everything in the frame; @fp is the frame chain's register. */
+/**
+ * struct sp_kernel_frame - where a kernel walk stands
+ * @pc: the frame's address
+ * @sp: at or below everything in the frame
+ * @fp: the frame chain's register
+ * @flags: STACKPROF_FRAME_*
+ * @regs: of interrupted code, until its link register has been looked at; else NULL
+ * @has_record: that code was shown to be on the frame chain
+ */
 struct sp_kernel_frame {
 	unsigned long pc;
 	unsigned long sp;
 	unsigned long fp;
 	unsigned int flags;
+	const struct pt_regs *regs;
+	bool has_record;
 };
+
+/* Interrupted code may not be on the frame chain, and a step along it then skips a caller. */
+static inline bool sp_may_skip_caller(const struct sp_kernel_frame *frame)
+{
+	return (frame->flags & STACKPROF_FRAME_EXACT) && !frame->has_record;
+}
 
 /* @next is where the stack that led to this one goes on, or 0. */
 struct sp_kernel_stack {
@@ -50,7 +65,7 @@ enum sp_step {
 	SP_STEP_FAILED,
 };
 
-/* Sets the pc, sp and fp of @frame, and prepares @native, which is zeroed. */
+/* Sets the pc, sp, fp and any regs of @frame, and prepares @native, which is zeroed. */
 void sp_arch_kernel_start(struct pt_regs *regs, struct sp_kernel_frame *frame,
 			  struct sp_native *native);
 
@@ -75,5 +90,62 @@ bool sp_arch_kernel_stack(unsigned long address, struct sp_kernel_stack *stack);
 unsigned long sp_arch_kernel_return_address(unsigned long word);
 
 bool sp_arch_is_kernel_text(unsigned long address);
+
+/* Optional: called once, when the module loads. */
+#ifdef sp_arch_init
+int sp_arch_init(void);
+#else
+static inline int sp_arch_init(void)
+{
+	return 0;
+}
+#endif
+
+/* Optional: the kernel's copy of the vDSO, with its @size and @abi; or NULL. */
+#ifdef sp_arch_vdso_image
+const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *size, u8 *abi);
+#else
+static inline const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *size, u8 *abi)
+{
+	return NULL;
+}
+#endif
+
+/* Optional: make the kernel's view of user bytes, at @mapped, agree with that at @address. */
+#ifdef sp_arch_sync_alias
+void sp_arch_sync_alias(const void *mapped, unsigned long address, size_t size);
+#else
+static inline void sp_arch_sync_alias(const void *mapped, unsigned long address, size_t size)
+{
+}
+#endif
+
+enum sp_link {
+	SP_LINK_STALE,		/* the code is on the frame chain, which gives its caller */
+	SP_LINK_CALLER,		/* it is not, and this is its caller */
+	SP_LINK_UNSURE,
+};
+
+/* Optional: sets @ra to the link register of interrupted code, and says what that is worth. */
+#ifdef sp_arch_kernel_link
+enum sp_link sp_arch_kernel_link(const struct pt_regs *regs, unsigned long *ra);
+#else
+static inline enum sp_link sp_arch_kernel_link(const struct pt_regs *regs, unsigned long *ra)
+{
+	*ra = 0;
+	return SP_LINK_UNSURE;
+}
+#endif
+
+/* Optional: if @frame, on @stack, is an exception's entry, turn it into the interrupted one. */
+#ifdef sp_arch_cross_exception
+bool sp_arch_cross_exception(struct sp_kernel_frame *frame, const struct sp_kernel_stack *stack);
+#else
+static inline bool sp_arch_cross_exception(struct sp_kernel_frame *frame,
+					   const struct sp_kernel_stack *stack)
+{
+	return false;
+}
+#endif
 
 #endif /* _STACKPROF_ARCH_H */

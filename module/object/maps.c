@@ -46,7 +46,7 @@ enum sp_lookup sp_map_of_vma(const struct vm_area_struct *vma, u8 abi, struct st
 		map->offset = offset;
 		*object = sp_object_of_inode(file->f_mapping->host, file, abi);
 	} else if (!file && vma->vm_start == sp_arch_vdso_start(vma->vm_mm)) {
-		*object = sp_object_of_vdso(vma->vm_mm, map->size, abi);
+		*object = sp_object_of_vdso(vma->vm_mm, vma, abi);
 	} else {
 		return SP_LOOKUP_FOUND;
 	}

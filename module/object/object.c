@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The interrupt's side of objects: finding them, and creating them at first sight. */
 #include <linux/hashtable.h>
+#include <linux/mm.h>
 
 #include "module/arch/arch.h"
 #include "module/compat.h"
@@ -111,16 +112,31 @@ static struct sp_object *find_vdso(u8 abi)
 	return NULL;
 }
 
-struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, unsigned long size, u8 abi)
+/* A vDSO's pages are a stretch of the kernel's image. Anything can be mapped where one was. */
+static const void *image_of(struct vm_area_struct *vma, u64 *size)
 {
-	struct sp_object_key key = { .size = size };
+	const struct vm_special_mapping *special = vma->vm_private_data;
+	const char *name = vma->vm_ops && vma->vm_ops->name ? vma->vm_ops->name(vma) : NULL;
+
+	if (!name || strcmp(name, "[vdso]") || !special->pages)
+		return NULL;
+	*size = vma->vm_end - vma->vm_start;
+	return page_address(special->pages[0]);
+}
+
+struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_area_struct *vma,
+				    u8 abi)
+{
+	struct sp_object_key key = {};
 	struct sp_object *object;
 	const void *image;
 	unsigned long flags;
 
 	image = sp_arch_vdso_image(mm, &key.size, &abi);
 	object = find_vdso(abi);
-	if (object || !key.size)
+	if (!object && !image && vma)
+		image = image_of((struct vm_area_struct *)vma, &key.size);
+	if (object || !image)
 		return object;
 
 	raw_spin_lock_irqsave(&sp_objects_lock, flags);

@@ -83,10 +83,11 @@ static inline const char *sp_object_path(const struct sp_object *object)
 
 /*
  * Under rcu_read_lock(), in any context but NMI and the scheduler. Without @file,
- * or with a @size of 0, only an object that exists is found. May return NULL.
+ * or without @vma, only an object that exists is found. May return NULL.
  */
 struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi);
-struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, unsigned long size, u8 abi);
+struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_area_struct *vma,
+				    u8 abi);
 void sp_object_want_table(struct sp_object *object);
 
 /* The rest may sleep. */

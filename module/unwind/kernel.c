@@ -68,10 +68,36 @@ static bool follows_call(unsigned long address)
 	       SP_KERNEL_ABI.decode_call(code, &target) != SP_CALL_NONE;
 }
 
+/* Where calls leave the return address in a register, a leaf's caller is on no stack. */
+static bool step_by_link(struct kernel_walk *walk, const struct stackprof_settings *settings)
+{
+	struct sp_kernel_frame *frame = &walk->frame;
+	unsigned int flags = STACKPROF_BY_LINK;
+	enum sp_link link;
+	unsigned long ra;
+
+	link = sp_arch_kernel_link(frame->regs, &ra);
+	frame->regs = NULL;
+	frame->has_record = link == SP_LINK_STALE;
+	if (frame->has_record || !sp_arch_is_kernel_text(ra) || !follows_call(ra))
+		return false;
+
+	if (link == SP_LINK_UNSURE || settings->kernel_unwinder == STACKPROF_UNWINDER_SCAN) {
+		if (ra == frame->pc || walk->nr_scanned >= settings->scan_depth)
+			return false;
+		walk->nr_scanned++;
+		flags |= STACKPROF_FRAME_GUESS;
+	}
+	frame->pc = ra;
+	frame->flags = flags;
+	return true;
+}
+
 static enum sp_step step_by_chain(struct kernel_walk *walk)
 {
 	const struct sp_chain *chain = &sp_arch_kernel_chain;
 	struct sp_kernel_frame *frame = &walk->frame;
+	unsigned int flags = STACKPROF_BY_CHAIN;
 	unsigned long next, ra;
 
 	walk->end = STACKPROF_END_BAD_FRAME;
@@ -80,8 +106,18 @@ static enum sp_step step_by_chain(struct kernel_walk *walk)
 	if (sp_arch_chain_is_over(frame))
 		return SP_STEP_ROOT;
 	if (!enter_stack(walk, frame->fp) ||
-	    (on_stack_range(&walk->stack, frame->sp) && frame->fp < frame->sp) ||
-	    !read_stack(walk, frame->fp + chain->next, &next) ||
+	    (on_stack_range(&walk->stack, frame->sp) && frame->fp < frame->sp))
+		return SP_STEP_FAILED;
+
+	/* Interrupted code may not have pushed its record yet. */
+	if (!SP_KERNEL_KEEPS_FRAMES || sp_may_skip_caller(frame))
+		flags |= STACKPROF_FRAME_GUESS;
+	if (sp_arch_cross_exception(frame, &walk->stack)) {
+		frame->flags = flags | STACKPROF_FRAME_EXACT;
+		return SP_STEP_TAKEN;
+	}
+
+	if (!read_stack(walk, frame->fp + chain->next, &next) ||
 	    !read_stack(walk, (chain->ra_in_next ? next : frame->fp) + chain->ra, &ra))
 		return SP_STEP_FAILED;
 
@@ -89,14 +125,8 @@ static enum sp_step step_by_chain(struct kernel_walk *walk)
 	if (!sp_arch_is_kernel_text(ra))
 		return SP_STEP_FAILED;
 
-	/*
-	 * Interrupted code may not have pushed its record yet. What follows no call
-	 * is a tracer's trampoline, which stands where the true caller should be.
-	 */
-	if (!SP_KERNEL_KEEPS_FRAMES || (frame->flags & STACKPROF_FRAME_EXACT) || !follows_call(ra))
-		frame->flags = STACKPROF_BY_CHAIN | STACKPROF_FRAME_GUESS;
-	else
-		frame->flags = STACKPROF_BY_CHAIN;
+	/* What follows no call is a tracer's trampoline, where the true caller should be. */
+	frame->flags = follows_call(ra) ? flags : flags | STACKPROF_FRAME_GUESS;
 	frame->pc = ra;
 	frame->sp = frame->fp + chain->size;
 	frame->fp = next;
@@ -107,6 +137,7 @@ static enum sp_step step_by_chain(struct kernel_walk *walk)
 static enum sp_step step_by_scan(struct kernel_walk *walk, unsigned int scan_depth, bool picky)
 {
 	struct sp_kernel_frame *frame = &walk->frame;
+	bool after_link = (frame->flags & STACKPROF_FRAME_METHOD) == STACKPROF_BY_LINK;
 	unsigned long at = ALIGN(frame->sp, sizeof(long)), word;
 
 	for (;; at += sizeof(long)) {
@@ -123,6 +154,11 @@ static enum sp_step step_by_scan(struct kernel_walk *walk, unsigned int scan_dep
 		}
 
 		word = sp_arch_kernel_return_address(word);
+		/* The link register again, saved by a function that was no leaf. */
+		if (after_link && word == frame->pc) {
+			after_link = false;
+			continue;
+		}
 		if (sp_arch_is_kernel_text(word) && (!picky || follows_call(word)))
 			break;
 	}
@@ -140,6 +176,9 @@ static enum sp_step step(struct kernel_walk *walk, const struct stackprof_settin
 {
 	const bool any = settings->kernel_unwinder == STACKPROF_UNWINDER_AUTO;
 	enum sp_step result = SP_STEP_FAILED;
+
+	if (walk->frame.regs && step_by_link(walk, settings))
+		return SP_STEP_TAKEN;
 
 	walk->end = STACKPROF_END_NO_RULE;
 	if (any || settings->kernel_unwinder == STACKPROF_UNWINDER_TABLE)

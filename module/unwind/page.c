@@ -4,6 +4,7 @@
 #include <linux/pagemap.h>
 #include <linux/uaccess.h>
 
+#include "module/arch/arch.h"
 #include "module/unwind/page.h"
 
 static struct page *present_page(unsigned long address)
@@ -13,12 +14,13 @@ static struct page *present_page(unsigned long address)
 	return get_user_page_fast_only(address & PAGE_MASK, 0, &page) ? page : NULL;
 }
 
-const void *sp_user_page_get(struct sp_user_page *page, unsigned long address)
+const void *sp_user_page_get(struct sp_user_page *page, unsigned long address, size_t size)
 {
 	page->page = present_page(address);
 	if (!page->page)
 		return NULL;
 	page->mapped = kmap_local_page(page->page);
+	sp_arch_sync_alias(page->mapped + offset_in_page(address), address, size);
 	return page->mapped + offset_in_page(address);
 }
 
@@ -33,7 +35,7 @@ bool sp_user_page_read(void *to, unsigned long address, size_t size)
 	while (size) {
 		size_t part = min_t(size_t, size, PAGE_SIZE - offset_in_page(address));
 		struct sp_user_page page;
-		const void *bytes = sp_user_page_get(&page, address);
+		const void *bytes = sp_user_page_get(&page, address, part);
 
 		if (!bytes)
 			return false;

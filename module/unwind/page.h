@@ -13,8 +13,8 @@ struct sp_user_page {
 	void *mapped;
 };
 
-/* Returns where the byte at @address can be read until the put, or NULL. */
-const void *sp_user_page_get(struct sp_user_page *page, unsigned long address);
+/* Returns where @size bytes at @address, all in one page, can be read until the put, or NULL. */
+const void *sp_user_page_get(struct sp_user_page *page, unsigned long address, size_t size);
 void sp_user_page_put(struct sp_user_page *page);
 
 bool sp_user_page_read(void *to, unsigned long address, size_t size);

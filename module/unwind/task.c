@@ -57,7 +57,7 @@ static enum sp_lookup find_by_page(struct sp_walk *walk, u64 address, struct sp_
 {
 	struct sp_task_walk *user = task_walk(walk);
 	struct stackprof_map map = { sp_arch_vdso_start(user->mm) };
-	struct sp_object *object = sp_object_of_vdso(user->mm, 0, user->abi);
+	struct sp_object *object = sp_object_of_vdso(user->mm, NULL, user->abi);
 	const struct inode *inode;
 	u64 offset;
 
@@ -78,6 +78,20 @@ static enum sp_lookup find_by_page(struct sp_walk *walk, u64 address, struct sp_
 	return found(user, &map, object, mapping);
 }
 
+static enum stackprof_end read_by_page(struct sp_walk *walk, u64 address, void *to, size_t size)
+{
+	return address < TASK_SIZE && sp_user_page_read(to, address, size) ?
+	       0 : STACKPROF_END_UNREADABLE;
+}
+
+static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u64 address,
+		      void *to, size_t size)
+{
+	return sp_user_page_read(to, address, size);
+}
+
+static const struct sp_walk_ops by_vma_and_page = { find_by_vma, read_by_page, read_code };
+
 /*
  * copy_from_user_nofault() also checks that the task's page tables are the ones
  * loaded, so the window opens only after it has worked once.
@@ -91,26 +105,17 @@ static enum stackprof_end read_by_vma(struct sp_walk *walk, u64 address, void *t
 		if (!vma || (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)))
 			return STACKPROF_END_UNREADABLE;
 	}
-	if (copy_from_user_nofault(to, (const void __user *)(unsigned long)address, size))
-		return STACKPROF_END_UNREADABLE;
+	if (copy_from_user_nofault(to, (const void __user *)(unsigned long)address, size)) {
+		/* A present page faults too if it was aged, or just after a task switch. */
+		walk->ops = &by_vma_and_page;
+		return read_by_page(walk, address, to, size);
+	}
 
 	if (vma) {
 		walk->window.start = vma->vm_start;
 		walk->window.size = vma->vm_end - vma->vm_start;
 	}
 	return 0;
-}
-
-static enum stackprof_end read_by_page(struct sp_walk *walk, u64 address, void *to, size_t size)
-{
-	return address < TASK_SIZE && sp_user_page_read(to, address, size) ?
-	       0 : STACKPROF_END_UNREADABLE;
-}
-
-static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u64 address,
-		      void *to, size_t size)
-{
-	return sp_user_page_read(to, address, size);
 }
 
 static const struct sp_walk_ops by_vma = { find_by_vma, read_by_vma, read_code };

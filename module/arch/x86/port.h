@@ -8,6 +8,8 @@
 #define SP_KERNEL_KEEPS_FRAMES	IS_ENABLED(CONFIG_FRAME_POINTER)
 #define SP_COUNTERS_GIVE_REGS	true
 
+#define sp_arch_vdso_image sp_arch_vdso_image
+
 /**
  * struct sp_native - the in-tree unwinder
  * @state: its own

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/task_stack.h>
+
+#include "module/arch/arch.h"
+#include "module/arch/lib/pc_only.h"
+
+u8 sp_arch_user_regs(struct sp_walk *walk)
+{
+	const struct pt_regs *regs = task_pt_regs(current);
+
+	if (unlikely(compat_user_mode(regs)))
+		return sp_user_pc_only(walk, regs->pc);
+
+	/* DWARF numbers x0 to x30 as they are saved. */
+	memcpy(walk->regs.r, regs->regs, sizeof(regs->regs));
+	walk->regs.r[sp_abi_arm64.sp] = regs->sp;
+	walk->regs.pc = regs->pc;
+	walk->regs.valid = U32_MAX;
+	/* A signature takes the bits above the address. */
+	walk->pc_mask = BIT_ULL(vabits_actual) - 1;
+	walk->abi = &sp_abi_arm64;
+	return STACKPROF_ABI_ARM64;
+}
+
+unsigned long sp_arch_vdso_start(const struct mm_struct *mm)
+{
+	return (unsigned long)mm->context.vdso;
+}
