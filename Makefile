@@ -13,7 +13,7 @@ KBUILD = tools/scripts/kbuild
 
 export ARCH HOST_ARCH CROSS_COMPILE
 
-.PHONY: all module test-modules tools selftests deps install install-module install-tools
+.PHONY: all module test-modules tools loader selftests deps install install-module install-tools
 .PHONY: fuzz vm unit unit-objects check check-full demo bench lint clean help
 
 all: module tools
@@ -26,6 +26,9 @@ test-modules: module
 
 tools:
 	@$(MAKE) -f tools/Makefile
+
+loader:
+	@$(MAKE) -s -f tools/loader/Makefile
 
 selftests:
 	@$(MAKE) -C selftests
@@ -85,6 +88,7 @@ define HELP
 Building
   make deps         install the Debian packages that the build needs
   make              build stackprof.ko and the tools    [KDIR= ARCH= CROSS_COMPILE= SYSROOT= V=1]
+  make loader       build the static stackprof-load     [ARCH= CROSS_COMPILE=]
   make install      install them, with manual pages     [DESTDIR= PREFIX= INSTALL_MOD_PATH=]
   make deb          build the Debian packages
   make clean        remove all that was built, but not the cache of guests
