@@ -31,6 +31,8 @@
 
 #include "lib/base.h"
 
+#define noinline __attribute__((__noinline__))
+
 #define sp_window_open(at, size) true
 #define sp_window_close() do { } while (0)
 #define sp_window_load(word, at, fault) \

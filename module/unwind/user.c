@@ -105,16 +105,45 @@ static enum stackprof_end step(struct sp_walk *walk, const struct sp_mapping *ma
 	return end;
 }
 
-static bool may_use_cache(const struct sp_walk *walk)
+/* Write the frame that walk->regs describes, and move to its caller. */
+static noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end)
 {
-	return walk->cache && !(walk->flags & STACKPROF_FRAME_EXACT) && !walk->sp_is_low &&
-	       walk->unwinder <= STACKPROF_UNWINDER_TABLE && walk->abi->word == sizeof(long) &&
-	       !walk->ops->evaluate;
+	const u64 address = walk->regs.pc - !(walk->flags & STACKPROF_FRAME_EXACT);
+	const struct stackprof_rule *rule;
+	const struct sp_mapping *mapping;
+	unsigned int flags = walk->flags;
+
+	if (walk->nr_frames == walk->max_frames) {
+		*end = STACKPROF_END_DEPTH;
+		return false;
+	}
+
+	walk->unsure = false;
+	mapping = sp_walk_mapping(walk, address);
+	if (!mapping) {
+		*end = STACKPROF_END_NO_MAPPING;
+		if (walk->unsure)
+			hand_over(walk, walk->nr_frames, *end);
+		return false;
+	}
+
+	rule = rule_for(walk, mapping, address);
+	if (rule->flags & STACKPROF_RULE_PLANTED)
+		flags |= STACKPROF_FRAME_EXACT;
+	walk->frames[walk->nr_frames++] = stackprof_frame(walk->regs.pc + mapping->bias, flags);
+	if (is_root(walk, rule))
+		return false;
+
+	*end = step(walk, mapping, address, rule);
+	return !*end;
 }
 
 enum stackprof_end sp_walk_user(struct sp_walk *walk)
 {
-	enum stackprof_end end = 0;
+	const bool use_cache = walk->cache && walk->unwinder <= STACKPROF_UNWINDER_TABLE &&
+			       walk->abi->word == sizeof(long) && !walk->ops->evaluate;
+	enum stackprof_end end = STACKPROF_END_ROOT;
+	unsigned long word;
 
 	walk->nr_frames = 0;
 	walk->handover = SP_HANDOVER_NONE;
@@ -122,45 +151,15 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 	memset(walk->saved_at, 0, sizeof(walk->saved_at));
 	walk->nr_scanned = 0;
 	walk->nr_switches = 0;
+	walk->unsure = false;
 	walk->sp_is_low = false;
 	walk->nr_mappings = 0;
 
-	while (!end) {
-		const u64 address = walk->regs.pc - !(walk->flags & STACKPROF_FRAME_EXACT);
-		const u32 nr_frames = walk->nr_frames;
-		const struct stackprof_rule *rule;
-		const struct sp_mapping *mapping;
-		unsigned int flags = walk->flags;
-		u64 frame;
+	/* The first read lets the owner set the window, which the cache needs. */
+	if (use_cache && !walk->window.size)
+		walk->ops->read(walk, sp_stack_pointer(walk) & -sizeof(word), &word, sizeof(word));
 
-		if (nr_frames == walk->max_frames)
-			return STACKPROF_END_DEPTH;
-
-		walk->unsure = false;
-		mapping = sp_walk_mapping(walk, address);
-		if (!mapping && walk->unsure)
-			return hand_over(walk, nr_frames, STACKPROF_END_NO_MAPPING);
-		if (!mapping)
-			return STACKPROF_END_NO_MAPPING;
-
-		if (may_use_cache(walk)) {
-			if (sp_steps_by_cache(walk))
-				break;
-			if (walk->nr_frames != nr_frames)
-				continue;
-		}
-
-		rule = rule_for(walk, mapping, address);
-		frame = walk->regs.pc + mapping->bias;
-		if (may_use_cache(walk))
-			sp_cache_rule(walk, frame, rule);
-		if (rule->flags & STACKPROF_RULE_PLANTED)
-			flags |= STACKPROF_FRAME_EXACT;
-		walk->frames[walk->nr_frames++] = stackprof_frame(frame, flags);
-
-		if (is_root(walk, rule))
-			break;
-		end = step(walk, mapping, address, rule);
-	}
-	return end ?: STACKPROF_END_ROOT;
+	while (!(use_cache && !walk->sp_is_low && sp_steps_by_cache(walk)) && take_frame(walk, &end))
+		;
+	return end;
 }

@@ -37,8 +37,13 @@ struct sp_cached_rule {
 	u64 frame;
 	s32 cfa_offset;
 	s16 ra;
-	s8 fp;
-	s8 aux;
+	union {
+		struct {
+			s8 fp;
+			s8 aux;
+		};
+		u16 saves;
+	};
 };
 
 #define SP_RULE_CACHE_BITS	12

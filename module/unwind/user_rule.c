@@ -139,19 +139,6 @@ static enum stackprof_end step_over_signal(struct sp_walk *walk, const struct st
 	return 0;
 }
 
-/*
- * Assembly may keep its CFA in any register across calls to its own helpers. A
- * helper without a frame has saved nothing, so such a register is still in place.
- */
-static u32 untouched_regs(const struct sp_walk *walk, u64 callers_sp)
-{
-	const u8 link = walk->abi->slot_reg[STACKPROF_SLOT_RA];
-
-	if (callers_sp - sp_stack_pointer(walk) > (link == SP_NO_REG ? walk->abi->word : 0))
-		return 0;
-	return walk->regs.valid & ~sp_reg_bit(link);
-}
-
 enum stackprof_end sp_step_by_rule(struct sp_walk *walk, const struct stackprof_rule *rule)
 {
 	unsigned int flags = STACKPROF_BY_TABLE;
@@ -188,7 +175,7 @@ enum stackprof_end sp_step_by_rule(struct sp_walk *walk, const struct stackprof_
 		flags = STACKPROF_BY_LINK;
 	if (walk->sp_is_low)
 		flags = STACKPROF_BY_CHAIN | STACKPROF_FRAME_GUESS;
-	kept = untouched_regs(walk, sp);
+	kept = sp_untouched_regs(walk, sp);
 	sp_walk_enter(walk, ra.value, sp, flags);
 	walk->regs.valid |= kept;
 	return 0;

@@ -39,6 +39,20 @@ static inline unsigned int sp_known_mappings(const struct sp_walk *walk)
 	return walk->nr_mappings < SP_WALK_MAPPINGS ? walk->nr_mappings : SP_WALK_MAPPINGS;
 }
 
+/*
+ * Assembly may keep its CFA in any register across calls to its own helpers. A
+ * leaf without a frame has saved nothing, so such a register is still in place.
+ */
+static inline u32 sp_untouched_regs(const struct sp_walk *walk, u64 callers_sp)
+{
+	const u8 link = walk->abi->slot_reg[STACKPROF_SLOT_RA];
+
+	if (!(walk->flags & STACKPROF_FRAME_EXACT) ||
+	    callers_sp - sp_stack_pointer(walk) > (link == SP_NO_REG ? walk->abi->word : 0))
+		return 0;
+	return walk->regs.valid & ~sp_reg_bit(link);
+}
+
 /* user_state.c. A mapping is valid until the next lookup. */
 const struct sp_mapping *sp_walk_mapping(struct sp_walk *walk, u64 address);
 enum stackprof_end sp_walk_read(struct sp_walk *walk, u64 address, u64 *word);
@@ -60,7 +74,6 @@ enum stackprof_end sp_step_by_chain(struct sp_walk *walk, const struct stackprof
 enum stackprof_end sp_step_by_scan(struct sp_walk *walk);
 
 /* user_fast.c. sp_steps_by_cache() writes frames too, and says if it reached the root. */
-void sp_cache_rule(struct sp_walk *walk, u64 frame, const struct stackprof_rule *rule);
 bool sp_steps_by_cache(struct sp_walk *walk);
 
 #endif /* _STACKPROF_UNWIND_USER_STEP_H */

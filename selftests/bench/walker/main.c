@@ -15,7 +15,8 @@
 #define NR_CAPTURES	1000
 #define START_USEC	50000
 #define PAUSE_USEC	300
-#define NR_ROUNDS	15
+#define MIN_ROUNDS	15
+#define MIN_NSEC	5e8
 
 typedef void walker(struct tracee *capture, struct stack *stack);
 
@@ -100,10 +101,11 @@ static double cpu_nanoseconds(void)
 static double time_a_frame(walker *walk, u32 *nr_frames)
 {
 	static struct stack stack;
+	const double start = cpu_nanoseconds();
 	double best = G_MAXDOUBLE;
 	int round, i;
 
-	for (round = 0; round < NR_ROUNDS; round++) {
+	for (round = 0; round < MIN_ROUNDS || cpu_nanoseconds() - start < MIN_NSEC; round++) {
 		double taken = cpu_nanoseconds();
 
 		*nr_frames = 0;
