@@ -17,6 +17,12 @@
 #define PF_USER_WORKER 0
 #endif
 
+#ifdef SP_HAVE_SHMEM_VMA_FLAGS
+#define SP_NO_SHMEM_FLAGS EMPTY_VMA_FLAGS
+#else
+#define SP_NO_SHMEM_FLAGS 0
+#endif
+
 #ifndef SP_HAVE_FILE_USER_PATH
 static inline const struct path *file_user_path(struct file *file)
 {

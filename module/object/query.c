@@ -7,6 +7,7 @@
 #include <linux/string_helpers.h>
 #include <linux/uaccess.h>
 
+#include "module/compat.h"
 #include "module/object/internal.h"
 
 #define MAX_WANTED_A_READ	1024
@@ -39,7 +40,7 @@ int sp_object_describe(struct stackprof_object *info)
 
 static struct file *open_image(const void *image, size_t size)
 {
-	struct file *copy = shmem_file_setup("vdso", size, 0), *opened;
+	struct file *copy = shmem_file_setup("vdso", size, SP_NO_SHMEM_FLAGS), *opened;
 	loff_t position = 0;
 	ssize_t written;
 
