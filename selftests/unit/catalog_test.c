@@ -42,9 +42,10 @@ static int tear_down(void **state)
 static const struct stack *name(void **state, u32 pid, struct stack_part kernel,
 				struct stack_part user)
 {
+	struct sample sample = { .pid = pid, .kernel = kernel, .user = user };
 	struct named_sample named;
 
-	catalog_name(*state, &(struct sample){ .pid = pid, .kernel = kernel, .user = user }, &named);
+	catalog_name(*state, &sample, &named);
 	return named.stack;
 }
 
@@ -104,7 +105,8 @@ static void test_verdicts(void **state)
 	assert_int_equal(name(state, 1, PART(0, 7), absent)->verdict, VERDICT_WHOLE);
 	assert_int_equal(name(state, 1, PART(0, 7, guess), absent)->verdict, VERDICT_GUESSED);
 	assert_int_equal(name(state, 1, PART(0, guess), nouser)->verdict, VERDICT_NOUSER);
-	assert_int_equal(name(state, 1, PART(STACKPROF_END_DEPTH, 7), nouser)->verdict, VERDICT_CUT);
+	assert_int_equal(name(state, 1, PART(STACKPROF_END_DEPTH, 7), nouser)->verdict,
+			 VERDICT_CUT);
 	assert_int_equal(name(state, 1, absent, from_later_module)->verdict, VERDICT_CUT);
 }
 

@@ -62,10 +62,12 @@ static void test_lists(void **state)
 static void test_printable(void **state)
 {
 	/* ESC, a newline, CSI, a line separator, a change of direction, half a character. */
-	g_autofree char *text = text_printable("é\033\n\302\233\342\200\250\342\200\256日\346\227");
+	const char *raw = "é\033\n\302\233\342\200\250\342\200\256日\346\227";
+	g_autofree char *text = text_printable(raw);
 
 	assert_string_equal(text, "é\\x1b\\x0a\\x9b\\u2028\\u202e日\357\277\275\357\277\275");
-	assert_int_equal(text_columns("a日e\314\201"), 4);
+	assert_int_equal(text_fit("a日e\314\201x", 2), 1);
+	assert_int_equal(text_fit("a日e\314\201x", 4), 7);
 }
 
 int main(void)

@@ -73,7 +73,8 @@ static void describe_part(GString *text, const struct named_part *part)
 		g_string_append_printf(text, " (%x %llx %llx %d %d %s %s %u %d %llx %llx %llx",
 				       part->frames[i]->flags, at->address, at->function_start,
 				       at->named, in->kind, in->path, in->build_id, in->word,
-				       in->big_endian, in->text_start, in->text_end, in->text_offset);
+				       in->big_endian, in->text_start, in->text_end,
+				       in->text_offset);
 		describe_source(text, &at->function);
 		for (u32 level = 0; level < at->nr_inlined; level++)
 			describe_source(text, &at->inlined[level]);
@@ -318,7 +319,8 @@ static void test_bad_records_give_no_samples(void **state)
 		struct outcome outcome;
 
 		memcpy(records, later_records, sizeof(records));
-		records[g_rand_int_range(rand, 0, sizeof(records))] = g_rand_int(rand) >> round % 32;
+		records[g_rand_int_range(rand, 0, sizeof(records))] =
+			g_rand_int(rand) >> round % 32;
 		read_records(&outcome, records, sizeof(records));
 		if (outcome.error || !outcome.input.warning)
 			assert_int_equal(count_samples(&outcome), outcome.error ? 0 : 2);

@@ -72,6 +72,7 @@ test_gprof_reads_a_pie()
 		--object program
 }
 
+# shellcheck disable=SC2154
 test_gprof_reads_counts_from_a_moved_kernel()
 {
 	local slide=0x1a000000
@@ -129,11 +130,11 @@ slow_test_speedscope()
 
 	command -v npm >/dev/null || "$fixtures/../../../tools/scripts/deps" npm
 	[ -d "$cache/node_modules/speedscope" ] || npm install --silent --prefix "$cache" \
-		--ignore-scripts --no-audit --no-fund speedscope@$SPEEDSCOPE_VERSION
+		--ignore-scripts --no-audit --no-fund speedscope@"$SPEEDSCOPE_VERSION"
 	make-recording odd.data <"$fixtures/hostile.txt"
 	for format in script folded; do
-		stackprof report mixed.data -f $format -o mixed.$format
-		stackprof report odd.data -f $format -o odd.$format
+		stackprof report mixed.data -f "$format" -o "mixed.$format"
+		stackprof report odd.data -f "$format" -o "odd.$format"
 	done
 	python3 -B "$fixtures/drive_speedscope.py" "$cache/node_modules/speedscope"
 }

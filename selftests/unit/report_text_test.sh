@@ -193,7 +193,7 @@ test_no_samples()
 	make-recording none.data </dev/null
 	says '^0 samples' stackprof report none.data
 	for format in script folded stats svg html pprof; do
-		stackprof report none.data -f $format -o "none.$format"
+		stackprof report none.data -f "$format" -o "none.$format"
 	done
 	refuses 1 'no samples' stackprof report none.data -f gmon -o gmon.out
 	refuses 1 'none.data has no samples' stackprof diff mixed.data none.data
@@ -206,7 +206,7 @@ test_deepest_stack()
 	echo "1 1 1/1 a $(seq -s ' ' -f 'f%g' 8192) $(seq -s ' ' -f 'k:g%g' 8192)" |
 		make-recording deep.data
 	for format in text script folded svg html; do
-		(ulimit -s 512; stackprof report deep.data -f $format | grep -c g8192 >/dev/null)
+		(ulimit -s 512; stackprof report deep.data -f "$format" | grep -c g8192 >/dev/null)
 	done
 	echo "1 1 1/1 a $(seq -s ' ' 8193)" | refuses 1 'more than 8192' make-recording over.data
 }
@@ -227,7 +227,7 @@ test_hostile_names()
 	prints total odd.data <<<55
 	[ "$(stackprof report odd.data -f script | wc -l)" = $((55 * 5)) ]
 	for format in text script folded svg html; do
-		stackprof report odd.data -f $format --function '*' >>all
+		stackprof report odd.data -f "$format" --function '*' >>all
 	done
 	stackprof diff odd.data mixed.data >>all
 	iconv -f utf-8 -t utf-8 all >/dev/null
@@ -240,8 +240,8 @@ test_version_1_stays_readable()
 	local format
 
 	for format in text script stats; do
-		stackprof report mixed.data -f $format --inline |
-			prints stackprof report "$fixtures/version1.data" -f $format --inline
+		stackprof report mixed.data -f "$format" --inline |
+			prints stackprof report "$fixtures/version1.data" -f "$format" --inline
 	done
 }
 
@@ -252,6 +252,7 @@ test_diff()
 	printf '%s\n' '45 2000000 2/2 b main big@libc' '30 2000000 2/2 b main small' |
 		make-recording after.data
 	stackprof diff before.data after.data >table
+	# shellcheck disable=SC2016
 	prints awk '/%  [a-z]+$/ { print $1, $4, $6, $NF }' table <<-'END'
 	+30.00% 10 60 small
 	-30.00% 30 0 gone

@@ -40,12 +40,12 @@ int main(int argc, char **argv)
 
 	if (!words[0])
 		cli_usage_error("no command given");
-	if (!strcmp(words[0], "help")) {
-		/* "help record" is "record --help". */
-		if (!words[1])
-			parse_own_options(2, (char *[]){ argv[0], "--help", NULL });
+	/* "help record" is "record --help", and neither --help returns. */
+	if (!strcmp(words[0], "help") && words[1]) {
 		words[0] = words[1];
 		words[1] = "--help";
+	} else if (!strcmp(words[0], "help")) {
+		parse_own_options(2, (char *[]){ argv[0], "--help", NULL });
 	}
 	for (const struct command *command = commands; command->name; command++)
 		if (!strcmp(words[0], command->name))

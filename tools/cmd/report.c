@@ -130,8 +130,9 @@ static bool take(void *context, const struct named_sample *sample, GError **erro
 	struct job *job = context;
 
 	job->nr_read++;
-	return open_output(job, error) &&
-	       (!filter_apply(&job->filter, &selected) || output_add(job->output, &selected, error));
+	if (!open_output(job, error))
+		return false;
+	return !filter_apply(&job->filter, &selected) || output_add(job->output, &selected, error);
 }
 
 static void note_selection(struct job *job)
@@ -150,7 +151,8 @@ static bool run(struct job *job, GError **error)
 {
 	job->input.take = take;
 	job->input.context = job;
-	job->input.progress = job->options.format != FORMAT_SCRIPT || strcmp(job->destination, "-");
+	job->input.progress = job->options.format != FORMAT_SCRIPT ||
+			      strcmp(job->destination, "-") != 0;
 	if (!input_read(&job->input, error) || !open_output(job, error))
 		return false;
 	note_selection(job);

@@ -122,7 +122,8 @@ bool cli_percent(const struct cli_option *option, const char *text, GError **err
 	char *rest;
 	double percent = g_ascii_strtod(number, &rest);
 
-	if (rest == number || (*rest && strcmp(rest, "%")) || !(percent >= 0 && percent <= 100))
+	if (rest == number || (*rest && strcmp(rest, "%") != 0) ||
+	    !(percent >= 0 && percent <= 100))
 		return fail(error, "'%s' is not a percentage from 0 to 100", text);
 	*(double *)option->value = percent;
 	return true;

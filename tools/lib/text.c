@@ -44,14 +44,16 @@ void text_put(FILE *out, const char *raw, const char *also)
 	fputs(escaped ?: raw, out);
 }
 
-int text_columns(const char *printable)
+size_t text_fit(const char *printable, int columns)
 {
-	int columns = 0;
+	const char *end;
 
-	for (const char *p = printable; *p; p = g_utf8_next_char(p)) {
-		gunichar c = g_utf8_get_char(p);
+	for (end = printable; *end; end = g_utf8_next_char(end)) {
+		gunichar c = g_utf8_get_char(end);
 
-		columns += g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+		columns -= g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+		if (columns < 0)
+			break;
 	}
-	return columns;
+	return end - printable;
 }

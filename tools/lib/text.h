@@ -11,7 +11,7 @@ char *text_printable(const char *raw);
 /* Writes what text_printable() gives, with the ASCII characters in @also escaped too. */
 void text_put(FILE *out, const char *raw, const char *also);
 
-/* Columns that a result of text_printable() takes on a terminal. */
-int text_columns(const char *printable);
+/* How many bytes of a result of text_printable() fit in so many columns. */
+size_t text_fit(const char *printable, int columns);
 
 #endif /* _STACKPROF_TEXT_H */

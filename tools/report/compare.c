@@ -39,7 +39,8 @@ static void weigh_side(struct changes *changes, int side)
 	functions = functions_weigh(changes->comparison->profiles[side], changes->labels, true);
 	g_array_set_size(changes->by_label, labels_count(changes->labels));
 	for (u32 id = 0; id < functions->len; id++) {
-		struct function_weight *weight = &g_array_index(functions, struct function_weight, id);
+		const struct function_weight *weight =
+			(struct function_weight *)functions->data + id;
 		struct change *change = &g_array_index(changes->by_label, struct change, id);
 
 		change->label = change->label ?: weight->label;
@@ -147,7 +148,7 @@ void comparison_write_table(FILE *out, const struct comparison *comparison)
 static void grow_tree(struct changes *changes, int side)
 {
 	labels_forget_frames(changes->labels);
-	for_each_row(row, changes->comparison->profiles[side]) {
+	for_each_row(changes->comparison->profiles[side]) {
 		struct path path = row_path(changes->labels, row);
 
 		if (changes->comparison->options->callee_order)
@@ -202,26 +203,29 @@ static u32 describe(const void *context, const struct node *node, GString *text)
 	g_string_append_printf(text, " (%.0f to %.0f %s; itself %+.2f%%)",
 			       amount(comparison, before ? before->total : 0),
 			       amount(comparison, node->total), amount_unit(comparison), change);
-	return change > 0 ? 0xee0000 | pale << 8 | pale : pale << 16 | (pale + 0xee) / 2 << 8 | 0xee;
+	if (change > 0)
+		return 0xee0000 | pale << 8 | pale;
+	return pale << 16 | (pale + 0xee) / 2 << 8 | 0xee;
 }
 
 void comparison_write_svg(FILE *out, const struct comparison *comparison)
 {
 	g_autofree char *before = describe_side(comparison, BEFORE);
 	g_autofree char *after = describe_side(comparison, AFTER);
-	const char *lines[] = {
+	const char *const lines[] = {
 		before, after,
 		"Widths are from after. Red grew and blue shrank; swap the two to see what is gone.",
 		NULL
 	};
 	struct changes changes;
+	struct flame flame = { &changes.trees[AFTER], "Differential flame graph", lines,
+			       comparison->options->callee_order, describe, &changes };
 
 	changes_init(&changes, comparison);
 	grow_tree(&changes, BEFORE);
 	grow_tree(&changes, AFTER);
 	tree_sort(&changes.trees[AFTER], ORDER_BY_NAME);
 	pair_nodes(&changes);
-	flame_write(out, &(struct flame){ &changes.trees[AFTER], "Differential flame graph", lines,
-					  comparison->options->callee_order, describe, &changes });
+	flame_write(out, &flame);
 	changes_clear(&changes);
 }

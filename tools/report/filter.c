@@ -51,7 +51,8 @@ static void anchor(struct time_range *range, u64 first)
 
 static u8 match_frame(const struct filter *filter, const struct location *location)
 {
-	bool function = !filter->function || function_matches(&location->function, filter->function);
+	bool function = !filter->function ||
+			function_matches(&location->function, filter->function);
 	bool object = !filter->object || object_matches(filter->object, location->binary);
 
 	for (u32 i = 0; filter->inlined && !function && i < location->nr_inlined; i++)

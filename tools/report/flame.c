@@ -28,16 +28,10 @@ static void put_xml(FILE *out, const char *text, ssize_t length)
 
 static void put_clipped(FILE *out, const char *text, int columns)
 {
-	const char *end = text;
+	bool fits = !text[text_fit(text, columns)];
 
-	if (text_columns(text) <= columns) {
-		put_xml(out, text, -1);
-		return;
-	}
-	while ((columns -= 1 + g_unichar_iswide(g_utf8_get_char(end))) >= 2 && *end)
-		end = g_utf8_next_char(end);
-	put_xml(out, text, end - text);
-	fputs("..", out);
+	put_xml(out, text, text_fit(text, fits ? columns : columns - 2));
+	fputs(fits ? "" : "..", out);
 }
 
 static double width_of(const struct flame *flame, u64 weight)

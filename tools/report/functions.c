@@ -25,7 +25,7 @@ GArray *functions_weigh(const struct profile *profile, struct labels *labels, bo
 {
 	GArray *functions = functions_new();
 
-	for_each_row(row, profile) {
+	for_each_row(profile) {
 		struct path path = row_path(labels, row);
 		const struct label *leaf = path_leaf(path);
 

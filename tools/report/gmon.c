@@ -87,7 +87,8 @@ static void gather(struct gmon *gmon, const struct row *row)
 			credit(gmon, ARCS, link_address(gmon, frame),
 			       callee->location.function_start - gmon->slide, row);
 		else if (!counted)
-			credit(gmon, BINS, link_address(gmon, frame) / BIN_BYTES * BIN_BYTES, 0, row);
+			credit(gmon, BINS, link_address(gmon, frame) / BIN_BYTES * BIN_BYTES, 0,
+			       row);
 	}
 }
 
@@ -194,10 +195,10 @@ static bool choose_in_part(struct gmon *gmon, const struct object *object,
 		const struct binary *binary = part->frames[i]->location.binary;
 
 		if (binary == gmon->binary || !object_matches(object, binary) ||
-		    (object->kernel && strcmp(binary->path, KERNEL_PATH)))
+		    (object->kernel && strcmp(binary->path, KERNEL_PATH) != 0))
 			continue;
 		if (gmon->binary && !same_code(binary, gmon->binary))
-			return fail(error, "several files match %s: give the one that gprof will read",
+			return fail(error, "several files match %s: give the one for gprof",
 				    object->name);
 		gmon->binary = gmon->binary ?: binary;
 	}
@@ -213,12 +214,14 @@ static bool choose_binary(struct gmon *gmon, const struct object *object, GError
 	if (gmon->binary)
 		return true;
 	object = object ?: &kernel;
-	for_each_row(row, gmon->profile)
+	for_each_row(gmon->profile)
 		if (!choose_in_part(gmon, object, &row->stack->kernel, error) ||
 		    !choose_in_part(gmon, object, &row->stack->user, error))
 			return false;
-	return gmon->binary || fail(error, "no samples are in %s%s", object->name,
-				    object->build_id ? ", going by its build id" : "");
+	if (!gmon->binary)
+		fail(error, "no samples are in %s%s", object->name,
+		     object->build_id ? ", going by its build id" : "");
+	return gmon->binary;
 }
 
 /* Undoes KASLR. */
@@ -231,7 +234,7 @@ static u64 kernel_slide(const struct gmon *gmon, const struct output_options *op
 		 usual_kernel_link_address(architecture);
 	if (linked)
 		return gmon->binary->text_start - linked;
-	notice("warning: kernel addresses are left as they ran; to undo KASLR, use --object VMLINUX");
+	notice("warning: addresses are left as they ran; to undo KASLR, use --object VMLINUX");
 	return 0;
 }
 
@@ -249,7 +252,7 @@ bool write_gmon(const struct report *report, GError **error)
 		return fail(error, "the word size of %s is not known", gmon.binary->path);
 	if (gmon.binary->kind == BINARY_KERNEL)
 		gmon.slide = kernel_slide(&gmon, report->options);
-	for_each_row(row, report->profile)
+	for_each_row(report->profile)
 		gather(&gmon, row);
 	if (gmon.guesses)
 		notice("warning: gmon.out cannot mark guesses, so guessed frames are left out");

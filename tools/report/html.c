@@ -57,7 +57,7 @@ static void put_rows(const struct report *report, struct tree *tree, GPtrArray *
 	const char *comma = "";
 
 	fputs(",\n\"rows\":[", report->out);
-	for_each_row(row, report->profile) {
+	for_each_row(report->profile) {
 		struct path path = row_path(report->labels, row);
 
 		if (!g_hash_table_contains(numbers, row->thread)) {
@@ -76,7 +76,7 @@ static void put_rows(const struct report *report, struct tree *tree, GPtrArray *
 /* By id from 1 on: how far back the parent is, which is mostly 1, and the label. */
 static void put_nodes(FILE *out, const struct tree *tree)
 {
-	g_autofree const struct node **by_id = g_new0(const struct node *, tree->last_id + 1);
+	const struct node **by_id = g_new0(const struct node *, tree->last_id + 1);
 
 	for (const struct node *node = &tree->root; node; node = tree_next(node, true))
 		by_id[node->id] = node;
@@ -85,6 +85,7 @@ static void put_nodes(FILE *out, const struct tree *tree)
 		fprintf(out, "%s%u,%u", id > 1 ? "," : "", id - by_id[id]->parent->id,
 			by_id[id]->label->id);
 	fputc(']', out);
+	g_free(by_id);
 }
 
 static void put_labels(FILE *out, const struct labels *labels)

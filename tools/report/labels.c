@@ -41,9 +41,7 @@ char *function_text(const char *raw)
 	GString *text = g_string_new(printable);
 	const char *end = text->str + text->len;
 
-	if (text->len >= 4 && !strncmp(end - 4, "_[", 2) && end[-1] == ']')
-		escape_at(text, text->len - 1);
-	else if (end[-1] == ' ')
+	if (end[-1] == ' ' || (end[-1] == ']' && text->len >= 4 && !strncmp(end - 4, "_[", 2)))
 		escape_at(text, text->len - 1);
 	if (*raw == ' ' || g_str_has_prefix(raw, "? ") || g_str_has_prefix(raw, "[cut:") ||
 	    !strcmp(raw, "[asleep]") || !strcmp(raw, "[runnable]"))

@@ -29,14 +29,15 @@ static const struct format {
 	bool private;
 	bool binary;
 } formats[NR_FORMATS] = {
-	[FORMAT_TEXT] = { write_text },
+	[FORMAT_TEXT] = { .write = write_text },
 	[FORMAT_SCRIPT] = { .private = true },
-	[FORMAT_FOLDED] = { write_folded },
-	[FORMAT_STATS] = { write_stats },
-	[FORMAT_SVG] = { write_svg, ".svg" },
-	[FORMAT_HTML] = { write_html, ".html", BY_THREAD_AND_TIME },
-	[FORMAT_PPROF] = { write_pprof, ".pb.gz", BY_THREAD, .private = true, .binary = true },
-	[FORMAT_GMON] = { write_gmon, .private = true, .binary = true },
+	[FORMAT_FOLDED] = { .write = write_folded },
+	[FORMAT_STATS] = { .write = write_stats },
+	[FORMAT_SVG] = { .write = write_svg, .suffix = ".svg" },
+	[FORMAT_HTML] = { .write = write_html, .suffix = ".html", .detail = BY_THREAD_AND_TIME },
+	[FORMAT_PPROF] = { .write = write_pprof, .suffix = ".pb.gz", .detail = BY_THREAD,
+			   .private = true, .binary = true },
+	[FORMAT_GMON] = { .write = write_gmon, .private = true, .binary = true },
 	[FORMAT_RECORDING] = { .private = true, .binary = true },
 };
 
@@ -117,7 +118,7 @@ const struct totals *output_totals(const struct output *output)
 
 void report_tree(const struct report *report, struct tree *tree, bool merge)
 {
-	for_each_row(row, report->profile) {
+	for_each_row(report->profile) {
 		struct path path = row_path(report->labels, row);
 
 		if (report->options->callee_order)

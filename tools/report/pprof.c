@@ -272,7 +272,8 @@ static bool write_gzip(FILE *out, const GString *data, GError **error)
 
 bool write_pprof(const struct report *report, GError **error)
 {
-	g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							      NULL);
 	g_autoptr(GString) out = g_string_new(NULL);
 	const struct binary *program = profile_program(report->profile);
 	struct pprof pprof = { .profile = report->profile, .out = out, .strings = strings };
@@ -282,7 +283,7 @@ bool write_pprof(const struct report *report, GError **error)
 	/* pprof takes the first mapping for the program. */
 	if (program)
 		mapping_id(&pprof, program);
-	for_each_row(row, report->profile)
+	for_each_row(report->profile)
 		put_sample(&pprof, row);
 	pair_map_clear(&pprof.ids);
 	return write_gzip(report->out, out, error);

@@ -49,7 +49,7 @@ static void widen_slices(struct profile *profile)
 	profile->rows = new_rows();
 	profile->index = (struct pair_map){};
 	profile->arena = (struct arena){};
-	for_each_row(row, &narrow) {
+	for_each_row(&narrow) {
 		struct row wide = *row;
 
 		wide.slice /= 2;
@@ -125,7 +125,7 @@ const struct binary *profile_program(const struct profile *profile)
 	const struct binary *heaviest = NULL;
 	u64 most = 0;
 
-	for_each_row(row, profile) {
+	for_each_row(profile) {
 		const struct binary *program = stack_program(&row->stack->user);
 		u64 *weight = g_hash_table_lookup(weights, program);
 
@@ -165,7 +165,8 @@ char *profile_subtitle(const struct profile *profile)
 		if (metadata_get(metadata, keys[i]))
 			g_string_append_printf(line, ", %s", metadata_get(metadata, keys[i]));
 	if (metadata->start) {
-		g_autoptr(GDateTime) at = g_date_time_new_from_unix_utc(metadata->start / NSEC_PER_SEC);
+		s64 seconds = metadata->start / NSEC_PER_SEC;
+		g_autoptr(GDateTime) at = g_date_time_new_from_unix_utc(seconds);
 		g_autofree char *date = g_date_time_format(at, "%F %T UTC");
 
 		g_string_append_printf(line, ", %s", date);
@@ -190,7 +191,7 @@ char **profile_caveats(const struct profile *profile)
 					  losses->throttled,
 					  "later samples weigh more, so the shares hold.");
 	if (profile->metadata->off_cpu)
-		*next++ = g_strdup("A wait counts when it ends: a thread that never woke is missing, "
-				   "and so are waits under --min-wait.");
+		*next++ = g_strconcat("A wait counts when it ends: a thread that never woke is ",
+				      "missing, and so are waits under --min-wait.", NULL);
 	return caveats;
 }

@@ -52,9 +52,10 @@ struct profile {
 	struct arena arena;
 };
 
-#define for_each_row(row, profile) \
-	for (const struct row **row##_at = (const struct row **)(profile)->rows->pdata, *row; \
-	     *row##_at && (row = *row##_at); row##_at++)
+/* Declares "row" for the statement that follows. */
+#define for_each_row(profile) \
+	for (const struct row **at = (const struct row **)(profile)->rows->pdata, *row = *at; row; \
+	     row = *++at)
 
 static inline struct path row_path(struct labels *labels, const struct row *row)
 {

@@ -17,8 +17,9 @@ static u32 colour_of(const struct label *label)
 		[LABEL_WAIT] = { 0xc9b3ee, 0 },
 	};
 	enum label_kind kind = label ? label->kind : LABEL_THREAD;
+	u32 shade = label ? g_str_hash(label->text) % 17 : 0;
 
-	return shades[kind].darkest + shades[kind].step * (label ? g_str_hash(label->text) % 17 : 0);
+	return shades[kind].darkest + shades[kind].step * shade;
 }
 
 static u32 describe(const void *profile, const struct node *node, GString *text)
@@ -38,6 +39,8 @@ bool write_svg(const struct report *report, GError **error)
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_auto(GStrv) lines = NULL;
 	struct tree tree = {};
+	struct flame flame = { &tree, title, NULL, report->options->callee_order, describe,
+			       profile };
 
 	g_strv_builder_add_many(builder, subtitle, totals, NULL);
 	g_strv_builder_addv(builder, (const char **)caveats);
@@ -47,9 +50,8 @@ bool write_svg(const struct report *report, GError **error)
 
 	report_tree(report, &tree, false);
 	tree_sort(&tree, ORDER_BY_NAME);
-	flame_write(report->out, &(struct flame){ &tree, title, (const char **)lines,
-						  report->options->callee_order, describe,
-						  profile });
+	flame.lines = (const char **)lines;
+	flame_write(report->out, &flame);
 	tree_clear(&tree);
 	return true;
 }

@@ -17,7 +17,7 @@ static void write_summary(const struct report *report)
 	const char *unit = profile_count_unit(profile);
 
 	fprintf(report->out, "%s\n%s\n%s", title, subtitle, totals);
-	if (strcmp(unit, "samples"))
+	if (strcmp(unit, "samples") != 0)
 		fprintf(report->out, "; %llu %s", profile_count(profile, profile->totals.weight),
 			unit);
 	fputc('\n', report->out);

@@ -30,7 +30,7 @@ static void write_function(const struct report *report, const struct function_we
 	g_autoptr(GArray) callees = functions_new();
 	const struct label *label = function->label;
 
-	for_each_row(row, report->profile) {
+	for_each_row(report->profile) {
 		struct path path = row_path(report->labels, row);
 
 		for (size_t i = 1; i < path.length; i++) {
@@ -65,6 +65,6 @@ void write_callers(const struct report *report)
 			write_function(report, function);
 	}
 	if (matches > MAX_FUNCTIONS)
-		fprintf(report->out, "\n%u lighter functions match too: narrow --function to see them.\n",
+		fprintf(report->out, "\n%u lighter functions match too: narrow the glob.\n",
 			matches - MAX_FUNCTIONS);
 }

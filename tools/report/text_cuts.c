@@ -54,7 +54,7 @@ static GPtrArray *gather_cuts(const struct profile *profile)
 	GPtrArray *cuts = g_ptr_array_new_with_free_func(g_free);
 	struct pair_map index = {};
 
-	for_each_row(row, profile) {
+	for_each_row(profile) {
 		const struct named_part *part = stack_cut_part(row->stack);
 		const char *file = "[unknown]";
 		struct cut *cut;

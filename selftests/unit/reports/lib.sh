@@ -63,5 +63,5 @@ run_tests()
 		[ $status = 0 ] || { failed=1; printf 'not '; }
 		echo "ok $((++number)) $test"
 	done
-	exit $failed
+	return $failed
 }

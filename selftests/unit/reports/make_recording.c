@@ -173,7 +173,7 @@ static void obey(const char *line)
 		return;
 	if (!strcmp(words[0], "event")) {
 		g_strlcpy(metadata.event, words[1], sizeof(metadata.event));
-		while (strcmp(weight_unit_name(metadata.unit), words[2]))
+		while (strcmp(weight_unit_name(metadata.unit), words[2]) != 0)
 			metadata.unit++;
 		metadata.off_cpu = words[3];
 	} else if (!strcmp(words[0], "note")) {
@@ -181,7 +181,8 @@ static void obey(const char *line)
 	} else if (!strcmp(words[0], "binary")) {
 		add_binary(words + 1);
 	} else if (!strcmp(words[0], "losses")) {
-		losses = (struct losses){ strtoull(words[1], NULL, 10), strtoull(words[2], NULL, 10) };
+		losses.lost = strtoull(words[1], NULL, 10);
+		losses.throttled = strtoull(words[2], NULL, 10);
 	} else if (!strcmp(words[0], "flush")) {
 		open_output();
 		check(output_flush(output, &losses, &failure));

@@ -97,7 +97,8 @@ static int own_descriptor(const char *path)
 		return STDERR_FILENO;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		if (g_str_has_prefix(path, folders[i]) &&
-		    g_ascii_string_to_unsigned(path + strlen(folders[i]), 10, 0, INT_MAX, &fd, NULL))
+		    g_ascii_string_to_unsigned(path + strlen(folders[i]), 10, 0, INT_MAX, &fd,
+					       NULL))
 			return fd;
 	return -1;
 }

@@ -257,7 +257,7 @@ static void write_changes(struct recorder *recorder, const struct losses *losses
 				       &jit->frame->location);
 		jit->revision = jit->frame->revision;
 	}
-	if (memcmp(losses, &recorder->losses, sizeof(*losses)))
+	if (memcmp(losses, &recorder->losses, sizeof(*losses)) != 0)
 		write_numbers(recorder, RECORD_LOSSES,
 			      (u64[]){ losses->lost, losses->throttled }, 2);
 	recorder->losses = *losses;
