@@ -56,6 +56,16 @@ test_pipes()
 	refuses 1 'No space left' stackprof report mixed.data -o /dev/full
 }
 
+test_progress_only_on_a_terminal()
+{
+	# The reader of the output holds the report up for longer than progress is delayed.
+	local slow='stackprof report long.data -f script -o /dev/fd/1 | { read -r; sleep 1; tail -n 1; }'
+
+	echo '60000 1 1/1 a f' | make-recording long.data
+	says 'reading samples: +[0-9]+%' env SHELL="$BASH" script -qec "$slow" /dev/null </dev/null
+	[ -z "$(bash -c "$slow" 2>&1)" ]
+}
+
 test_name_picks_format()
 {
 	umask 022
@@ -90,6 +100,7 @@ test_failure_loses_nothing()
 		{ printf '7 1 1/1 a f\nflush\n'; seq -f '1 1 1/1 a f%g' 5000; } |
 			refuses 1 'File too large' make-recording part.data
 	)
+	says 'File size limit' bash -c 'ulimit -c 0 -f 4; stackprof report mixed.data -o out/a.html; :'
 	prints cat out/* <<<$'precious\nprecious\nprecious'
 	[ "$(find out -type f | wc -l)" = 3 ]
 	says '^samples 7$' stackprof report part.data -f stats

@@ -114,6 +114,7 @@ int cmd_diff(int argc, char **argv)
 	bool done;
 
 	parse(&job, argc, argv);
+	outfile_discard_on_signals();
 	done = read_both(&job, &error) && write_comparison(&job, &error);
 	for (int side = 0; side < NR_SIDES; side++) {
 		profile_clear(&job.profiles[side]);

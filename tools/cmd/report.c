@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cmd/commands.h"
 #include "lib/profile/input.h"
+#include "lib/recording/outfile.h"
 #include "report/filter.h"
 #include "report/output.h"
 
@@ -166,6 +166,7 @@ int cmd_report(int argc, char **argv)
 	bool done;
 
 	parse(&job, argc, argv);
+	outfile_discard_on_signals();
 	done = run(&job, &error);
 	output_abandon(job.output);
 	filter_clear(&job.filter);

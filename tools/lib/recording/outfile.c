@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,26 @@
 #define MAX_LINKS	40
 #define OPEN_PATH	(O_PATH | O_NOFOLLOW | O_CLOEXEC)
 #define OPEN_WRITE	(O_WRONLY | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY)
+
+static const struct outfile *volatile newest;
+
+static void discard_and_end(int number)
+{
+	if (newest && newest->temporary)
+		unlinkat(newest->directory, newest->temporary, 0);
+	raise(number);
+}
+
+void outfile_discard_on_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM, SIGXFSZ };
+	struct sigaction action = { .sa_handler = discard_and_end, .sa_flags = SA_RESETHAND };
+	struct sigaction old;
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (!sigaction(numbers[i], NULL, &old) && old.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+}
 
 bool write_all(int fd, const void *data, size_t size)
 {
@@ -165,6 +186,7 @@ struct outfile *outfile_create(const char *path, mode_t mode, GError **error)
 
 	file->path = g_strdup(own == STDOUT_FILENO ? "standard output" : path);
 	file->directory = AT_FDCWD;
+	newest = file;
 	if (own >= 0 ? adopt(file, fcntl(own, F_DUPFD_CLOEXEC, 3), error) :
 		       open_named(file, mode, error))
 		return file;
@@ -231,6 +253,8 @@ void outfile_discard(struct outfile *file)
 		fclose(file->stream);
 	if (file->temporary)
 		unlinkat(file->directory, file->temporary, 0);
+	if (newest == file)
+		newest = NULL;
 	if (file->directory >= 0)
 		close(file->directory);
 	g_free(file->temporary);

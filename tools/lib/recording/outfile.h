@@ -43,6 +43,9 @@ bool outfile_finish(struct outfile *file, bool keep_old, GError **error);
 /* Frees @file, which may be NULL, and removes it unless it was published. */
 void outfile_discard(struct outfile *file);
 
+/* For a program with one thread and one file: a signal that ends it leaves nothing behind. */
+void outfile_discard_on_signals(void);
+
 /* On failure, see errno. */
 bool write_all(int fd, const void *data, size_t size);
 
