@@ -7,6 +7,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "record", cmd_record, "sample a command, some processes or the whole machine" },
+	{ "count", cmd_count, "count the calls of kernel functions exactly" },
 	{ "report", cmd_report, "show a recording as text, a flame graph and more" },
 	{ "diff", cmd_diff, "compare two recordings" },
 	{ "doctor", cmd_doctor, "check that this machine can be profiled" },

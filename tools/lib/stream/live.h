@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Named samples from the running kernel. Block the signals that you handle, then:
+ *
+ *	live_open(), live_start();
+ *	until done: poll live_fd(), live_take();
+ *	live_finish(), live_close().
+ */
+#ifndef _STACKPROF_LIVE_H
+#define _STACKPROF_LIVE_H
+
+#include "lib/profile/catalog.h"
+#include "lib/profile/totals.h"
+#include "lib/stream/request.h"
+
+/**
+ * struct live_options - how to read
+ * @path: as for rings_open(); NULL for the module's own instance
+ * @join: if sampling is on through /proc/stackprof/enable, take it over for the while
+ * @interval_ms: how late a sample may be
+ * @take: gets each sample, inside live_take() and live_finish()
+ * @context: for @take
+ */
+struct live_options {
+	const char *path;
+	bool join;
+	int interval_ms;
+	sample_fn take;
+	void *context;
+};
+
+struct live;
+
+/* @request is used until live_start() has returned. */
+struct live *live_open(const struct live_options *options, const struct request *request,
+		       GError **error);
+
+/* Before the start: load the table of a file that is going to run, which saves spills. */
+void live_preload(struct live *live, const char *path);
+
+/* Also sets what @metadata says about the source. */
+bool live_start(struct live *live, struct metadata *metadata, GError **error);
+
+int live_fd(const struct live *live);
+
+/* Passes on one batch, if there is one. False if the taker stopped, with or without @error. */
+bool live_take(struct live *live, GError **error);
+
+/* Stops sampling, and passes on all that is left. */
+bool live_finish(struct live *live, GError **error);
+
+/* Since the start. After live_finish(), every sample taken was passed on or is in here. */
+struct losses live_losses(const struct live *live);
+
+/* Owns the samples' names. This first brings those of JIT code up to date. */
+struct catalog *live_catalog(struct live *live);
+
+/* Ends the session. @live may be NULL. */
+void live_close(struct live *live);
+
+#endif /* _STACKPROF_LIVE_H */

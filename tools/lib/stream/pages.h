@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Raw pages of a trace ring, as trace_pipe_raw gives them. */
+#ifndef _STACKPROF_PAGES_H
+#define _STACKPROF_PAGES_H
+
+#include "lib/stream/events.h"
+
+/* Consecutive pages of one CPU. */
+struct cpu_pages {
+	u32 cpu;
+	size_t size;
+	u8 *data;
+};
+
+/* Gives the events of all CPUs to @decoder in the order of time, for as long as it takes them. */
+bool pages_decode(struct decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
+		  size_t nr_cpus);
+
+#endif /* _STACKPROF_PAGES_H */
