@@ -71,7 +71,7 @@ struct unfinished {
 	u64 frames[];
 };
 
-struct decoder {
+struct event_decoder {
 	struct event_handlers handlers;
 	struct layout layout;
 	int type[NR_EVENTS];
@@ -143,20 +143,20 @@ static inline bool append_frames(const struct event *event, u32 field, u64 *fram
 	return true;
 }
 
-static bool damaged(struct decoder *decoder)
+static bool damaged(struct event_decoder *decoder)
 {
 	decoder->damaged++;
 	return true;
 }
 
-static bool deliver(struct decoder *decoder, struct sample *sample, const u64 *frames, u32 seq)
+static bool deliver(struct event_decoder *decoder, struct sample *sample, const u64 *frames, u32 seq)
 {
 	sample->kernel.frames = frames;
 	sample->user.frames = frames + sample->kernel.nr_frames;
 	return decoder->handlers.sample(decoder->handlers.context, sample, seq);
 }
 
-static bool decode_sample(struct decoder *decoder, const struct event *event, u32 cpu, u64 time)
+static bool decode_sample(struct event_decoder *decoder, const struct event *event, u32 cpu, u64 time)
 {
 	const struct layout *at = &decoder->layout;
 	const u32 seq = number(event, at->seq, 4);
@@ -191,7 +191,7 @@ static bool decode_sample(struct decoder *decoder, const struct event *event, u3
 	return true;
 }
 
-static bool decode_frames(struct decoder *decoder, const struct event *event, u32 cpu)
+static bool decode_frames(struct event_decoder *decoder, const struct event *event, u32 cpu)
 {
 	g_autofree struct unfinished *sample = g_steal_pointer(&decoder->unfinished[cpu]);
 	const struct layout *at = &decoder->layout;
@@ -212,7 +212,7 @@ static bool decode_frames(struct decoder *decoder, const struct event *event, u3
 	return true;
 }
 
-static bool decode_object(struct decoder *decoder, const struct event *event)
+static bool decode_object(struct event_decoder *decoder, const struct event *event)
 {
 	const struct layout *at = &decoder->layout;
 	const char *path = string(event, at->path);
@@ -234,7 +234,7 @@ static bool decode_object(struct decoder *decoder, const struct event *event)
 	return true;
 }
 
-static bool decode_module(struct decoder *decoder, const struct event *event)
+static bool decode_module(struct event_decoder *decoder, const struct event *event)
 {
 	const struct layout *at = &decoder->layout;
 	const char *name = string(event, at->module_name);
@@ -247,7 +247,7 @@ static bool decode_module(struct decoder *decoder, const struct event *event)
 	return true;
 }
 
-static bool decode_run(struct decoder *decoder, const struct event *event)
+static bool decode_run(struct event_decoder *decoder, const struct event *event)
 {
 	const struct layout *at = &decoder->layout;
 	struct stackprof_settings settings = {
@@ -260,7 +260,7 @@ static bool decode_run(struct decoder *decoder, const struct event *event)
 	return true;
 }
 
-bool decoder_event(struct decoder *decoder, u32 cpu, u64 time, const void *data, size_t size)
+bool events_decode(struct event_decoder *decoder, u32 cpu, u64 time, const void *data, size_t size)
 {
 	const struct event event = { data, size, decoder->swap };
 	enum event_id id = SAMPLE;
@@ -290,12 +290,12 @@ bool decoder_event(struct decoder *decoder, u32 cpu, u64 time, const void *data,
 	}
 }
 
-u64 decoder_damaged(const struct decoder *decoder)
+u64 events_damaged(const struct event_decoder *decoder)
 {
 	return decoder->damaged;
 }
 
-static bool find_fields(struct decoder *decoder, struct tep_handle *tep, GError **error)
+static bool find_fields(struct event_decoder *decoder, struct tep_handle *tep, GError **error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		const enum event_id id = fields[i].event;
@@ -320,17 +320,17 @@ static bool find_fields(struct decoder *decoder, struct tep_handle *tep, GError 
 	return true;
 }
 
-struct decoder *decoder_new(struct tep_handle *tep, const struct event_handlers *handlers,
-			    GError **error)
+struct event_decoder *events_new(struct tep_handle *tep, const struct event_handlers *handlers,
+				 GError **error)
 {
-	g_autofree struct decoder *decoder = g_new0(struct decoder, 1);
+	g_autofree struct event_decoder *decoder = g_new0(struct event_decoder, 1);
 
 	decoder->handlers = *handlers;
 	decoder->swap = tep_is_file_bigendian(tep) != (G_BYTE_ORDER == G_BIG_ENDIAN);
 	return find_fields(decoder, tep, error) ? g_steal_pointer(&decoder) : NULL;
 }
 
-void decoder_free(struct decoder *decoder)
+void events_free(struct event_decoder *decoder)
 {
 	for (size_t cpu = 0; decoder && cpu < EVENT_MAX_CPUS; cpu++)
 		g_free(decoder->unfinished[cpu]);

@@ -14,7 +14,7 @@
 /**
  * struct event_handlers - what is done with events; all but @sample are optional
  * @sample: gets a sample once all its frames have come. It may change @sample, but
- *	not the frames. Returning false is passed on by decoder_event()
+ *	not the frames. Returning false is passed on by events_decode()
  * @object: an announcement
  * @module: a module was loaded
  * @run: the settings of the run: only its event, frequency and period are set
@@ -28,15 +28,15 @@ struct event_handlers {
 	void *context;
 };
 
-struct decoder;
+struct event_decoder;
 
 /* @tep has the formats of the events; it is not used after this. */
-struct decoder *decoder_new(struct tep_handle *tep, const struct event_handlers *handlers,
-			    GError **error);
-void decoder_free(struct decoder *decoder);
+struct event_decoder *events_new(struct tep_handle *tep, const struct event_handlers *handlers,
+				 GError **error);
+void events_free(struct event_decoder *decoder);
 
 /* Events of other systems are skipped, and those that make no sense are counted. */
-bool decoder_event(struct decoder *decoder, u32 cpu, u64 time, const void *data, size_t size);
-u64 decoder_damaged(const struct decoder *decoder);
+bool events_decode(struct event_decoder *decoder, u32 cpu, u64 time, const void *data, size_t size);
+u64 events_damaged(const struct event_decoder *decoder);
 
 #endif /* _STACKPROF_EVENTS_H */

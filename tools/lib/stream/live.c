@@ -16,7 +16,7 @@ struct live {
 	int control;
 	struct stackprof_settings settings;
 	struct rings *rings;
-	struct decoder *decoder;
+	struct event_decoder *decoder;
 	struct files *files;
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
@@ -112,7 +112,7 @@ struct live *live_open(const struct live_options *options, const struct request 
 	if (live->control >= 0)
 		live->rings = rings_open(options->path, error);
 	if (live->rings)
-		live->decoder = decoder_new(rings_formats(live->rings), &handlers, error);
+		live->decoder = events_new(rings_formats(live->rings), &handlers, error);
 	if (!live->decoder) {
 		live_close(live);
 		return NULL;
@@ -222,7 +222,7 @@ void live_close(struct live *live)
 		symbolizer_free(live->symbolizer);
 	}
 	files_free(live->files);
-	decoder_free(live->decoder);
+	events_free(live->decoder);
 	/* Closing the session may resume a run, which needs the events as it left them. */
 	rings_close(live->rings);
 	if (live->control >= 0)

@@ -21,7 +21,7 @@ static bool next_page(struct cursor *cursor, size_t page_size)
 	return cursor->event;
 }
 
-bool pages_decode(struct decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
+bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
 		  size_t nr_cpus)
 {
 	g_autofree struct cursor *cursors = g_new0(struct cursor, nr_cpus);
@@ -44,7 +44,7 @@ bool pages_decode(struct decoder *decoder, struct tep_handle *tep, const struct 
 			if (cursors[i].time < first->time)
 				first = &cursors[i];
 
-		more = more && decoder_event(decoder, first->pages->cpu, first->time, first->event,
+		more = more && events_decode(decoder, first->pages->cpu, first->time, first->event,
 					     kbuffer_event_size(first->kbuffer));
 		first->event = kbuffer_next_event(first->kbuffer, &first->time);
 		if (!more || (!first->event && !next_page(first, page_size))) {

@@ -13,7 +13,7 @@ struct cpu_pages {
 };
 
 /* Gives the events of all CPUs to @decoder in the order of time, for as long as it takes them. */
-bool pages_decode(struct decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
+bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
 		  size_t nr_cpus);
 
 #endif /* _STACKPROF_PAGES_H */

@@ -1,0 +1,217 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+# Shared by the kselftests. A test defines a function for each case and ends with
+#
+#	run_tests CASE...
+#
+# Each case runs in a subshell, in an empty folder, with the module loaded and its
+# settings at their defaults. It ends at the first command that fails.
+
+HERE=$(cd "$(dirname "$0")" && pwd)
+PROC=/proc/stackprof
+TRACEFS=/sys/kernel/tracing
+MODULE=${STACKPROF_MODULE:-/stackprof.ko}
+KSFT_SKIP=4
+export PROGRAMS="$HERE/programs" WORKLOADS="$HERE/workloads"
+export INSTANCE=$TRACEFS/instances/stackprof
+
+# The frames from the entry point to main, as a pattern. Their names depend on debug files.
+export TO_MAIN='_start;__libc_start_main;[^;?]+;main'
+
+fail() {
+	printf '%s\n' "$*" >&2
+	exit 1
+}
+
+skip() {
+	printf '%s\n' "$*" >"$WORK/skipped"
+	exit $KSFT_SKIP
+}
+
+need() {
+	for needed in "$@"; do
+		command -v "$needed" >/dev/null || skip "no $needed"
+	done
+}
+
+# expect WHAT VALUE OPERATOR VALUE, with the operators of test(1).
+expect() {
+	test "$2" "$3" "$4" || fail "$1: expected '$2' $3 '$4'"
+}
+
+# expect_near WHAT VALUE TARGET TOLERANCE
+expect_near() {
+	expect "$1" "$2" -ge $(($3 - $4))
+	expect "$1" "$2" -le $(($3 + $4))
+}
+
+# expect_error STATUS PATTERN COMMAND...: it fails with one line that matches.
+expect_error() {
+	wanted=$1 pattern=$2 got=0
+	shift 2
+	"$@" >/dev/null 2>error || got=$?
+	expect "status of $* ($(cat error))" "$got" -eq "$wanted"
+	expect "lines from $* ($(cat error))" "$(wc -l <error)" -eq 1
+	grep -Eq -- "$pattern" error || fail "$*: no '$pattern' in: $(cat error)"
+}
+
+# wait_for COMMAND...: until it succeeds, for at most two minutes.
+wait_for() {
+	tries=1200
+	until "$@"; do
+		tries=$((tries - 1))
+		[ $tries -gt 0 ] || fail "gave up waiting for: $*"
+		sleep 0.1
+	done
+}
+
+# background COMMAND...: sets JOB. What is left of it is killed when the case ends.
+background() {
+	"$@" &
+	JOB=$!
+	echo $JOB >>"$WORK/jobs"
+}
+
+set_setting() {
+	echo "$2" >"$PROC/$1"
+}
+
+is_sampling() {
+	[ "$(cat $PROC/enable)" = 1 ]
+}
+
+# value KEY [FILE]: from "key value" lines, by default those of the last profile.
+value() {
+	awk -v key="$1" '$1 == key { print $2 }' "${2:-stats}"
+}
+
+has_taken() {
+	[ "$(value taken $PROC/stats)" -ge "$1" ]
+}
+
+# Makes the files "folded" and "stats" from stackprof.data; takes options for the first.
+# shellcheck disable=SC2120
+analyse() {
+	stackprof report --format folded "$@" >folded
+	stackprof report --format stats >stats
+}
+
+# profile ARGUMENTS...: stackprof record, then analyse.
+profile() {
+	stackprof record "$@"
+	# shellcheck disable=SC2119
+	analyse
+}
+
+# The patterns below are extended regular expressions on folded stacks, without the count.
+
+# count PATTERN [FILE]
+count() {
+	sed 's/\(.*\) \([0-9]*\)$/\2 \1/' "${2:-folded}" | grep -E -- "^[0-9]+ ($(anchored "$1"))" |
+		awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+anchored() {
+	case $1 in
+	^*) printf '%s\n' "${1#^}" ;;
+	*) printf '.*(%s)\n' "$1" ;;
+	esac
+}
+
+# expect_stacks SUBJECT PATTERN [LEAST]: at least LEAST (10) samples match SUBJECT,
+# and every one of them matches PATTERN.
+expect_stacks() {
+	[ "$(count "$1")" -ge "${3:-10}" ] ||
+		fail "only $(count "$1") samples match $1; the commonest stacks are:
+$(awk '{ print $NF, $0 }' folded | sort -rn | head -n 5 | cut -c 1-600)"
+	wrong=$(sed 's/ [0-9]*$//' folded | grep -E -- "$1" | grep -Ev -- "$2" | head -n 5 |
+		cut -c 1-1000)
+	[ -z "$wrong" ] || fail "expected $2, but found:
+$wrong"
+}
+
+# expect_whole PERCENT ROOT: that share of the samples with a user part starts at the
+# frame ROOT and has no cut and no guess. This does not go by the module's own verdict.
+expect_whole() {
+	all=$(($(value samples) - $(value nouser)))
+	grep -Ev '\[cut:|;\? ' folded >sound || true
+	whole=$(count "^[^;]*;($2)(;|\$)" sound)
+	echo "$whole of $all samples are whole; $(value spilled) spilled"
+	expect "samples" $all -ge 100
+	[ $((whole * 100)) -ge $((all * $1)) ] || fail "under $1%; some others:
+$(grep -E '\[cut:|;\? ' folded | awk '{ print $NF, $0 }' | sort -rn | head -n 8 | cut -c 1-400)"
+}
+
+# load_test_module NAME [PARAMETER...]: it is removed when the case ends.
+load_test_module() {
+	[ -f "$HERE/$1.ko" ] || skip "$1.ko is not built"
+	echo "$1" >>"$WORK/modules"
+	name=$1
+	shift
+	insmod "$HERE/$name.ko" "$@"
+}
+
+# at_exit COMMAND: shell text that runs when the case ends, the latest first.
+at_exit() {
+	printf '%s\n%s\n' "$1" "$(cat "$WORK/undo")" >"$WORK/undo"
+}
+
+clean_up_case() {
+	while read -r job; do
+		# The id may have been used again, but not by something in this folder.
+		[ "$(readlink "/proc/$job/cwd")" != "$WORK/case" ] || kill -KILL "$job"
+	done <"$WORK/jobs"
+	sh "$WORK/undo"
+	[ ! -d $PROC ] || wait_for rmmod stackprof
+	while read -r name; do
+		[ ! -d "/sys/module/$name" ] || wait_for rmmod "$name"
+	done <"$WORK/modules"
+}
+
+run_case() {
+	mkdir "$WORK/case"
+	: >"$WORK/jobs"
+	: >"$WORK/modules"
+	: >"$WORK/undo"
+	(
+		set -e
+		cd "$WORK/case"
+		insmod "$MODULE"
+		"$1"
+	) >"$WORK/log" 2>&1
+	status=$?
+	(clean_up_case) >"$WORK/clean-up" 2>&1 || {
+		status=1
+		cat "$WORK/clean-up" >>"$WORK/log"
+	}
+	rm -rf "$WORK/case"
+	sed 's/^/# /' "$WORK/log"
+	return $status
+}
+
+# STACKPROF_CASES, a list of names, runs only those.
+run_tests() {
+	echo "TAP version 13"
+	if [ "$(id -u)" != 0 ] || [ ! -f "$MODULE" ] || [ -d $PROC ]; then
+		echo "1..0 # SKIP needs root, and $MODULE built but not loaded"
+		exit $KSFT_SKIP
+	fi
+	# shellcheck disable=SC2086 # a list of words
+	[ -z "${STACKPROF_CASES:-}" ] || set -- $STACKPROF_CASES
+	[ -d $TRACEFS/events ] || mount -t tracefs nodev $TRACEFS
+
+	WORK=$(mktemp -d)
+	trap 'rm -rf "$WORK"' EXIT
+	number=0 result=0
+	echo "1..$#"
+	for case_name in "$@"; do
+		number=$((number + 1))
+		run_case "$case_name"
+		case $? in
+		0) echo "ok $number $case_name" ;;
+		"$KSFT_SKIP") echo "ok $number $case_name # SKIP $(cat "$WORK/skipped")" ;;
+		*) echo "not ok $number $case_name" && result=1 ;;
+		esac
+	done
+	exit $result
+}
