@@ -147,9 +147,7 @@ struct rings *rings_open(const char *path, GError **error)
 	tep_set_loglevel(TEP_LOG_NONE);
 	tracefs_set_loglevel(TEP_LOG_NONE);
 
-	/* Samples carry their thread's name, so the scheduler need not be hooked for it. */
 	if (!locate(rings, path, error) || !change(rings, "buffer_percent", "25", error) ||
-	    (!path && !change(rings, "options/record-cmd", "0", error)) ||
 	    !set_up_events(rings, error) || !change(rings, "tracing_on", "1", error) ||
 	    !open_rings(rings, error)) {
 		rings_close(rings);
