@@ -9,6 +9,7 @@
 
 /* The start files' entries come first, after any that have a priority. */
 #define MAX_ARRAY_ENTRIES	64
+#define MAX_BYTES_TO_CALL	48
 
 static void trace_address(struct cfi_compiler *compiler, u64 address)
 {
@@ -67,6 +68,23 @@ static const struct cfi_fde *find_fde(const struct cfi_compiler *compiler, u32 o
 	return fde;
 }
 
+/* With no decoder to follow it, the entry point is known only as far as its first call. */
+static void add_up_to_call(struct cfi_compiler *compiler, u32 offset)
+{
+	const struct elf_file *file = compiler->file;
+	const struct sp_abi *abi = compiler->arch->abi;
+	g_autofree u8 *code = elf_file_read_at(file, file->header.e_entry, MAX_BYTES_TO_CALL);
+	unsigned int end;
+	s64 target;
+
+	for (end = SP_CALL_BYTES; code && end <= MAX_BYTES_TO_CALL; end += abi->code_align) {
+		if (abi->decode_call(code + end - SP_CALL_BYTES, &target) != SP_CALL_NONE) {
+			cfi_add(compiler, offset, (u64)offset + end, &cfi_root);
+			return;
+		}
+	}
+}
+
 static void add_entry_point(struct cfi_compiler *compiler)
 {
 	const struct elf_file *file = compiler->file;
@@ -86,8 +104,12 @@ static void add_entry_point(struct cfi_compiler *compiler)
 	}
 
 	/* Old linkers gave every library one; a real one, as in ld.so, needs no other library. */
-	if (is_program || !compiler->dynamic[DT_NEEDED])
+	if (!is_program && compiler->dynamic[DT_NEEDED])
+		return;
+	if (compiler->arch->decode)
 		cfi_trace_root(compiler, offset);
+	else
+		add_up_to_call(compiler, offset);
 }
 
 void cfi_add_startup(struct cfi_compiler *compiler)
