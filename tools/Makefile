@@ -45,10 +45,10 @@ link = $(call say,LINK)$(CC) $(TOOL_CFLAGS) $(TOOL_LDFLAGS) -o $@ \
 
 LIB_SOURCES := $(wildcard tools/lib/*.c tools/lib/*/*.c tools/lib/*/*/*.c tools/report/*.c \
 	module/unwind/user*.c module/arch/*/abi.c)
-CAT_SOURCES := $(wildcard tools/cmd/cat.c)
+CAT_SOURCES := tools/cmd/cat.c
 CMD_SOURCES := $(filter-out $(CAT_SOURCES),$(wildcard tools/cmd/*.c))
 LIB := $(O)/libstackprof.a
-BINARIES := $(if $(CMD_SOURCES),$(O)/bin/stackprof) $(if $(CAT_SOURCES),$(O)/bin/stackprof-cat)
+BINARIES := $(O)/bin/stackprof $(O)/bin/stackprof-cat
 
 .PHONY: tools
 tools: $(LIB) $(BINARIES)

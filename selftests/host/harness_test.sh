@@ -89,7 +89,8 @@ vm KERNEL=debug RUN='insmod debug/plant.ko'
 result "the debug kernel passes a sound module"
 fails_with "leaked memory" KERNEL=debug RUN='insmod debug/plant.ko fault=leak'
 result "a leak fails the run"
-fails_with "BUG: KASAN" KERNEL=debug RUN='insmod debug/plant.ko fault=overrun'
+fails_with "BUG: KASAN" KERNEL=debug \
+	RUN='insmod debug/plant.ko fault=overrun; /run/vm/busybox poweroff -f'
 result "an overrun fails the run"
 
 exit $failed
