@@ -18,7 +18,7 @@ _stackprof_value()
 	report:FORMAT) choices='text html svg script folded stats pprof gmon recording' ;;
 	diff:FORMAT) choices='text svg' ;;
 	*:ORDER) choices='caller callee' ;;
-	*:EVENT) choices='cpu-clock hrtimer cycles instructions cache-misses branch-misses page-faults' ;;
+	*:EVENT) choices=$(cat /proc/stackprof/events 2>/dev/null || echo cpu-clock timer cycles) ;;
 	*:PID*) _pids; return ;;
 	*:FILE) _filedir; return ;;
 	*:DIR | *:PATH) _filedir -d; return ;;

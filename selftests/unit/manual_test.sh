@@ -1,0 +1,86 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The manual pages, the completion and the systemd unit keep in step with --help.
+# shellcheck disable=SC2317
+top=$PWD
+# shellcheck source=selftests/unit/names/lib.sh
+. "$(dirname "$0")/names/lib.sh"
+PATH=$STACKPROF_BIN:$PATH
+
+# The options of a command, as "-o FILE, --output FILE".
+options_in_help()
+{
+	"$@" --help | sed -nE -e 's/^  (-.), (--[a-z-]+)( [^ ]+)?.*/\1\3, \2\3/p' \
+		-e 's/^      (--[a-z-]+)( [^ ]+)?.*/\1\2/p' | sed 's/,\.\.\.//g' | sort
+}
+
+options_in_page()
+{
+	sed -n "s|^.. include:: |${1%/*}/|p" "$1" | xargs -d '\n' cat "$1" |
+		sed -nE 's/^(-[a-zA-Z-][^ ]*( [^ ]+)*)(  .*)?$/\1/p' | grep -v '^---' | sort
+}
+
+formats_cleanly()
+{
+	rst2man --halt=warning "$1" | grep -c "^.TH \"\?${2^^}\"\? "
+}
+
+# complete_line WORD...: what a tab at the end of the last word offers.
+complete_line()
+(
+	set +u
+	# shellcheck source=/dev/null
+	. /usr/share/bash-completion/bash_completion
+	# shellcheck source=/dev/null
+	. "$top/tools/packaging/stackprof.bash"
+	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE="$*" COMP_POINT=${#COMP_LINE}
+	_stackprof "$1" "${!#}" "${@: -2:1}" 2>/dev/null
+	printf '%s\n' "${COMPREPLY[@]}" | sort -u | xargs
+)
+
+# accepted COMMAND OPTION: the values that are offered and are no usage error.
+accepted()
+{
+	local value
+
+	for value in $(complete_line stackprof "$1" "$2" ""); do
+		! stackprof "$1" "$2" "$value" --help >/dev/null || echo "$value"
+	done | xargs
+}
+
+mapfile -t commands < <(stackprof --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p')
+for program in stackprof stackprof-cat "${commands[@]/#/stackprof }"; do
+	read -ra words <<<"$program"
+	name=${program/ /-}
+	page=$top/Documentation/man/$name.rst
+	is "$name(1) formats" 1 formats_cleanly "$page" "$name"
+	is "$name(1) has the options" "$(options_in_help "${words[@]}")" options_in_page "$page"
+	is "$program completes its options" \
+		"$(options_in_help "${words[@]}" | grep -oE -- '--[a-z-]+' | sort | xargs)" \
+		complete_line "${words[@]}" --
+done
+is "stackprof(1) lists the commands" ${#commands[@]} \
+	grep -cE "^stackprof-($(IFS='|'; echo "${commands[*]}"))\(1\)$" \
+	"$top/Documentation/man/stackprof.rst"
+is "stackprof-secure-boot(7) formats" 1 \
+	formats_cleanly "$top/Documentation/man/stackprof-secure-boot.rst" stackprof-secure-boot
+
+touch a.data
+is "commands complete" "record report" complete_line stackprof re
+is "files complete" a.data complete_line stackprof report -i a.
+is "the profiled command completes" sha256sum complete_line stackprof record -F 99 -- sha256s
+is "every format is offered" \
+	"$(stackprof report --help | sed -n '/formats:$/,/^$/s/^  \(\w*\(, \w*\)*\)  .*/\1/p' |
+		grep -oE '\w+' | sort | xargs)" accepted report --format
+is "the formats of diff are offered" "svg text" accepted diff --format
+is "the orders are offered" "callee caller" accepted report --order
+
+service_command()
+(
+	local unit=$top/tools/packaging/stackprof.service
+
+	eval "$(sed -n 's/^Environment=//p' "$unit")"
+	eval "$(sed -n 's|^ExecStart=/usr/bin/||p' "$unit") --help" | grep -c '^Usage'
+)
+is "the service's options exist" 1 service_command
+finish
