@@ -69,15 +69,13 @@ static bool is_near(u64 a, u64 b)
 	return a - b + STACK_REACH < 2ULL * STACK_REACH;
 }
 
-static void switch_fiber(struct shadow *shadow, struct tracee *tracee, u64 frame)
+static void switch_fiber(struct shadow *shadow, struct tracee *tracee)
 {
 	guint i;
 
 	g_ptr_array_add(shadow->parked, shadow->entries);
 	for (i = shadow->parked->len; i--;) {
-		const struct shadow_entry *waiting = top(g_ptr_array_index(shadow->parked, i));
-
-		if (waiting->frame == frame && waiting->sp == tracee_sp(tracee)) {
+		if (top(g_ptr_array_index(shadow->parked, i))->sp == tracee_sp(tracee)) {
 			shadow->entries = g_ptr_array_steal_index(shadow->parked, i);
 			pop(shadow);
 			return;
@@ -133,7 +131,7 @@ bool shadow_follow(struct shadow *shadow, struct tracee *tracee, enum insn_kind 
 	if (kind == INSN_SYSCALL)
 		return false;
 	if (caller->sp != UNKNOWN_SP && !is_near(caller->sp, sp)) {
-		switch_fiber(shadow, tracee, frame);
+		switch_fiber(shadow, tracee);
 		return true;
 	}
 	return unwind_to(shadow, frame, sp, tracee->abi->slot_reg[STACKPROF_SLOT_RA] == SP_NO_REG);

@@ -56,9 +56,9 @@ cp later.debug short.debug
 objcopy --strip-all --add-gnu-debuglink=short.debug short
 rm short.debug
 sleep 0.1
-oracle 0 -s ./short >verdict
+oracle 0 -s ./short >said
 is "without its debug file, guesses are marked" "right 1" \
-	echo "$(<verdict) $(($(count guessed) > 0))"
+	echo "$(<said) $(($(count guessed) > 0))"
 mv later.debug short.debug
 whole "a debug file that appears later"
 

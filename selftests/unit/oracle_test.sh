@@ -10,7 +10,8 @@ gcc -O2 -D_GNU_SOURCE "$PROGRAMS/libc.c" -o libc &&
 	gcc -O2 -D_GNU_SOURCE -m32 "$PROGRAMS/libc.c" -o libc-32 &&
 	gcc -O2 "$PROGRAMS/short.c" -o short &&
 	gcc -O2 "$PROGRAMS/crypto.c" -o crypto -lcrypto &&
-	g++ -O2 "$PROGRAMS/throw.cc" -o throw || exit
+	g++ -O2 "$PROGRAMS/throw.cc" -o throw &&
+	g++ -O2 -static -fuse-ld=lld "$PROGRAMS/throw.cc" -o throw-static || exit
 
 PYTHON='import json, os, re, signal, zlib
 os.kill(os.getpid(), signal.SIGSTOP)
@@ -33,6 +34,7 @@ is "Rust" right oracle 970 -s ./panic
 is "a shell that runs programs" right oracle 1000 /bin/sh -c '/bin/true; /bin/true'
 is "python3 starting" right oracle 1000 -n 1000000 /usr/bin/python3 -c pass
 is "python3 at work" right oracle 1000 -s -n 1300000 /usr/bin/python3 -S -c "$PYTHON"
+is "C++ exceptions, linked statically" right oracle 960 -s ./throw-static 1
 is "many C++ exceptions" right oracle 970 -s ./throw 8
 is "OpenSSL with keys" right oracle 1000 -s -n 1500000 ./crypto keys
 OPENSSL_ia32cap=0:0 is "OpenSSL without CPU extensions" right \

@@ -64,9 +64,9 @@ static void clocks(void)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	/* A fine clock is read again if it ticks meanwhile, which under stepping it does. */
+	clock_getres(CLOCK_MONOTONIC, &now);
 	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-	time(NULL);
 }
 
 static void inner_handler(int number, siginfo_t *info, void *context)

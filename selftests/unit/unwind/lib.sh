@@ -21,15 +21,21 @@ count()
 	awk -v key="$1" '$1 == key && NF == 2 { print $2 }' report
 }
 
-# oracle PER-MILLE ARGUMENT...: prints "right" if no stack is wrong and that many are whole.
-oracle()
+# verdict PER-MILLE: prints "right" if no stack in it is wrong, and that many are whole.
+verdict()
 {
-	timeout 900 "$STACKPROF_BIN/oracle" "${@:2}" >report || return
-	cat report >>reports
 	if [ "$(count wrong)" -eq 0 ] && [ "$(count steps)" -ge 500 ] &&
 		[ $(($(count whole) * 1000)) -ge $(($(count steps) * $1)) ]; then
 		echo right
 	else
 		sort -s -k 1,1r report | head -n 30 | paste -sd ' '
 	fi
+}
+
+# oracle PER-MILLE ARGUMENT...
+oracle()
+{
+	timeout 900 "$STACKPROF_BIN/oracle" "${@:2}" >report || return
+	cat report >>reports
+	verdict "$1"
 }

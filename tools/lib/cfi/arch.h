@@ -44,7 +44,7 @@ struct cfi_signature {
  * @saves_sp: functions save the sp like any register, so its rule adds nothing
  * @plt_is_leaf: no PLT code touches the sp or the link register
  * @plt_pushes: bytes that the PLT pushes, the link last, and the lazy resolver's CFI leaves out
- * @eh_data: a scratch register that only the functions that throw exceptions save
+ * @eh_data: a scratch register that few functions save but those that throw exceptions
  * @go_frames: the layout of Go's frames is known
  * @signatures: ends with an empty one
  * @decode: optional. Apply the instruction at @code to @machine and describe it in

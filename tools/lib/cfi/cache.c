@@ -15,7 +15,7 @@
 #include "module/unwind/user.h"
 
 /* Raise it whenever the same file would compile to another table. */
-#define COMPILER_REVISION	"5"
+#define COMPILER_REVISION	"6"
 
 #define SUFFIX			".table"
 #define BLOCK_SIZE		4096

@@ -15,6 +15,8 @@
 
 #define CFI_MAX_SPANS	(STACKPROF_TABLE_MAX_SIZE / sizeof(u32))
 
+struct cfi_fde;
+
 struct cfi_span {
 	u32 start;
 	u32 end;
@@ -79,8 +81,10 @@ GBytes *cfi_emit(const struct cfi_compiler *compiler);
 /* Consumes @table, and returns it in the other byte order. */
 GBytes *cfi_swap(GBytes *table);
 
-/* dynamic.c. Some linkers give a pointer's value only in its relocation. */
+/* dynamic.c */
 void cfi_read_dynamic(struct cfi_compiler *compiler);
+bool cfi_soname_starts(const struct cfi_compiler *compiler, const char *prefix);
+/* Some linkers give a pointer's value only in its relocation. */
 void cfi_relocate(const struct cfi_compiler *compiler, u64 address, u64 *words, size_t count);
 
 /* The sources of rules. */
@@ -89,6 +93,9 @@ void cfi_add_go(struct cfi_compiler *compiler);
 void cfi_add_plt(struct cfi_compiler *compiler);
 void cfi_add_startup(struct cfi_compiler *compiler);
 void cfi_add_runtime(struct cfi_compiler *compiler);
+
+/* faults.c. Make dead ends where the CFI of a function that saves scratch registers is wrong. */
+void cfi_mark_faults(struct cfi_compiler *compiler, const struct cfi_fde *fde);
 
 /* table.c. As cfi_table(), without the cache and in this machine's byte order. */
 GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug);

@@ -9,8 +9,7 @@
 #define TRIAL_SP	0x10000000
 #define OTHER_TRIAL_SP	0x2468ace8
 
-#define MAX_THROWS		16
-#define THROW_TAIL_BYTES	256
+#define MAX_SUSPECTS	64
 
 static const struct stackprof_rule complex_rule = { .kind = STACKPROF_RULE_COMPLEX };
 
@@ -184,7 +183,7 @@ static bool loads_context(const struct cfi_arch *arch, const struct cfi_cie *cie
 
 	if (row->cfa.how != CFI_IN_REGISTER || row->cfa.value == arch->abi->sp || row->cfa_offset)
 		return false;
-	return (fp->how == CFI_AT_OFFSET && fp->value > 0) ||
+	return (fp->how == CFI_AT_OFFSET && fp->value > 0) || row->regs[cie->ra].how == CFI_SAME ||
 	       (cfi_moves_sp(arch, row) && row->regs[cie->ra].how == CFI_IN_REGISTER);
 }
 
@@ -242,70 +241,33 @@ static void add_row(struct cfi_compiler *compiler, const struct cfi_program *pro
 	cfi_add(compiler, offset + program->start, offset + program->end, &rule);
 }
 
-/* The start of the last call before @end that goes to the start of a function; else @end. */
-static u32 last_call(const struct cfi_compiler *compiler, const struct cfi_fde *fde, u32 end)
+static bool saves_eh_data(const struct cfi_arch *arch, const struct cfi_row *row)
 {
-	const u32 size = MIN(end - fde->offset, THROW_TAIL_BYTES);
-	g_autofree u8 *code = elf_file_read(compiler->file, end - size, size);
-	u32 length;
-	s64 target;
-
-	for (length = size; code && length >= SP_CALL_BYTES; length--) {
-		const u32 after = end - size + length;
-		const struct cfi_fde *callee;
-
-		if (compiler->arch->abi->decode_call(code + length - SP_CALL_BYTES, &target) !=
-		    SP_CALL_DIRECT)
-			continue;
-		callee = cfi_section_find(fde->cie->section, after + target);
-		if (callee && callee->offset == after + target)
-			return after - 1;
-	}
-	return end;
-}
-
-/*
- * To throw, libgcc overwrites its own saved registers and return address with the
- * handler's, in the last call but one before it leaves. The CFI does not show it.
- */
-static void cut_throw(struct cfi_compiler *compiler, const struct cfi_fde *fde, u32 end)
-{
-	const u32 start = last_call(compiler, fde, last_call(compiler, fde, end));
-
-	cfi_add(compiler, start, end, &cfi_dead_end);
-}
-
-static bool jumps_to_handler(const struct cfi_arch *arch, const struct cfi_program *program)
-{
-	const struct cfi_row *row = &program->row;
-
-	return arch->eh_data != SP_NO_REG && row->regs[arch->eh_data].how == CFI_AT_OFFSET &&
-	       row->regs[program->fde->cie->ra].how == CFI_IN_REGISTER;
+	return arch->eh_data != SP_NO_REG && row->regs[arch->eh_data].how == CFI_AT_OFFSET;
 }
 
 static void add_section(struct cfi_compiler *compiler, const struct cfi_section *section)
 {
-	struct {
-		const struct cfi_fde *fde;
-		u32 end;
-	} throws[MAX_THROWS];
+	g_autoptr(GPtrArray) suspects = g_ptr_array_new();
 	struct cfi_program program;
-	guint i, nr_throws = 0;
+	guint i;
 
 	for (i = 0; i < section->fdes->len; i++) {
-		cfi_program_start(&program, &g_array_index(section->fdes, struct cfi_fde, i));
+		struct cfi_fde *fde = &g_array_index(section->fdes, struct cfi_fde, i);
+		bool suspect = false;
+
+		cfi_program_start(&program, fde);
 		while (cfi_program_next(&program)) {
 			add_row(compiler, &program);
-			if (jumps_to_handler(compiler->arch, &program) && nr_throws < MAX_THROWS) {
-				throws[nr_throws].fde = program.fde;
-				throws[nr_throws++].end = program.fde->offset + program.end;
-			}
+			suspect |= saves_eh_data(compiler->arch, &program.row);
 		}
+		if (suspect && suspects->len < MAX_SUSPECTS)
+			g_ptr_array_add(suspects, fde);
 	}
 	cfi_lay(compiler, CFI_UNDER);
 
-	for (i = 0; i < nr_throws; i++)
-		cut_throw(compiler, throws[i].fde, throws[i].end);
+	for (i = 0; i < suspects->len; i++)
+		cfi_mark_faults(compiler, g_ptr_array_index(suspects, i));
 	cfi_lay(compiler, CFI_OVER);
 }
 

@@ -189,22 +189,8 @@ static void redo_empty_fdes(struct cfi_compiler *compiler, const struct cfi_sect
 /* Reading all the code of every file would cost more than compiling its CFI. */
 static bool holds_runtime(const struct cfi_compiler *compiler)
 {
-	static const char *const libraries[] = { "libc.so", "libpthread.so" };
-	const u64 *dynamic = compiler->dynamic;
-	size_t i;
-
-	if (!dynamic[DT_NEEDED])
-		return true;
-	for (i = 0; i < ARRAY_SIZE(libraries) && dynamic[DT_SONAME]; i++) {
-		const size_t length = strlen(libraries[i]);
-		g_autofree char *name = elf_file_read_at(compiler->file,
-							 dynamic[DT_STRTAB] + dynamic[DT_SONAME],
-							 length);
-
-		if (name && !memcmp(name, libraries[i], length))
-			return true;
-	}
-	return false;
+	return !compiler->dynamic[DT_NEEDED] || cfi_soname_starts(compiler, "libc.so") ||
+	       cfi_soname_starts(compiler, "libpthread.so");
 }
 
 void cfi_add_runtime(struct cfi_compiler *compiler)

@@ -2,7 +2,7 @@
 /*
  * The entry point, _init, _fini and the constructors and destructors that the
  * compiler's start files bring. They have no CFI, and short processes take many
- * of their page faults there.
+ * of their page faults there. Also the functions of the vDSO.
  */
 #include "lib/cfi/dwarf_frames.h"
 #include "lib/cfi/machine.h"
@@ -10,6 +10,7 @@
 /* The start files' entries come first, after any that have a priority. */
 #define MAX_ARRAY_ENTRIES	64
 #define MAX_BYTES_TO_CALL	48
+#define MAX_VDSO_SYMBOL_BYTES	4096
 
 static void trace_address(struct cfi_compiler *compiler, u64 address)
 {
@@ -112,10 +113,28 @@ static void add_entry_point(struct cfi_compiler *compiler)
 		add_up_to_call(compiler, offset);
 }
 
+/* Some architectures link the vDSO without its CFI. */
+static void trace_vdso(struct cfi_compiler *compiler)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(compiler->file, ".dynsym", &header);
+	Elf_Data *symbols = NULL;
+	GElf_Sym symbol;
+	int i;
+
+	if (section && header.sh_size <= MAX_VDSO_SYMBOL_BYTES)
+		symbols = elf_getdata(section, NULL);
+	for (i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+			trace_address(compiler, symbol.st_value);
+}
+
 void cfi_add_startup(struct cfi_compiler *compiler)
 {
 	trace_hooks(compiler, DT_INIT, ".init", DT_INIT_ARRAY, DT_INIT_ARRAYSZ, ".init_array");
 	trace_hooks(compiler, DT_FINI, ".fini", DT_FINI_ARRAY, DT_FINI_ARRAYSZ, ".fini_array");
+	if (cfi_soname_starts(compiler, "linux-"))
+		trace_vdso(compiler);
 	cfi_lay(compiler, CFI_UNDER);
 	add_entry_point(compiler);
 	cfi_lay(compiler, CFI_UNDER);

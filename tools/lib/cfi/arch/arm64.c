@@ -54,8 +54,8 @@ static bool decode_control(u32 op, struct cfi_insn *insn)
 		insn->flow = CFI_FLOW_TRAP;
 	else if (op == 0xd503201f)
 		insn->flow = CFI_FLOW_NOP;
-	else	/* Other hints: bti, and signing, which the walker undoes. */
-		return (op & 0xfffff01f) == 0xd503201f;
+	else	/* Barriers and other hints: bti, and signing, which the walker undoes. */
+		return (op & 0xffffe01f) == 0xd503201f;
 	return true;
 }
 
@@ -113,6 +113,14 @@ static bool decode_memory(struct cfi_machine *machine, u32 op)
 	return transfer(machine, op, how);
 }
 
+/* Loads that bring nothing of interest: ldar, by register offset, signed, literal; and mrs. */
+static bool only_loads(u32 op)
+{
+	return (op & 0x3ffffc00) == 0x08dffc00 || (op & 0x3f600c00) == 0x38600800 ||
+	       (op & 0xffc00000) == 0xb9800000 || (op & 0xffe00c00) == 0xb8a00800 ||
+	       (op & 0xbf000000) == 0x18000000 || (op & 0xfff00000) == 0xd5300000;
+}
+
 static bool decode(struct cfi_machine *machine, struct cursor *code, struct cfi_insn *insn)
 {
 	const u32 op = cursor_unsigned(code, 4);
@@ -130,6 +138,8 @@ static bool decode(struct cfi_machine *machine, struct cursor *code, struct cfi_
 			     ((op & 0x1f800000) == 0x12000000 && field(op, 29, 2) != 3);
 
 		cfi_set(machine, to_sp ? rd : or_zero(rd), cfi_unknown);
+	} else if (only_loads(op)) {
+		cfi_set(machine, or_zero(rd), cfi_unknown);
 	} else {
 		return decode_control(op, insn) || decode_memory(machine, op);
 	}
@@ -142,6 +152,9 @@ static const struct cfi_signature signatures[] = {
 	/* __startcontext: nop or bti c; mov x0, x19; cbnz x0, setcontext; b exit */
 	{ CFI_CODE("\x1f\x20\x03\xd5\xe0\x03\x13\xaa"), .later_at = 11, .later = 0xb5, .length = 16 },
 	{ CFI_CODE("\x5f\x24\x03\xd5\xe0\x03\x13\xaa"), .later_at = 11, .later = 0xb5, .length = 16 },
+	/* swapcontext(), from where it puts an address of its own in the link register */
+	{ CFI_CODE("\x1f\xf8\x0b\xa9"), .later_at = 7, .later = 0x10, .skip = 8, .length = 188,
+	  .switches = true },
 	{}
 };
 
@@ -151,7 +164,7 @@ const struct cfi_arch cfi_arm64 = {
 	.machine = EM_AARCH64,
 	.preserved = 0x3ff80000,	/* x19 to x29 */
 	.plt_pushes = 16,
-	.eh_data = SP_NO_REG,
+	.eh_data = 0,
 	.go_frames = true,
 	.signatures = signatures,
 	.decode = decode,
