@@ -48,7 +48,7 @@ LIB_SOURCES := $(wildcard tools/lib/*.c tools/lib/*/*.c tools/lib/*/*/*.c tools/
 CAT_SOURCES := tools/cmd/cat.c
 CMD_SOURCES := $(filter-out $(CAT_SOURCES),$(wildcard tools/cmd/*.c))
 LIB := $(O)/libstackprof.a
-BINARIES := $(O)/bin/stackprof $(O)/bin/stackprof-cat
+BINARIES := $(O)/bin/stackprof $(O)/bin/stackprof-cat $(O)/bin/stackprof-save
 
 .PHONY: tools
 tools: $(LIB) $(BINARIES)
@@ -59,6 +59,9 @@ $(O)/bin/stackprof: $(call objects,$(CMD_SOURCES)) $(LIB)
 
 $(O)/bin/stackprof-cat: $(call objects,$(CAT_SOURCES)) $(LIB)
 	$(link)
+
+$(O)/bin/stackprof-save: tools/loader/stackprof-save
+	@install -D $< $@
 
 $(call remember,$(O)/sources,$(LIB_SOURCES) $(CMD_SOURCES))
 $(LIB): $(call objects,$(LIB_SOURCES)) $(O)/sources

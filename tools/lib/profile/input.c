@@ -8,12 +8,15 @@
 #include "lib/error.h"
 #include "lib/recording/outfile.h"
 #include "lib/recording/recording.h"
+#include "lib/saved/saved.h"
 
 #define PROGRESS_DELAY_US	500000
 #define PROGRESS_INTERVAL_US	100000
 
 static const struct input_kind kinds[] = {
 	{ recording_matches, recording_read },
+	{ tracedat_matches, tracedat_read },
+	{ saved_stream_matches, saved_stream_read },
 };
 
 void input_progress(struct input *input, u64 done, u64 total)

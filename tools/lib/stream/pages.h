@@ -12,6 +12,12 @@ struct cpu_pages {
 	u8 *data;
 };
 
+/*
+ * pages_decode() believes the lengths in a page. For pages that are not straight
+ * from the kernel, this empties those that lie, and returns how many did.
+ */
+size_t pages_empty_damaged(struct tep_handle *tep, const struct cpu_pages *pages);
+
 /* Gives the events of all CPUs to @decoder in the order of time, for as long as it takes them. */
 bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
 		  size_t nr_cpus);
