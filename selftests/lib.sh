@@ -7,6 +7,9 @@
 # Each case runs in a subshell, in an empty folder, with the module loaded and its
 # settings at their defaults. It ends at the first command that fails.
 
+# kselftest's runner preloads stdbuf's library, which is no part of what is profiled.
+unset LD_PRELOAD
+
 HERE=$(cd "$(dirname "$0")" && pwd)
 PROC=/proc/stackprof
 TRACEFS=/sys/kernel/tracing

@@ -9,7 +9,7 @@
 
 #include "spin.h"
 
-static char buffer[1 << 20];
+static char buffer[1 << 17];
 static int zero;
 
 /* Through a pointer, since the header has an inline one. */
@@ -53,10 +53,12 @@ static FRAME void a(const char *secret)
 
 int main(int argc, char **argv)
 {
+	const long milliseconds = argument(argc, argv, 1, 500);
 	const char *secret = getenv("SECRET") ?: "";
 
 	zero = open("/dev/zero", O_RDONLY);
-	while (time_left(argument(argc, argv, 1, 500)))
+	/* A guest is charged for the time that its host takes away, so rounds count too. */
+	for (long round = 0; round < milliseconds / 2 || time_left(milliseconds); round++)
 		a(secret);
 	return 0;
 }

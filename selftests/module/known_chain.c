@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Spends time in known_a > known_b > known_c > known_spin. Writing a word to
+ * /sys/module/known_chain/parameters/run runs that once, from the context named.
+ */
+#include <linux/interrupt.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/objtool.h>
+
+#define SPIN_ROUNDS	4000000
+
+/* Keeps its name; and after a call, keep_frame() stops that from becoming a jump. */
+#define FRAME		noinline __noclone
+#define keep_frame()	barrier()
+
+static FRAME void known_spin(void)
+{
+	unsigned long rounds = SPIN_ROUNDS;
+
+	while (rounds--)
+		barrier();
+}
+
+static FRAME void known_c(void)
+{
+	known_spin();
+	keep_frame();
+}
+
+static FRAME void known_b(void)
+{
+	known_c();
+	keep_frame();
+}
+
+static FRAME void known_a(void)
+{
+	known_b();
+	keep_frame();
+}
+
+static FRAME void from_task(void)
+{
+	known_a();
+	keep_frame();
+}
+
+/* objtool leaves this one alone, so it has no ORC data. */
+static FRAME void without_orc(void)
+{
+	known_a();
+	keep_frame();
+}
+STACK_FRAME_NON_STANDARD(without_orc);
+
+static FRAME void across_gap(void)
+{
+	without_orc();
+	keep_frame();
+}
+
+static FRAME void from_softirq(struct tasklet_struct *tasklet)
+{
+	known_a();
+	keep_frame();
+}
+
+static void run_softirq(void)
+{
+	struct tasklet_struct tasklet;
+
+	tasklet_setup(&tasklet, from_softirq);
+	local_bh_disable();
+	tasklet_schedule(&tasklet);
+	local_bh_enable();
+	tasklet_kill(&tasklet);
+}
+
+static FRAME void probed(void)
+{
+	keep_frame();
+}
+
+static FRAME int from_kprobe(struct kprobe *probe, struct pt_regs *regs)
+{
+	known_a();
+	keep_frame();
+	return 0;
+}
+
+static FRAME void hit_probe(void)
+{
+	probed();
+	keep_frame();
+}
+
+static struct kprobe probe = { .addr = (kprobe_opcode_t *)probed, .pre_handler = from_kprobe };
+static bool has_probe;
+
+static FRAME int known_run(const char *context, const struct kernel_param *parameter)
+{
+	if (sysfs_streq(context, "task")) {
+		from_task();
+	} else if (sysfs_streq(context, "gap")) {
+		across_gap();
+	} else if (sysfs_streq(context, "softirq")) {
+		run_softirq();
+	} else if (sysfs_streq(context, "kprobe")) {
+		has_probe = has_probe || !register_kprobe(&probe);
+		if (!has_probe)
+			return -EOPNOTSUPP;
+		hit_probe();
+	} else {
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static const struct kernel_param_ops run_ops = { .set = known_run };
+module_param_cb(run, &run_ops, NULL, 0200);
+
+static int __init known_init(void)
+{
+	return 0;
+}
+
+static void __exit known_exit(void)
+{
+	if (has_probe)
+		unregister_kprobe(&probe);
+}
+
+module_init(known_init);
+module_exit(known_exit);
+
+MODULE_DESCRIPTION("A known kernel call chain, for testing stackprof");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# For perf, and for the frame chain.
+PROGRAMS += programs/paths_fp
+$(OUTPUT)/programs/paths_fp: programs/paths.c programs/spin.h
+	$(call say,CC)$(LINK.c) -fno-omit-frame-pointer $< -o $@
+
+# This one is built on the tools' library, and only for the machine that builds it.
+ifeq ($(ARCH),$(HOST_ARCH))
+AGREE_PACKAGES := glib-2.0 libelf libdw libtracefs libtraceevent libzstd zlib liblzma libkmod
+$(OUTPUT)/programs/agree: ../$(O)/libstackprof.a
+$(OUTPUT)/programs/agree: private CPPFLAGS += -I../tools \
+	$(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(AGREE_PACKAGES)))
+$(OUTPUT)/programs/agree: private LDLIBS += ../$(O)/libstackprof.a \
+	$(shell pkg-config --libs $(AGREE_PACKAGES)) -liberty
+
+../$(O)/libstackprof.a:
+	@$(MAKE) -C .. tools
+else
+PROGRAMS := $(filter-out programs/agree,$(PROGRAMS))
+endif

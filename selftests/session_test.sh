@@ -1,0 +1,155 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Owning the session, and what happens when things go wrong.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+start_recording() {
+	background stackprof record "$@"
+	RECORDER=$JOB
+	wait_for has_taken 1
+}
+
+is_not_sampling() {
+	! is_sampling
+}
+
+command_keeps_its_output_and_status() {
+	status=0
+	stackprof record -- sh -c 'echo out; exit 7' >out 2>err || status=$?
+	expect status $status -eq 7
+	expect output "$(cat out)" = out
+	expect "lines of our own" "$(wc -l <err)" -eq 1
+	grep -Eq 'samples.* lost' err
+	expect mode "$(stat -c %a stackprof.data)" = 600
+
+	cp stackprof.data first
+	expect_error 1 'no-such-program.*not found' stackprof record -- no-such-program
+	cmp first stackprof.data
+	stackprof record -d 0.1 -- sleep 1000
+	cmp first stackprof.data.old
+}
+
+errors_name_their_cause() {
+	expect_error 2 '-F.* 1 to 100000' stackprof record -F 0 -- true
+	expect_error 2 '8192' stackprof record --max-depth 8193 -- true
+	expect_error 1 "no event 'nonsense'.*cpu-clock.*timer" stackprof record -e nonsense -- true
+	expect_error 1 'no process 4194303' stackprof record -p 4194303
+	expect_error 1 'root|CAP_PERFMON' \
+		setpriv --reuid 65534 --regid 65534 --clear-groups stackprof record -- true
+	expect_error 1 'root|CAP_PERFMON' \
+		setpriv --bounding-set -perfmon,-sys_admin stackprof record -- true
+	echo garbage >stackprof.data
+	expect_error 1 'not a stackprof recording' stackprof report
+	expect frequency "$(cat $PROC/frequency)" = 999
+
+	rmmod stackprof
+	mkdir empty
+	# shellcheck disable=SC2016 # for the inner shell
+	expect_error 1 'module.*not (loaded|installed)' unshare -m sh -c \
+		'mount --bind empty /lib/modules && exec stackprof-cat "$0"' "$INSTANCE"
+}
+
+one_session_at_a_time() {
+	start_recording -a -F 500 --idle
+	expect frequency "$(cat $PROC/frequency)" = 500
+	expect_error 1 'busy.*session' stackprof record -o second -- true
+	expect_error 1 'busy.*session' stackprof-cat "$INSTANCE"
+	for setting in enable frequency; do
+		if set_setting $setting 1 2>/dev/null; then
+			fail "$setting was changed under the tool"
+		fi
+	done
+	if rmmod stackprof 2>/dev/null; then
+		fail "the module was removed under the tool"
+	fi
+	kill -INT "$RECORDER"
+	wait "$RECORDER"
+	expect frequency "$(cat $PROC/frequency)" = 999
+
+	set_setting enable 1
+	expect_error 1 'busy.*session' stackprof record -- true
+}
+
+cat_puts_things_back() {
+	background "$PROGRAMS/chain" 600000
+	taskset -p 1 $JOB >/dev/null
+	stackprof-cat -n 20 $TRACEFS >from-root
+	expect "the root's events" "$(cat $TRACEFS/events/stackprof/enable)" = 0
+	expect samples "$(grep -c ' cpu-clock:' from-root)" -eq 20
+
+	set_setting enable 1
+	stackprof-cat "$INSTANCE/per_cpu/cpu0/trace_pipe_raw" 2>err | head -n 300 >from-cpu
+	expect "words about the closed pipe" "$(cat err)" = ""
+	grep -q ' main+0x' from-cpu
+	expect "other CPUs' samples" "$(grep ' cpu-clock:' from-cpu | grep -vc '\[000\]')" -eq 0
+	expect enable "$(cat $PROC/enable)" = 1
+	wait_for has_taken 20
+	grep -q stackprof_sample: "$INSTANCE/trace"
+}
+
+losses_add_up() {
+	echo 8 >"$INSTANCE/buffer_size_kb"
+	background "$PROGRAMS/chain" 600000
+	start_recording -p $JOB
+	kill -STOP "$RECORDER"
+	wait_for has_taken $(($(value taken $PROC/stats) + 500))
+	kill -CONT "$RECORDER"
+	wait_for has_taken $(($(value taken $PROC/stats) + 200))
+	kill -INT "$RECORDER"
+	wait "$RECORDER"
+
+	analyse
+	expect lost "$(value lost)" -ge 300
+	expect "samples, by the module's count" "$(count .)" -eq "$(value samples $PROC/stats)"
+	expect "lost, by the module's count" "$(value lost)" -eq "$(value lost $PROC/stats)"
+	expect taken "$(value taken)" -eq $(($(value samples) + $(value lost)))
+	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+}
+
+has_samples() {
+	stackprof report --format stats 2>/dev/null | grep -Eq '^samples [0-9]{3}'
+}
+
+survives_kill() {
+	background "$PROGRAMS/chain" 600000
+	start_recording -p $JOB
+	wait_for has_samples
+	kill -KILL "$RECORDER"
+	wait_for is_not_sampling
+
+	expect "tables left behind" "$(value table_bytes $PROC/stats)" -eq 0
+	stackprof report --format folded >folded 2>err
+	expect "warnings ($(cat err))" "$(wc -l <err)" -eq 1
+	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+}
+
+survives_full_disk() {
+	mkdir disk
+	mount -t tmpfs -o size=$((2 * $(getconf PAGESIZE))) none disk
+	at_exit "umount '$PWD/disk'"
+	background "$PROGRAMS/chain" 600000
+	expect_error 1 'No space left' stackprof record -p $JOB -o disk/full
+	stackprof report -i disk/full --format folded >folded
+	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+}
+
+rotation_has_no_gap() {
+	background "$PROGRAMS/chain" 600000
+	: >cpu-notes.data
+	stackprof record -p $JOB --rotate 1 -d 3.5 -o cpu.data
+	total=0
+	for file in cpu-2*Z.data; do
+		stackprof report -i "$file" --format stats >stats 2>err
+		expect "warnings about $file" "$(cat err)" = ""
+		total=$((total + $(value taken)))
+	done
+	expect "samples in all files" $total -eq "$(value taken $PROC/stats)"
+
+	stackprof record -p $JOB --rotate 1 --keep 2 -d 2.5 -o cpu.data
+	expect "files kept" "$(find . -name 'cpu-2*Z.data' | wc -l)" -eq 2
+	[ -e cpu-notes.data ] || fail "another file was removed"
+}
+
+run_tests command_keeps_its_output_and_status errors_name_their_cause one_session_at_a_time \
+	cat_puts_things_back losses_add_up survives_kill survives_full_disk rotation_has_no_gap

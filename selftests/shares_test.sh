@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Samples stand for the time that was really spent.
+# tier: icount
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+expect_split() {
+	profile "$@" -- "$PROGRAMS/split"
+	all=$(count ';main;')
+	expect samples "$all" -ge 300
+	expect_near "tenths of a point in sixty" $(($(count ';main;sixty') * 1000 / all)) 600 20
+	expect_near "tenths of a point in thirty" $(($(count ';main;thirty') * 1000 / all)) 300 20
+	expect_near "tenths of a point in ten" $(($(count ';main;ten') * 1000 / all)) 100 20
+}
+
+split_by_clock() {
+	expect_split -e cpu-clock
+}
+
+split_by_timer() {
+	expect_split -e timer
+}
+
+split_by_cycles() {
+	grep -qx cycles $PROC/events || skip "no PMU"
+	expect_split -e cycles -c 1000003
+}
+
+split_when_throttled() {
+	set_setting cpu_percent 1
+	expect_split -F 100000
+	expect "ticks left out" "$(value throttled $PROC/stats)" -gt "$(value taken)"
+}
+
+short_processes_add_up() {
+	"$WORKLOADS/procs.sh"
+	profile -- bash -c "TIMEFORMAT='%3U %3S'; time '$WORKLOADS/procs.sh'" 2>used
+	used=$(awk '/^[0-9.]+ [0-9.]+$/ { printf "%.0f\n", ($1 + $2) * 1000 }' used)
+	echo "$(value samples) samples for $used ms"
+	expect_near "samples at 999 Hz" "$(value samples)" "$used" $((used / 10))
+}
+
+run_tests split_by_clock split_by_timer split_by_cycles split_when_throttled short_processes_add_up
