@@ -10,9 +10,9 @@
 
 #define SPIN_ROUNDS	4000000
 
-/* Keeps its name; and after a call, keep_frame() stops that from becoming a jump. */
 #define FRAME		noinline __noclone
-#define keep_frame()	barrier()
+/* Stops a call from becoming a jump, and equal functions from becoming one. */
+#define keep_frame()	asm volatile("" :: "i"(__LINE__) : "memory")
 
 static FRAME void known_spin(void)
 {
