@@ -48,7 +48,7 @@ static void write_box(FILE *out, const struct flame *flame, const struct node *n
 		      u32 y)
 {
 	const struct label *label = node->label;
-	const char *name = label ? label->text : "all";
+	const char *name = label ? label->text : flame->inverted ? "all, callees first" : "all";
 	g_autoptr(GString) tip = g_string_new(name);
 	u32 colour = flame->describe(flame->context, node, tip);
 	double width = width_of(flame, node->total);
@@ -99,14 +99,13 @@ void flame_write(FILE *out, const struct flame *flame)
 
 	/* For each depth, the weight to the left of the next box. */
 	for (const struct node *node = root; node; node = tree_next(node, is_drawn(flame, node))) {
-		u32 level = flame->hanging ? node->depth : depth - node->depth;
 		u64 *start;
 
 		g_array_set_size(starts, node->depth + 2);
 		start = &g_array_index(starts, u64, node->depth);
 		if (is_drawn(flame, node))
 			write_box(out, flame, node, MARGIN + width_of(flame, *start),
-				  top + level * ROW_HEIGHT);
+				  top + node->depth * ROW_HEIGHT);
 		start[1] = *start;
 		*start += node->total;
 	}

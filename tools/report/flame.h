@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Draws a tree as a flame graph in SVG. */
+/* Draws a flame graph in SVG, with the root at the top so that it opens on what is wide. */
 #ifndef _STACKPROF_FLAME_H
 #define _STACKPROF_FLAME_H
 
@@ -12,7 +12,7 @@
  * @tree: sorted by name
  * @title: the first line
  * @lines: more lines, ending with NULL
- * @hanging: the root is at the top
+ * @inverted: the tree starts at the callees
  * @describe: appends a node's figures to @text, and returns its colour as 0xRRGGBB
  * @context: for @describe
  */
@@ -20,7 +20,7 @@ struct flame {
 	const struct tree *tree;
 	const char *title;
 	const char *const *lines;
-	bool hanging;
+	bool inverted;
 	u32 (*describe)(const void *context, const struct node *node, GString *text);
 	const void *context;
 };
