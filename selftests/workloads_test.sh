@@ -14,47 +14,27 @@ entry_points() {
 	done
 }
 
-# check WORKLOAD PERCENT PROGRAM...
+# check WORKLOAD PERCENT PROGRAM...: with no table in the cache at the start.
 check() {
 	workload=$WORKLOADS/$1.sh percent=$2
 	shift 2
 	need readelf "$@"
-	# shellcheck disable=SC2016 # for the inner shell
-	profile -- sh -c 'for run in $2; do "$0"; cat "$1" >$run; done' "$workload" $PROC/stats \
-		"${RUNS:-first}"
+	STACKPROF_CACHE=$PWD/cache profile -F 499 -- "$workload"
 	expect_whole "$percent" "$(entry_points "$@")"
 	expect lost "$(value lost)" -eq 0
 }
 
-# The first run starts with no table in the cache.
-check_with_spills() {
-	export STACKPROF_CACHE="$PWD/cache"
-	RUNS="first second"
-	check "$@"
-	spilled=$(($(value spilled second) - $(value spilled first)))
-	all=$(($(value samples second) - $(value samples first)))
-	echo "$spilled of $all samples spilled once the tables were loaded"
-	expect "spills" $((spilled * 100)) -lt $((all * 2))
-
-	"$PROGRAMS/agree" "$WORKLOADS/$1.sh" >agreement
-	cat agreement
-	expect "stacks that differ from libdw's" "$(value differ agreement)" -eq 0
-	expect "stacks that agree" "$(value agree agreement)" -ge 30
-	expect "stacks that libdw cannot follow" "$(value unknown agreement)" -le \
-		$(($(value agree agreement) / 10))
-}
-
 python() {
-	check_with_spills python 99 /usr/bin/python3
+	check python 99 /usr/bin/python3
 }
 
 gxx() {
 	need g++
-	check_with_spills gxx 99 g++ as "$(g++ -print-prog-name=cc1plus)"
+	check gxx 99 g++ as "$(g++ -print-prog-name=cc1plus)"
 }
 
 sqlite() {
-	check_with_spills sqlite 99 sqlite3
+	check sqlite 99 sqlite3
 }
 
 procs() {

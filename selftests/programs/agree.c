@@ -51,6 +51,9 @@ static bool set_registers(Dwfl_Thread *thread, void *arg)
 		if (spill->regs.valid & BIT(reg))
 			dwfl_thread_state_registers(thread, reg, 1,
 						    (const Dwarf_Word *)&spill->regs.r[reg]);
+	/* The column after the last register is the pc's, and a PLT's rule reads it. */
+	dwfl_thread_state_registers(thread, (int)g_bit_storage(spill->regs.valid), 1,
+				    (const Dwarf_Word *)&spill->regs.pc);
 	dwfl_thread_state_register_pc(thread, spill->regs.pc);
 	return true;
 }
