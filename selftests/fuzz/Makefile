@@ -21,6 +21,7 @@ $(error no fuzzer is named "$(T)")
 endif
 
 $(O)/fuzzers/table_fuzz: $(call objects,selftests/unit/unwind/world.c)
+$(O)/fuzzers/events_fuzz: $(call objects,selftests/unit/traces/forge.c)
 
 $(FUZZERS): TOOL_LDFLAGS += -fsanitize=fuzzer
 $(FUZZERS): $(O)/fuzzers/%: $(O)/obj/selftests/fuzz/%.o $(LIB)
