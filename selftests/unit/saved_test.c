@@ -181,8 +181,8 @@ static void gaps_are_losses(void)
 	put(at(9, IN_MODULE));
 	put(forge_run(machine, STACKPROF_UAPI_VERSION, "timer"));
 	put(at(0, IN_KERNEL));
-	put(at(2, IN_KERNEL));
-	expect(NULL, "first late first first timer lost 4");
+	put(at(2, IN_MODULE));
+	expect(NULL, "first late first late timer lost 4");
 }
 
 static void a_later_module_lends_no_names(void)
@@ -223,7 +223,7 @@ static void instances_count_once(void)
 
 static u32 file_offset(const void *code)
 {
-	const ElfW(Phdr) *segment = (const void *)getauxval(AT_PHDR);
+	const Elf64_Phdr *segment = (const void *)getauxval(AT_PHDR);
 	const uintptr_t address = (uintptr_t)code - _r_debug.r_map->l_addr;
 
 	while (segment->p_type != PT_LOAD || address - segment->p_vaddr >= segment->p_filesz)

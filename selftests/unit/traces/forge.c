@@ -36,8 +36,11 @@ static const struct {
 
 void forge_number(GString *to, const struct machine *machine, u64 value, int size)
 {
-	for (int i = 0; i < size; i++)
-		g_string_append_c(to, (char)(value >> 8 * (machine->big_endian ? size - 1 - i : i)));
+	for (int i = 0; i < size; i++) {
+		const int byte = machine->big_endian ? size - 1 - i : i;
+
+		g_string_append_c(to, (char)(value >> 8 * byte));
+	}
 }
 
 static void add_field(GString *text, const char *declaration, int offset, int size)
@@ -67,7 +70,8 @@ char *forge_format(enum forged_type type)
 	add_field(text, "int common_pid", 4, 4);
 	g_string_append_c(text, '\n');
 	for (int i = 0; types[type].fields[i].size; offset += types[type].fields[i++].size)
-		add_field(text, types[type].fields[i].declaration, offset, types[type].fields[i].size);
+		add_field(text, types[type].fields[i].declaration, offset,
+			  types[type].fields[i].size);
 	return g_string_free(g_string_append(text, "\nprint fmt: \"forged\"\n"), FALSE);
 }
 
@@ -113,7 +117,8 @@ static GString *begin(const struct machine *machine, enum forged_type type, cons
 static GString *end_with_frames(GString *event, const struct machine *machine,
 				struct fragment fragment)
 {
-	const size_t start = event->len + 2 * sizeof(u32), kernel = fragment.nr_kernel * sizeof(u64);
+	const size_t start = event->len + 2 * sizeof(u32);
+	const size_t kernel = fragment.nr_kernel * sizeof(u64);
 
 	forge_number(event, machine, kernel << 16 | start, 4);
 	forge_number(event, machine, fragment.nr_user * sizeof(u64) << 16 | (start + kernel), 4);

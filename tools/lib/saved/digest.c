@@ -220,7 +220,8 @@ static bool is_sound(const struct digest_record *record)
 	case DIGEST_MODULE:
 		return record->size == sizeof(struct digest_module) && ends_in_nul;
 	case DIGEST_RUN:
-		return record->size == sizeof(*run) && !run->settings.event[STACKPROF_EVENT_LEN - 1];
+		return record->size == sizeof(*run) &&
+		       !run->settings.event[STACKPROF_EVENT_LEN - 1];
 	case DIGEST_STATS:
 		return record->size == sizeof(struct stackprof_stats);
 	default:

@@ -62,7 +62,8 @@ static int missing(struct objects *objects, struct known *known, const char *why
 }
 
 /* Copying a root seldom keeps its times. */
-static bool is_same_file(const struct objects *objects, int fd, const struct stackprof_object *object)
+static bool is_same_file(const struct objects *objects, int fd,
+			 const struct stackprof_object *object)
 {
 	struct stat status;
 
@@ -101,5 +102,5 @@ char *objects_describe_missing(const struct objects *objects)
 		return NULL;
 	return g_strdup_printf("no names from %u file%s (%s)%s", objects->nr_missing,
 			       objects->nr_missing == 1 ? "" : "s", objects->first_missing,
-			       objects->sysroot ? "" : "; for another machine's trace, use --sysroot");
+			       objects->sysroot ? "" : "; for another machine, use --sysroot");
 }

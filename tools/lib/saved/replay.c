@@ -71,7 +71,7 @@ static bool survey_run(struct replay *replay, const struct digest_run *run, GErr
 	struct input *input = replay->input;
 
 	if (run->version != STACKPROF_UAPI_VERSION)
-		return fail(error, "%s is from a module with interface version %u; this tool reads %u",
+		return fail(error, "%s has interface version %u; this tool reads version %u",
 			    input->path, run->version, STACKPROF_UAPI_VERSION);
 	if (!input->metadata.event[0])
 		describe_source(&run->settings, &input->metadata);

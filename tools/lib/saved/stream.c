@@ -75,29 +75,36 @@ static void put_note(struct digest_writer *writer, const char *key, const struct
 	digest_printf(writer, DIGEST_NOTE, "%s %s", key, g_strchomp(value));
 }
 
+static void add_pages(struct stream *stream, const char *number, const struct section *section)
+{
+	struct cpu_pages pages = { .size = section->size, .data = (u8 *)section->data };
+	guint64 cpu;
+
+	if (!g_ascii_string_to_unsigned(number, 10, 0, G_MAXUINT32, &cpu, NULL))
+		return;
+	pages.cpu = cpu;
+	g_array_append_val(stream->pages, pages);
+}
+
 /* Sections of other names are for later tools. */
 static void take_section(struct stream *stream, const struct section *section)
 {
 	const char *name = section->name;
-	guint64 cpu;
 
-	if (!strcmp(name, "big-endian")) {
+	if (!strcmp(name, "big-endian"))
 		tep_set_file_bigendian(stream->tep, TEP_BIG_ENDIAN);
-	} else if (!strcmp(name, "header_page") && section->size) {
+	else if (!strcmp(name, "header_page") && section->size)
 		tep_parse_header_page(stream->tep, section->data, section->size, sizeof(long));
-	} else if (!strcmp(name, "format")) {
+	else if (!strcmp(name, "format"))
 		tep_parse_event(stream->tep, section->data, section->size, EVENT_SYSTEM);
-	} else if (!strcmp(name, "kallsyms")) {
+	else if (!strcmp(name, "kallsyms"))
 		fwrite(section->data, 1, section->size, stream->writer->kallsyms);
-	} else if (!strcmp(name, "stats")) {
+	else if (!strcmp(name, "stats"))
 		put_stats(stream->writer, section);
-	} else if (g_str_has_prefix(name, "note.")) {
+	else if (g_str_has_prefix(name, "note."))
 		put_note(stream->writer, name + strlen("note."), section);
-	} else if (g_str_has_prefix(name, "cpu") &&
-		   g_ascii_string_to_unsigned(name + strlen("cpu"), 10, 0, G_MAXUINT32, &cpu, NULL)) {
-		g_array_append_vals(stream->pages,
-				    &(struct cpu_pages){ cpu, section->size, (u8 *)section->data }, 1);
-	}
+	else if (g_str_has_prefix(name, "cpu"))
+		add_pages(stream, name + strlen("cpu"), section);
 	stream->ended = !strcmp(name, "end");
 }
 

@@ -49,7 +49,8 @@ static bool put_kallsyms(struct digest_writer *writer, struct tep_handle *tep, G
 	return lines;
 }
 
-static int put_event(struct tracecmd_input *handle, struct tep_record *record, int cpu, void *context)
+static int put_event(struct tracecmd_input *handle, struct tep_record *record, int cpu,
+		     void *context)
 {
 	const struct buffer *buffer = tracecmd_get_private(handle);
 	struct digest_writer *writer = context;
@@ -70,7 +71,8 @@ static bool put_events(struct digest_writer *writer, struct tracecmd_input *top,
 		if (!handles[i])
 			return fail(error, "the instance %s is damaged",
 				    tracecmd_buffer_instance_name(top, i - 1));
-		buffers[i] = (struct buffer){ digest_decoder(writer, tracecmd_get_tep(top), error), i };
+		buffers[i].number = i;
+		buffers[i].decoder = digest_decoder(writer, tracecmd_get_tep(top), error);
 		if (!buffers[i].decoder)
 			return false;
 		tracecmd_set_private(handles[i], &buffers[i]);
@@ -89,7 +91,7 @@ static bool extract(int fd, struct digest_writer *writer, GError **error)
 	struct tracecmd_input *top = tracecmd_open_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
 
 	if (!top)
-		return fail(error, "libtracecmd cannot read it: it is cut short, damaged or too new");
+		return fail(error, "it is cut short, damaged, or too new for libtracecmd");
 	if (!put_kallsyms(writer, tracecmd_get_tep(top), error))
 		return false;
 	fflush(writer->kallsyms);

@@ -87,8 +87,8 @@ static bool next_page(struct cursor *cursor, size_t page_size)
 	return cursor->event;
 }
 
-bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
-		  size_t nr_cpus)
+bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
+		  const struct cpu_pages *pages, size_t nr_cpus)
 {
 	g_autofree struct cursor *cursors = g_new0(struct cursor, nr_cpus);
 	const size_t page_size = tep_get_sub_buffer_size(tep);

@@ -19,7 +19,7 @@ struct cpu_pages {
 size_t pages_empty_damaged(struct tep_handle *tep, const struct cpu_pages *pages);
 
 /* Gives the events of all CPUs to @decoder in the order of time, for as long as it takes them. */
-bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep, const struct cpu_pages *pages,
-		  size_t nr_cpus);
+bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
+		  const struct cpu_pages *pages, size_t nr_cpus);
 
 #endif /* _STACKPROF_PAGES_H */
