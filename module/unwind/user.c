@@ -40,6 +40,14 @@ static const struct stackprof_rule *rule_for(const struct sp_walk *walk,
 	return rule;
 }
 
+/* Inside sigreturn, the pc lies just past the trampoline, whose last instruction is the call. */
+static bool is_in_sigreturn(const struct sp_walk *walk, const struct sp_mapping *mapping,
+			    u64 address)
+{
+	return (walk->flags & STACKPROF_FRAME_EXACT) &&
+	       sp_rule_at(mapping, address - 1)->kind == STACKPROF_RULE_SIGNAL;
+}
+
 static enum stackprof_end step_by_table(struct sp_walk *walk, const struct sp_mapping *mapping,
 					u64 address, const struct stackprof_rule *rule)
 {
@@ -128,8 +136,12 @@ static noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end)
 	}
 
 	rule = rule_for(walk, mapping, address);
-	if (rule->flags & STACKPROF_RULE_PLANTED)
+	if (rule->flags & STACKPROF_RULE_PLANTED) {
 		flags |= STACKPROF_FRAME_EXACT;
+	} else if (rule->kind == STACKPROF_RULE_NONE && is_in_sigreturn(walk, mapping, address)) {
+		rule = sp_rule_at(mapping, address - 1);
+		flags &= ~STACKPROF_FRAME_EXACT;
+	}
 	walk->frames[walk->nr_frames++] = stackprof_frame(walk->regs.pc + mapping->bias, flags);
 	if (is_root(walk, rule))
 		return false;
