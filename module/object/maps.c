@@ -9,8 +9,13 @@
 #include "module/ring.h"
 
 #define MAX_REQUESTS	64
-/* Waiting in the lock's queue would let one stuck process hold up the whole session. */
-#define LOCK_PATIENCE	msecs_to_jiffies(50)
+/*
+ * A large fork holds the lock for a long time. But waiting in the lock's queue, or
+ * that long for every sample, would let one stuck process hold up the whole session.
+ */
+#define LOCK_PATIENCE	HZ
+#define STUCK_PATIENCE	(HZ / 20)
+#define STUCK_MEMORY	(10 * HZ)
 #define LOCK_RETRY_US	50
 
 /* Holds a user of @mm, so that the mappings outlive an exit or an exec. */
@@ -84,11 +89,16 @@ int sp_maps_write(struct sp_ring *ring, u32 offset, u32 limit, struct mm_struct 
 
 static bool lock_patiently(struct mm_struct *mm)
 {
-	const unsigned long deadline = jiffies + LOCK_PATIENCE;
+	static unsigned long last_stuck = INITIAL_JIFFIES - STUCK_MEMORY;
+	const unsigned long start = jiffies;
+	const unsigned long patience = start - last_stuck < STUCK_MEMORY ? STUCK_PATIENCE :
+									   LOCK_PATIENCE;
 
 	while (!mmap_read_trylock(mm)) {
-		if (time_after(jiffies, deadline))
+		if (jiffies - start > patience) {
+			last_stuck = jiffies;
 			return false;
+		}
 		usleep_range(LOCK_RETRY_US, 2 * LOCK_RETRY_US);
 	}
 	return true;
