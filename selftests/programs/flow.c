@@ -13,8 +13,6 @@
 #define FIBER_WORDS	16384
 #define MAPPED_BYTES	(1 << 16)
 
-extern const char __executable_start[];
-
 static jmp_buf landing;
 static ucontext_t home, away;
 static void *fiber_stack[FIBER_WORDS];
@@ -165,7 +163,7 @@ static FRAME void probe_return(void (*function)(void))
 		.size = sizeof(probe),
 		.config = 1,
 		.uprobe_path = (unsigned long)"/proc/self/exe",
-		.probe_offset = (const char *)function - __executable_start,
+		.probe_offset = (unsigned long)function - (getauxval(AT_PHDR) & -getpagesize()),
 	};
 	char type[16];
 

@@ -98,7 +98,7 @@ static FRAME void handle(int signal, void (*handler)(int), int flags)
 	const struct sigaction action = { .sa_handler = handler, .sa_flags = flags };
 
 	if (sigaltstack(&stack, NULL) || sigaction(signal, &action, NULL))
-		err(1, "cannot handle signal %d", signal);
+		err(1, "cannot catch signal %d", signal);
 }
 
 static FRAME void start_timer(void)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Frames that no compiler makes. handmade.c says what each is for. */
+/* Frames that no compiler makes. frames.h says what each is for. */
 
 .macro function name
 	.globl \name

@@ -3,23 +3,11 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "selftests/programs/arch/x86/frames.h"
 #include "selftests/programs/scene.h"
 
 #define PAGE		4096
 #define CODE_BYTES	32
-
-typedef void trampoline(void (*callee)(void));
-
-/* Has CFI, and can be interrupted at each step of its prologue and epilogue. */
-void stepwise(void);
-/* Without CFI: one keeps a frame pointer, and the other clears it. */
-trampoline chained, unchained;
-/* These stay for ever, with @pointer in sp, fp or both. The last has no CFI. */
-void bad_sp(void *pointer);
-void bad_fp(void *pointer);
-void bad_both(void *pointer);
-/* Return addresses inside two of them. */
-extern char in_bad_fp[], in_bad_both[];
 
 static FRAME void steps(const char *variant)
 {

@@ -3,7 +3,8 @@
 ifeq ($(ARCH),x86_64)
 PROGRAMS += programs/handmade programs/shapes-32 programs/flow-32 programs/shapes-fp
 
-$(OUTPUT)/programs/handmade: $(addprefix programs/,arch/x86/handmade.c arch/x86/frames.S scene.h)
+$(OUTPUT)/programs/handmade: $(addprefix programs/arch/x86/,handmade.c frames.S frames.h) \
+			    programs/scene.h
 	$(call say,CC)$(LINK.c) $(filter-out %.h,$^) -o $@
 
 $(OUTPUT)/programs/%-32: programs/%.c programs/scene.h
