@@ -16,6 +16,8 @@
 #include <linux/types.h>
 #include <linux/uaccess.h>
 
+#define sp_noinline noinline
+
 /* Page faults are off. No function may be called until the window is closed. */
 #define sp_window_open(at, size) \
 	user_read_access_begin((const void __user *)(unsigned long)(at), size)
@@ -31,9 +33,9 @@
 
 #include "lib/base.h"
 
-#define noinline __attribute__((__noinline__))
+#define sp_noinline __attribute_noinline__
 
-#define sp_window_open(at, size) true
+#define sp_window_open(at, size) ((void)(at), (void)(size), true)
 #define sp_window_close() do { } while (0)
 #define sp_window_load(word, at, fault) \
 	do { \

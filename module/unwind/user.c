@@ -114,7 +114,7 @@ static enum stackprof_end step(struct sp_walk *walk, const struct sp_mapping *ma
 }
 
 /* Write the frame that walk->regs describes, and move to its caller. */
-static noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end)
+static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end)
 {
 	const u64 address = walk->regs.pc - !(walk->flags & STACKPROF_FRAME_EXACT);
 	const struct stackprof_rule *rule;
@@ -171,7 +171,9 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 	if (use_cache && !walk->window.size)
 		walk->ops->read(walk, sp_stack_pointer(walk) & -sizeof(word), &word, sizeof(word));
 
-	while (!(use_cache && !walk->sp_is_low && sp_steps_by_cache(walk)) && take_frame(walk, &end))
-		;
+	do {
+		if (use_cache && !walk->sp_is_low && sp_steps_by_cache(walk))
+			break;
+	} while (take_frame(walk, &end));
 	return end;
 }

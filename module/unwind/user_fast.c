@@ -89,8 +89,8 @@ static bool cache_rule(struct sp_walk *walk, const struct sp_mapping *mapping, u
 }
 
 /* On its own, so that all it uses stays in registers. */
-static noinline enum stop run(const struct sp_walk *walk, const struct sp_mapping *mapping,
-			      struct position *at)
+static sp_noinline enum stop run(const struct sp_walk *walk, const struct sp_mapping *mapping,
+				 struct position *at)
 {
 	const unsigned long base = walk->window.start + walk->window.bias;
 	const unsigned long span = walk->window.size - sizeof(long);
@@ -115,11 +115,12 @@ static noinline enum stop run(const struct sp_walk *walk, const struct sp_mappin
 
 		if (likely(!(next_sp & (FROM_FP | ROOT)))) {
 			next_sp += sp;
-		} else if (next_sp == ROOT) {
-			*out++ = frame;
-			stop = STOP_ROOT;
-			break;
 		} else {
+			if (next_sp == ROOT) {
+				*out++ = frame;
+				stop = STOP_ROOT;
+				break;
+			}
 			word = at->fp;
 			if (fp_at <= span)
 				sp_window_load(word, base + fp_at, out);

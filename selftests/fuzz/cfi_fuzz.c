@@ -6,10 +6,9 @@
 #include "lib/cfi/cfi.h"
 #include "lib/cfi/compiler.h"
 #include "lib/cfi/dwarf_frames.h"
+#include "selftests/fuzz/fuzz.h"
 
 #define MAX_FUNCTIONS	64
-
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static enum stackprof_end read_stack(struct sp_walk *walk, u64 address, void *to, size_t size)
 {
@@ -27,8 +26,9 @@ static void evaluate(const struct elf_file *file)
 
 	for (i = 0; section && i < MIN(section->fdes->len, MAX_FUNCTIONS); i++) {
 		const struct cfi_fde *fde = &g_array_index(section->fdes, struct cfi_fde, i);
-		struct sp_walk walk = { .abi = cfi_arch_of(file)->abi, .ops = &ops, .regs.valid = ~0U };
+		struct sp_walk walk = { .abi = cfi_arch_of(file)->abi, .ops = &ops };
 
+		walk.regs.valid = ~0U;
 		cfi_evaluate(evaluator, &walk, fde->offset + fde->size / 2);
 	}
 	cfi_evaluator_free(evaluator);
@@ -48,7 +48,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	table = cfi_arch_of(file) ? cfi_compile(file, NULL) : NULL;
 	if (table) {
-		g_assert_null(sp_table_check(g_bytes_get_data(table, NULL), g_bytes_get_size(table)));
+		g_assert_null(sp_table_check(g_bytes_get_data(table, NULL),
+					     g_bytes_get_size(table)));
 		evaluate(file);
 	}
 	elf_file_close(file);

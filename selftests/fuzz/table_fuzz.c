@@ -6,12 +6,11 @@
 #include <zlib.h>
 
 #include "lib/cfi/cfi.h"
+#include "selftests/fuzz/fuzz.h"
 #include "selftests/unit/unwind/world.h"
 
 #define NR_WALKS	4
 #define FILLED_BYTES	2048
-
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static u64 plausible_word(GRand *rand)
 {

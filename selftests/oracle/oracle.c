@@ -16,6 +16,7 @@
 /* The other ways of walking are checked at every so many instructions. */
 #define CROSS_CHECK_PERIOD	3
 #define MIN_SIGNAL_FRAME	256
+#define PLANTED_LINK		(STACKPROF_BY_LINK | STACKPROF_FRAME_EXACT | STACKPROF_FRAME_OBJECT)
 
 enum verdict { WHOLE, GUESSED, CUT, WRONG, NR_VERDICTS };
 
@@ -85,6 +86,10 @@ static enum verdict judge(const struct stack *stack, const struct shadow *shadow
 
 		if (stackprof_frame_flags(frame) & STACKPROF_FRAME_GUESS)
 			return GUESSED;
+		/* The start of a fiber made a tail call, and is still in the link register. */
+		if (!shadow_caller(shadow, *depth) && stack->end == STACKPROF_END_ROOT &&
+		    stackprof_frame_flags(frame) == PLANTED_LINK && *depth + 1 == stack->nr_frames)
+			return WHOLE;
 		if (stackprof_frame_address(frame) != shadow_caller(shadow, *depth))
 			return WRONG;
 	}
@@ -105,13 +110,12 @@ static void explain(const struct stack *stack, const struct shadow *shadow)
 	putchar('\n');
 }
 
-static bool same_frames(const struct stack *a, const struct stack *b, u64 mask)
+static bool same_frames(const struct stack *a, const struct stack *b, unsigned int ignored_flags)
 {
 	u32 i;
 
 	for (i = 0; i < MIN(a->nr_frames, b->nr_frames); i++)
-		if ((stackprof_frame_flags(a->frames[i]) ^ stackprof_frame_flags(b->frames[i])) & mask ||
-		    stackprof_frame_address(a->frames[i]) != stackprof_frame_address(b->frames[i]))
+		if ((a->frames[i] ^ b->frames[i]) & ~stackprof_frame(0, ignored_flags))
 			return false;
 	return a->nr_frames == b->nr_frames && a->end == b->end;
 }
@@ -121,11 +125,11 @@ static void cross_check(struct task *task, const struct stack *stack, enum verdi
 	static struct stack other;
 
 	tracee_walk(task->tracee, WALK_UNCACHED, &other);
-	if (!same_frames(stack, &other, ~0ULL))
+	if (!same_frames(stack, &other, 0))
 		errx(1, "the rule cache changes the stack at %s", frame_text(stack->frames[0]));
 
 	tracee_walk(task->tracee, WALK_DWARF, &other);
-	if (verdict == WHOLE && !same_frames(stack, &other, ~STACKPROF_FRAME_METHOD))
+	if (verdict == WHOLE && !same_frames(stack, &other, STACKPROF_FRAME_METHOD))
 		errx(1, "table and DWARF differ at %s", frame_text(stack->frames[0]));
 }
 

@@ -28,7 +28,9 @@ static const struct shadow_entry *top(const GArray *entries)
 {
 	static const struct shadow_entry none = { .sp = UNKNOWN_SP };
 
-	return entries->len ? &g_array_index(entries, struct shadow_entry, entries->len - 1) : &none;
+	if (!entries->len)
+		return &none;
+	return &g_array_index(entries, struct shadow_entry, entries->len - 1);
 }
 
 static void push(struct shadow *shadow, u64 frame, u64 sp, bool interrupted)
@@ -60,6 +62,7 @@ void shadow_adopt(struct shadow *shadow, const struct stack *stack)
 
 void shadow_enter_handler(struct shadow *shadow, struct tracee *tracee, u64 frame, u64 old_sp)
 {
+	shadow->settled_sp = tracee_sp(tracee);
 	push(shadow, frame, old_sp, true);
 	push_return(shadow, tracee);
 }
@@ -105,32 +108,37 @@ static bool unwind_to(struct shadow *shadow, u64 frame, u64 sp, bool pushes)
 	if (top(shadow->entries)->sp == sp)
 		pop(shadow);
 	if (g_hash_table_lookup_extended(shadow->depths, place(frame, sp), NULL, &depth))
-		g_array_set_size(shadow->entries, MIN(GPOINTER_TO_UINT(depth), shadow->entries->len));
+		g_array_set_size(shadow->entries,
+				 MIN(GPOINTER_TO_UINT(depth), shadow->entries->len));
 	return true;
 }
 
 bool shadow_follow(struct shadow *shadow, struct tracee *tracee, enum insn_kind kind)
 {
 	const struct shadow_entry *caller = top(shadow->entries);
-	const u64 sp = tracee_sp(tracee);
+	const bool is_syscall = kind == INSN_SYSCALL;
+	const u64 sp = tracee_sp(tracee), old_sp = shadow->settled_sp ?: sp;
 	u64 frame;
 
-	if (kind == INSN_CALL)
-		push_return(shadow, tracee);
-	if (kind == INSN_CALL || kind == INSN_OTHER)
+	if (kind == INSN_OTHER)
 		return false;
+	shadow->settled_sp = sp;
+	if (kind == INSN_CALL) {
+		push_return(shadow, tracee);
+		return false;
+	}
 
 	frame = tracee_frame(tracee, tracee->regs.pc);
-	if (frame == caller->frame && (kind == INSN_SYSCALL) == caller->interrupted &&
+	if (frame == caller->frame && is_syscall == caller->interrupted &&
 	    (caller->sp == UNKNOWN_SP || is_near(caller->sp, sp))) {
 		pop(shadow);
 		g_hash_table_insert(shadow->depths, place(frame, sp),
 				    GUINT_TO_POINTER(shadow->entries->len));
 		return false;
 	}
-	if (kind == INSN_SYSCALL)
+	if (is_syscall)
 		return false;
-	if (caller->sp != UNKNOWN_SP && !is_near(caller->sp, sp)) {
+	if (!is_near(old_sp, sp)) {
 		switch_fiber(shadow, tracee);
 		return true;
 	}

@@ -14,6 +14,7 @@ struct shadow_entry {
 struct shadow {
 	GArray *entries;	/* root first */
 	GPtrArray *parked;	/* the entries of other fibers */
+	u64 settled_sp;		/* after the last call, return or jump */
 	GHashTable *depths;	/* at each place that was returned to, as setjmp() may be again */
 };
 

@@ -22,7 +22,8 @@ static void print_stack(struct tracee *tracee)
 	printf("%s", stack.end == STACKPROF_END_ROOT ? "root" : "cut");
 	for (i = stack.nr_frames; i--;) {
 		const unsigned int flags = stackprof_frame_flags(stack.frames[i]);
-		g_autofree char *text = frame_text(stack.frames[i] - !(flags & STACKPROF_FRAME_EXACT));
+		const bool exact = flags & STACKPROF_FRAME_EXACT;
+		g_autofree char *text = frame_text(stack.frames[i] - !exact);
 
 		printf(" %s%s", flags & STACKPROF_FRAME_GUESS ? "? " : "", text);
 	}

@@ -242,14 +242,14 @@ static int evaluate(struct sp_walk *walk, const struct sp_mapping *mapping, u32 
 
 static enum sp_handover walk_once(struct tracee *tracee, enum walk_mode mode, struct stack *stack)
 {
-	static const struct sp_walk_ops by_table = { find_mapping, read_stack, read_code, NULL };
-	static const struct sp_walk_ops by_dwarf = { find_mapping, read_stack, read_code, evaluate };
+	static const struct sp_walk_ops tables = { find_mapping, read_stack, read_code, NULL };
+	static const struct sp_walk_ops dwarf = { find_mapping, read_stack, read_code, evaluate };
 	static struct sp_rule_cache cache;
 	struct tracee_walk own = {
 		.tracee = tracee,
 		.walk = {
 			.abi = tracee->abi,
-			.ops = mode == WALK_DWARF ? &by_dwarf : &by_table,
+			.ops = mode == WALK_DWARF ? &dwarf : &tables,
 			.cache = mode == WALK_CACHED ? &cache : NULL,
 			.can_hand_over = mode != WALK_DWARF,
 			.max_frames = TRACEE_MAX_FRAMES,

@@ -192,9 +192,11 @@ static void unusable_cache_only_costs_time(void **state)
 
 static void put_old(const char *path, off_t size)
 {
+	const struct timespec times[] = { { 1, 0 }, { 1, 0 } };
+
 	put_file(path, "");
 	assert_int_equal(truncate(path, size), 0);
-	assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){ { 1, 0 }, { 1, 0 } }, 0), 0);
+	assert_int_equal(utimensat(AT_FDCWD, path, times, 0), 0);
 }
 
 static void oldest_entries_make_room(void **state)

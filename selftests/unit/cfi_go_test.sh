@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Go programs: goroutines are whole, stack switches are cut, and nothing is guessed.
+# shellcheck disable=SC2317
+set -u
 # shellcheck source=selftests/unit/unwind/lib.sh
 . "$(dirname "$0")/unwind/lib.sh"
 need_oracle

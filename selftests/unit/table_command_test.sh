@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # stackprof table, as it is typed.
+# shellcheck disable=SC2317
+set -u
 # shellcheck source=selftests/unit/unwind/lib.sh
 . "$(dirname "$0")/unwind/lib.sh"
 

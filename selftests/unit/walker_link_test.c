@@ -21,8 +21,8 @@ static int set_up_arm64(void **state)
 {
 	static const struct stackprof_rule rules[] = {
 		[START] = { .kind = STACKPROF_RULE_ROOT },
-		[LEAF_FUNCTION] = RULE(ARM64_SP, 0, 0, 0),
-		[FRAMED] = RULE(ARM64_SP, 32, -24, -32),
+		[LEAF_FUNCTION] = RULE(ARM64_SP, 0),
+		[FRAMED] = RULE(ARM64_SP, 32, SAVES_BOTH(-24, -32)),
 		[SPECIAL] = { .kind = STACKPROF_RULE_SIGNAL, .flags = STACKPROF_RULE_PLANTED },
 	};
 
@@ -75,7 +75,7 @@ static void signal_frame_brings_back_the_link(void **state)
 		    { IN(START), STACKPROF_BY_LINK });
 }
 
-static void frame_after_a_chain_step_is_found_by_its_record(void **state)
+static void record_locates_the_frame_after_a_chain_step(void **state)
 {
 	set_reg(X29, STACK + 0x10);
 	put(0x10, STACK + 0x100);
@@ -89,8 +89,8 @@ static int set_up_s390x(void **state)
 {
 	static const struct stackprof_rule rules[] = {
 		[START] = { .kind = STACKPROF_RULE_ROOT },
-		[LEAF_FUNCTION] = RULE(R15, 160, 0, 0),
-		[FRAMED] = RULE(R15, 320, -48, -72),
+		[LEAF_FUNCTION] = RULE(R15, 160),
+		[FRAMED] = RULE(R15, 320, SAVES_BOTH(-48, -72)),
 		[SPECIAL] = {
 			.kind = STACKPROF_RULE_CFA, .cfa_reg = R15, .cfa_offset = 160,
 			.where = { STACKPROF_WHERE_REG }, .saved = { F0 },
@@ -104,7 +104,7 @@ static int set_up_s390x(void **state)
 	return 0;
 }
 
-static void link_may_be_parked_in_a_floating_point_register(void **state)
+static void link_may_be_parked_in_an_fpr(void **state)
 {
 	world.walk.can_hand_over = true;
 	set_reg(R14, IN(START));
@@ -140,8 +140,8 @@ int main(void)
 		cmocka_unit_test_setup(link_is_used_once, set_up_arm64),
 		cmocka_unit_test_setup(signatures_are_stripped, set_up_arm64),
 		cmocka_unit_test_setup(signal_frame_brings_back_the_link, set_up_arm64),
-		cmocka_unit_test_setup(frame_after_a_chain_step_is_found_by_its_record, set_up_arm64),
-		cmocka_unit_test_setup(link_may_be_parked_in_a_floating_point_register, set_up_s390x),
+		cmocka_unit_test_setup(record_locates_the_frame_after_a_chain_step, set_up_arm64),
+		cmocka_unit_test_setup(link_may_be_parked_in_an_fpr, set_up_s390x),
 		cmocka_unit_test_setup(back_chain_is_followed, set_up_s390x),
 		cmocka_unit_test(superh_scans_and_does_not_repeat_a_saved_link),
 	};

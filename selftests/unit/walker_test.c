@@ -15,11 +15,11 @@ enum {
 
 static const struct stackprof_rule rules[] = {
 	[START] = { .kind = STACKPROF_RULE_ROOT },
-	[FRAMELESS] = RULE(RSP, 8, -8, 0),
-	[PUSHES_RBP] = RULE(RSP, 16, -8, -16),
-	[USES_RBP] = RULE(RBP, 16, -8, -16),
-	[USES_RBX] = RULE(RBX, 16, -8, 0),
-	[USES_R11] = RULE(R11, 8, -8, 0),
+	[FRAMELESS] = RULE(RSP, 8, SAVES_RA(-8)),
+	[PUSHES_RBP] = RULE(RSP, 16, SAVES_BOTH(-8, -16)),
+	[USES_RBP] = RULE(RBP, 16, SAVES_BOTH(-8, -16)),
+	[USES_RBX] = RULE(RBX, 16, SAVES_RA(-8)),
+	[USES_R11] = RULE(R11, 8, SAVES_RA(-8)),
 	[REALIGNED] = {
 		.kind = STACKPROF_RULE_CFA_DEREF, .cfa_reg = RBP, .cfa_offset = -8,
 		.where = { STACKPROF_WHERE_CFA, STACKPROF_WHERE_FP }, .saved = { -8, 0 },
@@ -56,8 +56,8 @@ static void registers_come_from_the_right_frame(void **state)
 	put(16, IN(USES_RBP));
 	put(0x108, IN(USES_RBX));
 	put(0x208, IN(START));
-	assert_walk(ROOT, { IN(PUSHES_RBP), LEAF }, { IN(FRAMELESS), TABLE }, { IN(USES_RBP), TABLE },
-		    { IN(USES_RBX), TABLE }, { IN(START), TABLE });
+	assert_walk(ROOT, { IN(PUSHES_RBP), LEAF }, { IN(FRAMELESS), TABLE },
+		    { IN(USES_RBP), TABLE }, { IN(USES_RBX), TABLE }, { IN(START), TABLE });
 }
 
 static void realigned_frame_is_followed(void **state)
@@ -76,7 +76,8 @@ static void return_address_is_looked_up_a_byte_early(void **state)
 
 	put(0, end_of_frameless);
 	put(8, IN(START));
-	assert_walk(ROOT, { IN(FRAMELESS), LEAF }, { end_of_frameless, TABLE }, { IN(START), TABLE });
+	assert_walk(ROOT, { IN(FRAMELESS), LEAF }, { end_of_frameless, TABLE },
+		    { IN(START), TABLE });
 	assert_walk(ROOT, { end_of_frameless, LEAF }, { IN(START), TABLE });
 }
 
@@ -136,8 +137,8 @@ static void chain_step_is_a_guess_and_tables_resume(void **state)
 	put(0x108, jit);
 	put(0x208, IN(FRAMELESS));
 	put(0x210, IN(START));
-	assert_walk(ROOT, { IN(NO_CFI), LEAF }, { jit, CHAIN_GUESS }, { IN(FRAMELESS), CHAIN_GUESS },
-		    { IN(START), TABLE });
+	assert_walk(ROOT, { IN(NO_CFI), LEAF }, { jit, CHAIN_GUESS },
+		    { IN(FRAMELESS), CHAIN_GUESS }, { IN(START), TABLE });
 
 	world.walk.unwinder = STACKPROF_UNWINDER_TABLE;
 	assert_walk(NO_RULE, { IN(NO_CFI), LEAF });
@@ -161,7 +162,8 @@ static void scan_takes_only_what_follows_a_call(void **state)
 	put(16, IN(PUSHES_RBP) + 1);
 	put(24, IN(FRAMELESS));
 	put(32, IN(START));
-	assert_walk(ROOT, { IN(NO_CFI), LEAF }, { IN(FRAMELESS), SCAN_GUESS }, { IN(START), TABLE });
+	assert_walk(ROOT, { IN(NO_CFI), LEAF }, { IN(FRAMELESS), SCAN_GUESS },
+		    { IN(START), TABLE });
 }
 
 static void scan_is_clipped(void **state)
@@ -233,7 +235,8 @@ static void complex_rule_asks_for_a_restart(void **state)
 {
 	put(0, IN(COMPLEX));
 	put(8, IN(START));
-	assert_walk(ROOT, { IN(FRAMELESS), LEAF }, { IN(COMPLEX), TABLE }, { IN(START), SCAN_GUESS });
+	assert_walk(ROOT, { IN(FRAMELESS), LEAF }, { IN(COMPLEX), TABLE },
+		    { IN(START), SCAN_GUESS });
 	world.walk.can_hand_over = true;
 	assert_walk(NO_RULE, { IN(FRAMELESS), LEAF }, { IN(COMPLEX), TABLE });
 	assert_int_equal(result.handover, SP_HANDOVER_RESTART);

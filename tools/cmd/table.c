@@ -53,8 +53,8 @@ int cmd_table(int argc, char **argv)
 	const struct cli_command command = {
 		.name = "stackprof table",
 		.synopsis = "[OPTION...] FILE...",
-		.description = "Compile the unwind tables of programs and libraries into the cache,\n"
-			       "or for a machine that cannot compile its own.\n",
+		.description = "Compile the unwind tables of programs and libraries into the\n"
+			       "cache, or for a machine that cannot compile its own.\n",
 		.examples = "stackprof table /usr/lib/x86_64-linux-gnu/libLLVM-14.so.1\n"
 			    "stackprof table -o tables target/bin/server target/lib/libc.so.6\n",
 		.options = options,

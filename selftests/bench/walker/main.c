@@ -32,7 +32,8 @@ static bool is_named(pid_t pid, const char *name)
 
 static pid_t run_until(const char *name, char **argv)
 {
-	pid_t pid = tracee_spawn(argv, PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC);
+	pid_t pid = tracee_spawn(argv, PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+				       PTRACE_O_TRACEEXEC);
 	int status;
 
 	do {
@@ -55,7 +56,8 @@ static void capture_all(pid_t pid)
 		tracee_forget_maps(tracee);
 		if (kill(pid, SIGSTOP) || waitpid(pid, &status, 0) < 0 || !tracee_refresh(tracee))
 			errx(1, "the workload ended early");
-		captures[i] = g_memdup2(tracee, offsetof(struct tracee, stack) + tracee->stack_size);
+		captures[i] = g_memdup2(tracee,
+					offsetof(struct tracee, stack) + tracee->stack_size);
 	}
 	for (i = 0; i < NR_CAPTURES; i++)
 		captures[i]->maps = tracee->maps;

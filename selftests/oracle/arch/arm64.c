@@ -2,25 +2,25 @@
 #include <elf.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 
 #include "selftests/oracle/tracee.h"
 
 #define LR	30
+#define PC	32
 
 bool arch_read_regs(struct tracee *tracee)
 {
-	struct user_regs_struct r;
-	struct iovec vector = { &r, sizeof(r) };
+	/* x0 to x30, sp, pc and pstate */
+	u64 r[PC + 2];
+	struct iovec vector = { r, sizeof(r) };
 
 	if (ptrace(PTRACE_GETREGSET, tracee->tid, NT_PRSTATUS, &vector))
 		return false;
 
 	tracee->abi = &sp_abi_arm64;
 	tracee->pc_mask = BIT_ULL(48) - 1;
-	tracee->regs = (struct stackprof_regs){ .pc = r.pc, .valid = ~0U };
-	memcpy(tracee->regs.r, r.regs, sizeof(r.regs));
-	tracee->regs.r[tracee->abi->sp] = r.sp;
+	tracee->regs = (struct stackprof_regs){ .pc = r[PC], .valid = ~0U };
+	memcpy(tracee->regs.r, r, sizeof(tracee->regs.r));
 	return true;
 }
 

@@ -52,7 +52,8 @@ static void powers(int bits)
 	BIGNUM *modulus = BN_new(), *base = BN_new(), *result = BN_new();
 	BN_CTX *context = BN_CTX_new();
 
-	require(BN_set_word(modulus, 189) && BN_set_bit(modulus, bits - 1) && BN_set_word(base, 77));
+	require(BN_set_word(modulus, 189) && BN_set_bit(modulus, bits - 1));
+	require(BN_set_word(base, 77));
 	require(BN_mod_exp_mont_consttime(result, base, base, modulus, context, NULL));
 	BN_CTX_free(context);
 	BN_free(result);

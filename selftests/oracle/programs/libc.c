@@ -16,7 +16,10 @@
 #define STACK_BYTES	65536
 
 /* Makes the compiler keep @pointer's target, and the frame that holds it. */
-#define use(pointer)	__asm__ __volatile__("" : : "r"(pointer) : "memory")
+static inline void use(const void *pointer)
+{
+	__asm__ __volatile__("" : : "r"(pointer) : "memory");
+}
 
 static KEEP int compare(const void *a, const void *b)
 {

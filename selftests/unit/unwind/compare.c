@@ -121,7 +121,7 @@ static bool recover(Dwarf_Frame *frame, int reg, u64 pc, u64 cfa, u64 *value)
 static void expect(const char *who, const char *what, u64 pc, u64 found, u64 wanted)
 {
 	if (found != wanted && nr_differences++ < 10)
-		printf("# at %#llx, the %s has %s %#llx, not %#llx\n", pc, who, what, found, wanted);
+		printf("# %#llx: the %s has %s %#llx, not %#llx\n", pc, who, what, found, wanted);
 }
 
 static void expect_caller(const char *who, struct sp_walk *walk, Dwarf_Frame *frame, u64 pc)
@@ -232,7 +232,8 @@ static void compare_followed(const struct stackprof_rule *found, u32 offset)
 	if (found->cfa_reg == wanted->cfa_reg)
 		expect("interpreter", "CFA offset", offset, found->cfa_offset, wanted->cfa_offset);
 	for (slot = 0; slot < STACKPROF_NR_SLOTS; slot++)
-		if (found->where[slot] == STACKPROF_WHERE_CFA && wanted->where[slot] == found->where[slot])
+		if (found->where[slot] == STACKPROF_WHERE_CFA &&
+		    wanted->where[slot] == found->where[slot])
 			expect("interpreter", "a slot at", offset, found->saved[slot],
 			       wanted->saved[slot]);
 }

@@ -6,12 +6,10 @@
 #include <err.h>
 #include <glib.h>
 
-#include "lib/base.h"
+#include "selftests/fuzz/fuzz.h"
 
 #define SEED		20240229
 #define MAX_WOUNDS	8
-
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 /* Files are mostly padding, so aim at what is not. */
 static void wound(u8 *bytes, size_t size, GRand *rand)

@@ -21,11 +21,12 @@
 #define CHAIN_GUESS	(STACKPROF_BY_CHAIN | STACKPROF_FRAME_GUESS)
 #define SCAN_GUESS	(STACKPROF_BY_SCAN | STACKPROF_FRAME_GUESS)
 
-/* CFA = reg + offset, and then .where and .saved for the return address and frame pointer. */
-#define RULE(reg, offset, ra, fp) { \
-	.kind = STACKPROF_RULE_CFA, .cfa_reg = (reg), .cfa_offset = (offset), \
-	.where = { (ra) ? STACKPROF_WHERE_CFA : 0, (fp) ? STACKPROF_WHERE_CFA : 0 }, \
-	.saved = { (ra), (fp) } }
+/* CFA = reg + offset; then where the return address and the frame pointer are, if saved. */
+#define RULE(reg, offset, ...) \
+	{ .kind = STACKPROF_RULE_CFA, .cfa_reg = (reg), .cfa_offset = (offset), __VA_ARGS__ }
+#define SAVES_RA(ra)		.where = { STACKPROF_WHERE_CFA }, .saved = { ra }
+#define SAVES_BOTH(ra, fp) \
+	.where = { STACKPROF_WHERE_CFA, STACKPROF_WHERE_CFA }, .saved = { ra, fp }
 
 struct expected {
 	u64 address;

@@ -18,6 +18,7 @@
 #define COMPILER_REVISION	"6"
 
 #define SUFFIX			".table"
+#define ENTRY_PATTERN		"^(none|[0-9a-f]+)-[0-9a-f]{32}\\.table(\\.[0-9a-f]+)?$"
 #define BLOCK_SIZE		4096
 #define BUILD_ID_DIGITS		40
 /* File times advance with the tick, and on some file systems only every other second. */
@@ -65,7 +66,7 @@ char *cfi_cache_key(const struct elf_file *file, const struct elf_file *debug)
 static bool is_ours_alone(int fd, struct stat *status)
 {
 	return !fstat(fd, status) && status->st_uid == geteuid() &&
-	       !(status->st_mode & (S_IWGRP | S_IWOTH));
+	       !(status->st_mode & 0022);
 }
 
 static char *cache_path(void)
@@ -150,8 +151,7 @@ static int compare_use(const void *a, const void *b)
 /* The directory may have been chosen for other things too: only our own names go. */
 static void evict(int dir)
 {
-	g_autoptr(GRegex) ours = g_regex_new("^(none|[0-9a-f]+)-[0-9a-f]{32}\\.table(\\.[0-9a-f]+)?$",
-					     0, 0, NULL);
+	g_autoptr(GRegex) ours = g_regex_new(ENTRY_PATTERN, 0, 0, NULL);
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
 	int fd = openat(dir, ".", O_RDONLY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);

@@ -54,7 +54,9 @@ static inline u64 cursor_unsigned(struct cursor *cursor, unsigned int size)
 
 static inline s64 sign_extend(u64 value, unsigned int bits)
 {
-	return (s64)(value << (64 - bits)) >> (64 - bits);
+	const unsigned int spare = -bits % 64;
+
+	return (s64)(value << spare) >> spare;
 }
 
 static inline s64 cursor_signed(struct cursor *cursor, unsigned int size)

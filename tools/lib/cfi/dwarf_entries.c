@@ -85,7 +85,7 @@ static int next_entry(const struct cfi_section *section, u64 place, Dwarf_Off *n
 
 static struct cfi_cie *read_cie(const struct cfi_section *section, u64 place)
 {
-	g_autofree struct cfi_cie *cie = g_new0(struct cfi_cie, 1);
+	struct cfi_cie cie = { .section = section, .encoding = DW_EH_PE_absptr };
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
 
@@ -94,16 +94,14 @@ static struct cfi_cie *read_cie(const struct cfi_section *section, u64 place)
 	    entry.cie.initial_instructions > entry.cie.initial_instructions_end)
 		return NULL;
 
-	cie->section = section;
-	cie->code_factor = entry.cie.code_alignment_factor;
-	cie->data_factor = entry.cie.data_alignment_factor;
-	cie->ra = entry.cie.return_address_register;
-	cie->encoding = DW_EH_PE_absptr;
-	if (!read_augmentation(cie, &entry.cie) ||
-	    !cfi_program_initial(cie, entry.cie.initial_instructions - section->bytes,
+	cie.code_factor = entry.cie.code_alignment_factor;
+	cie.data_factor = entry.cie.data_alignment_factor;
+	cie.ra = entry.cie.return_address_register;
+	if (!read_augmentation(&cie, &entry.cie) ||
+	    !cfi_program_initial(&cie, entry.cie.initial_instructions - section->bytes,
 				 entry.cie.initial_instructions_end - section->bytes))
 		return NULL;
-	return g_steal_pointer(&cie);
+	return g_memdup2(&cie, sizeof(cie));
 }
 
 static const struct cfi_cie *find_cie(struct cfi_section *section, u64 place)

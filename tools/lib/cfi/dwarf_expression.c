@@ -63,6 +63,15 @@ static u64 compare(struct stack *stack, u8 op, s64 left, s64 right)
 	}
 }
 
+/* In magnitudes, so that nothing overflows. */
+static u64 divide(s64 left, s64 right)
+{
+	const u64 divisor = right < 0 ? -(u64)right : right;
+	const u64 quotient = divisor ? (left < 0 ? -(u64)left : left) / divisor : 0;
+
+	return (left ^ right) < 0 ? -quotient : quotient;
+}
+
 static u64 combine(struct stack *stack, u8 op)
 {
 	const u64 right = pop(stack), left = pop(stack);
@@ -77,9 +86,7 @@ static u64 combine(struct stack *stack, u8 op)
 		return left * right;
 	case DW_OP_div:
 		stack->failed |= !right;
-		if (signed_right == -1)
-			return -left;
-		return signed_right ? signed_left / signed_right : 0;
+		return divide(signed_left, signed_right);
 	case DW_OP_mod:
 		stack->failed |= !right;
 		return right ? left % right : 0;

@@ -85,7 +85,7 @@ static struct cfi_section *eh_frame_by_search(const struct elf_file *file)
 	return best;
 }
 
-static struct cfi_section *eh_frame(const struct elf_file *file)
+static struct cfi_section *find_eh_frame(const struct elf_file *file)
 {
 	const GElf_Phdr *hdr = elf_file_segment(file, PT_GNU_EH_FRAME);
 	GElf_Shdr header;
@@ -150,7 +150,7 @@ GPtrArray *cfi_sections(const struct elf_file *file, const struct elf_file *debu
 {
 	GPtrArray *sections = g_ptr_array_new_with_free_func(cfi_section_free);
 
-	add_section(sections, eh_frame(file));
+	add_section(sections, find_eh_frame(file));
 	if (!cfi_is_go(file))
 		add_section(sections, debug_frame(file, debug ?: file));
 	return sections;

@@ -26,8 +26,9 @@ void cfi_read_dynamic(struct cfi_compiler *compiler)
 void cfi_relocate(const struct cfi_compiler *compiler, u64 address, u64 *words, size_t count)
 {
 	const struct elf_file *file = compiler->file;
+	const u64 start = compiler->dynamic[DT_RELA];
 	const u64 size = MIN(compiler->dynamic[DT_RELASZ], MAX_RELOCATION_BYTES);
-	g_autofree u8 *bytes = size ? elf_file_read_at(file, compiler->dynamic[DT_RELA], size) : NULL;
+	g_autofree u8 *bytes = size ? elf_file_read_at(file, start, size) : NULL;
 	struct cursor cursor = cursor_over(bytes, size, file->big_endian);
 
 	while (cursor_more(&cursor)) {

@@ -25,7 +25,8 @@ static void write_row(struct writer *writer, u32 offset, u32 rule)
 	if (rule == writer->rule)
 		return;
 	start_pages(writer, (offset >> STACKPROF_TABLE_PAGE_SHIFT) - table->first_page + 1);
-	writer->rows[table->nr_rows++] = (offset & PAGE_OFFSET_MASK) << STACKPROF_ROW_RULE_BITS | rule;
+	offset &= PAGE_OFFSET_MASK;
+	writer->rows[table->nr_rows++] = offset << STACKPROF_ROW_RULE_BITS | rule;
 	writer->rule = rule;
 }
 

@@ -221,7 +221,7 @@ static bool search(struct cfi_compiler *compiler, u64 address, u64 size)
 		struct go_table table = { .compiler = compiler, .bytes = bytes + at };
 
 		if (bytes[at + 1] != 0xff || bytes[at + 7] != compiler->file->word ||
-		    elf_file_number(compiler->file, bytes + at, sizeof(u32)) >> 1 != MAGIC_1_18 >> 1)
+		    (elf_file_number(compiler->file, bytes + at, sizeof(u32)) | 1) != MAGIC_1_20)
 			continue;
 		table.size = size - at;
 		if (add_table(&table, address + at))

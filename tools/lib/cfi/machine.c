@@ -181,8 +181,9 @@ bool cfi_machine_has_left(const struct cfi_machine *machine)
 	const struct sp_abi *abi = machine->abi;
 	const unsigned int link = abi->slot_reg[STACKPROF_SLOT_RA];
 	const struct cfi_value sp = machine->regs[abi->sp];
+	const int pushed = link == SP_NO_REG ? abi->word : 0;
 
-	return values_equal(sp, in_frame(-abi->cfa_above_sp - (link == SP_NO_REG ? abi->word : 0))) &&
+	return values_equal(sp, in_frame(-abi->cfa_above_sp - pushed)) &&
 	       values_equal(link == SP_NO_REG ? cfi_fetch(machine, sp) : machine->regs[link],
 			    callers(STACKPROF_SLOT_RA));
 }

@@ -36,8 +36,8 @@ static bool add_clone_from(struct cfi_compiler *compiler, u32 start, u32 root)
 		known = cfi_rule_at(compiler, at);
 		if (known && branched)
 			return true;
-		if (!cfi_step(compiler, at, &machine, &insn, &rule) ||
-		    (insn.flow == CFI_FLOW_SYSCALL) != (at == start) || !rule.kind)
+		if (!cfi_step(compiler, at, &machine, &insn, &rule) || !rule.kind ||
+		    (insn.flow == CFI_FLOW_SYSCALL ? at != start : at == start))
 			return false;
 
 		if (known)
@@ -111,20 +111,22 @@ static void add_matches(struct cfi_compiler *compiler, const struct cfi_signatur
 	}
 	rule.flags = STACKPROF_RULE_PLANTED;
 
-	for (at = code; left && (at = memmem(at, code + size - at, signature->code, signature->size));
+	for (at = code; (at = memmem(at, code + size - at, signature->code, signature->size));
 	     at++) {
 		const u64 found = offset + (at - code), start = found + signature->skip;
+		const u64 end = start + signature->length;
 
 		if (signature->later_at && (signature->later_at >= code + size - at ||
 					    at[signature->later_at] != signature->later))
 			continue;
 		if (signature->switches)
-			cfi_add(compiler, start, start + signature->length, &cfi_dead_end);
+			cfi_add(compiler, start, end, &cfi_dead_end);
 		else if (may_start_function(compiler, found))
-			cfi_add(compiler, start - !signature->skip, start + signature->length, &rule);
+			cfi_add(compiler, start - !signature->skip, end, &rule);
 		else
 			continue;
-		left--;
+		if (!--left)
+			break;
 	}
 }
 
@@ -145,7 +147,8 @@ static void add_signatures(struct cfi_compiler *compiler)
 		left -= segment->p_filesz;
 		code = elf_file_read(file, segment->p_offset, segment->p_filesz);
 		for (signature = compiler->arch->signatures; code && signature->code; signature++)
-			add_matches(compiler, signature, code, segment->p_filesz, segment->p_offset);
+			add_matches(compiler, signature, code, segment->p_filesz,
+				    segment->p_offset);
 	}
 }
 

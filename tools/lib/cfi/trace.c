@@ -152,9 +152,10 @@ static void spread_exits(struct trace *trace)
 
 			if (node->exits)
 				continue;
-			node->exits = (falls_through(&node->insn) && exits_from(trace, next(node))) ||
-				      (node->insn.flow == CFI_FLOW_JUMP && node->insn.direct &&
-				       exits_from(trace, target(node)));
+			if (falls_through(&node->insn))
+				node->exits = exits_from(trace, next(node));
+			if (node->insn.flow == CFI_FLOW_JUMP && node->insn.direct)
+				node->exits |= exits_from(trace, target(node));
 			again |= node->exits;
 		}
 	}
@@ -244,7 +245,8 @@ void cfi_trace_root(struct cfi_compiler *compiler, u32 offset)
 	for (i = 0; i < MAX_INSNS && is_code(compiler->file, node.offset); i++) {
 		if (cfi_rule_at(compiler, node.offset) || is_callee(callees, node.offset) ||
 		    !cfi_step(compiler, node.offset, &node.before, &node.insn, &node.rule) ||
-		    node.insn.flow == CFI_FLOW_RETURN || (node.insn.flow == CFI_FLOW_NOP && doubtful))
+		    node.insn.flow == CFI_FLOW_RETURN ||
+		    (node.insn.flow == CFI_FLOW_NOP && doubtful))
 			break;
 
 		note_callee(callees, &node);

@@ -129,7 +129,8 @@ static bool decode(struct cfi_machine *machine, struct cursor *code, struct cfi_
 	if ((op & 0xbf800000) == 0x91000000) {		/* add and sub of a constant */
 		s64 value = (s64)field(op, 10, 12) << (op & BIT(22) ? 12 : 0);
 
-		cfi_set(machine, rd, cfi_get(machine, field(op, 5, 5), op & BIT(30) ? -value : value));
+		cfi_set(machine, rd,
+			cfi_get(machine, field(op, 5, 5), op & BIT(30) ? -value : value));
 	} else if ((op & 0xffe0ffe0) == 0xaa0003e0) {	/* mov */
 		cfi_set(machine, or_zero(rd), cfi_get(machine, or_zero(field(op, 16, 5)), 0));
 	} else if ((op & 0x1c000000) == 0x10000000 || (op & 0x0e000000) == 0x0a000000) {
@@ -150,8 +151,10 @@ static const struct cfi_signature signatures[] = {
 	/* mov x8, #__NR_rt_sigreturn; svc #0 */
 	{ CFI_CODE("\x68\x11\x80\xd2\x01\0\0\xd4"), .length = 9, .signal_pc = 568 },
 	/* __startcontext: nop or bti c; mov x0, x19; cbnz x0, setcontext; b exit */
-	{ CFI_CODE("\x1f\x20\x03\xd5\xe0\x03\x13\xaa"), .later_at = 11, .later = 0xb5, .length = 16 },
-	{ CFI_CODE("\x5f\x24\x03\xd5\xe0\x03\x13\xaa"), .later_at = 11, .later = 0xb5, .length = 16 },
+	{ CFI_CODE("\x1f\x20\x03\xd5\xe0\x03\x13\xaa"), .later_at = 11, .later = 0xb5,
+	  .length = 16 },
+	{ CFI_CODE("\x5f\x24\x03\xd5\xe0\x03\x13\xaa"), .later_at = 11, .later = 0xb5,
+	  .length = 16 },
 	/* swapcontext(), from where it puts an address of its own in the link register */
 	{ CFI_CODE("\x1f\xf8\x0b\xa9"), .later_at = 7, .later = 0x10, .skip = 8, .length = 188,
 	  .switches = true },

@@ -101,7 +101,8 @@ static struct cfi_value get_operand(const struct decoder *d)
 static void set_operand(struct decoder *d, struct cfi_value value)
 {
 	if (d->in_memory)
-		cfi_store(d->machine, d->address, d->size, d->size == word(d) ? value : cfi_unknown);
+		cfi_store(d->machine, d->address, d->size,
+			  d->size == word(d) ? value : cfi_unknown);
 	else
 		set(d, d->rm, value);
 }
@@ -375,7 +376,8 @@ static const struct cfi_signature signatures_64[] = {
 	{ CFI_CODE("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), .length = 25 },
 	{ CFI_CODE("\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), .length = 29 },
 	/* swapcontext() and setcontext(), from where they load rsp and rbx */
-	{ CFI_CODE("\x48\x8b\xa2\xa0\0\0\0\x48\x8b\x9a\x80\0\0\0"), .length = 75, .switches = true },
+	{ CFI_CODE("\x48\x8b\xa2\xa0\0\0\0\x48\x8b\x9a\x80\0\0\0"), .length = 75,
+	  .switches = true },
 	{}
 };
 
