@@ -9,14 +9,22 @@
  */
 #undef show_frames
 #undef show_text
+#undef STACKS_FORMAT
+#undef STACKS_ARGS
 #ifdef __print_array
 #define show_frames(field, kernel) \
 	sp_print_frames(p, __get_dynamic_array(field), __get_dynamic_array_len(field), kernel)
 #define show_text(text) sp_print_escaped(p, text)
+#define STACKS_FORMAT "kernel=%s %s user=%s %s"
+#define STACKS_ARGS \
+	show_frames(kernel, true), show_end(__entry->kernel_end), \
+	show_frames(user, false), show_end(__entry->user_end)
 #else
 #define show_frames(field, kernel) \
 	__print_array(__get_dynamic_array(field), __get_dynamic_array_len(field) / 8, 8)
 #define show_text(text) text
+#define STACKS_FORMAT LEAVES_FORMAT
+#define STACKS_ARGS LEAVES_ARGS
 #endif
 
 #if !defined(_STACKPROF_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
@@ -50,6 +58,40 @@ TRACE_DEFINE_ENUM(STACKPROF_END_SPILL_LIMIT);
 	{ STACKPROF_END_UNREADABLE, "cut:unreadable" }, \
 	{ STACKPROF_END_BAD_FRAME, "cut:bad-frame" }, \
 	{ STACKPROF_END_SPILL_LIMIT, "cut:spill-limit" })
+
+/*
+ * libtraceevent has no loops, XOR or signed shifts, so a format file spells out
+ * uapi/frame.h for a fixed number of frames. The kernel allows 63 arguments.
+ */
+#define has_frame(field, n)	(__get_dynamic_array_len(field) > ((n) * 8))
+/* It takes the index of a dynamic array to be in bytes, whatever the type. */
+#define frame_at(field, n)	(((u64 *)__get_dynamic_array(field))[((n) * 8)])
+/* The casts keep it from regrouping operators across parentheses. */
+#define frame_flag(frame, bit)	((((frame) >> (bit)) & 1) != (u64)(((frame) >> 57) & 1))
+#define frame_address(frame)	(((frame) & 0x1ffffffffffffff) - (u64)((frame) & 0x200000000000000))
+/* A return address is named by the byte before it. */
+#define frame_code(frame)	((frame_address(frame) - 1) + (u64)frame_flag(frame, 62))
+#define frame_gap(field, n)	(frame_flag(frame_at(field, n), 61) ? " ? " : " ")
+
+#define kernel_leaf(n) \
+	has_frame(kernel, n) ? frame_gap(kernel, n) : " ", \
+	(void *)(has_frame(kernel, n) ? frame_code(frame_at(kernel, n)) : 0)
+#define user_leaf(n) \
+	has_frame(user, n) ? frame_gap(user, n) : "", \
+	has_frame(user, n) ? (frame_at(user, n) & 0x3ffffffffffffff) : 0
+#define four_leaves(leaf, a, b, c, d)	leaf(a), leaf(b), leaf(c), leaf(d)
+
+#define FOUR_KERNEL_LEAVES	"%s%ps%s%ps%s%ps%s%ps"
+#define FOUR_USER_LEAVES	"%s%.0llx%s%.0llx%s%.0llx%s%.0llx"
+#define LEAVES_FORMAT \
+	"user(%u,%s)=" FOUR_USER_LEAVES FOUR_USER_LEAVES " kernel(%u,%s)=" \
+	FOUR_KERNEL_LEAVES FOUR_KERNEL_LEAVES FOUR_KERNEL_LEAVES FOUR_KERNEL_LEAVES
+#define LEAVES_ARGS \
+	__entry->nr_user, show_end(__entry->user_end), \
+	four_leaves(user_leaf, 0, 1, 2, 3), four_leaves(user_leaf, 4, 5, 6, 7), \
+	__entry->nr_kernel, show_end(__entry->kernel_end), \
+	four_leaves(kernel_leaf, 0, 1, 2, 3), four_leaves(kernel_leaf, 4, 5, 6, 7), \
+	four_leaves(kernel_leaf, 8, 9, 10, 11), four_leaves(kernel_leaf, 12, 13, 14, 15)
 
 #define assign_frames(fragment) \
 	sp_copy_fragment(fragment, __get_dynamic_array(kernel), __get_dynamic_array(user))
@@ -106,11 +148,10 @@ TRACE_EVENT(stackprof_sample,
 		__entry->flags = sample->flags;
 		assign_frames(fragment);
 	),
-	TP_printk("seq=%u comm=%s pid=%u tid=%u weight=%llu flags=%x ip=%pS kernel=%s %s user=%s %s",
+	TP_printk("seq=%u comm=%s pid=%u tid=%u weight=%llu flags=%x ip=%pS " STACKS_FORMAT,
 		  __entry->seq, show_text(__entry->comm), __entry->pid, __entry->tid,
 		  __entry->weight, __entry->flags, (void *)(unsigned long)__entry->ip,
-		  show_frames(kernel, true), show_end(__entry->kernel_end),
-		  show_frames(user, false), show_end(__entry->user_end))
+		  STACKS_ARGS)
 );
 
 /* More of the sample with this seq, from its frame number "first" on. */
