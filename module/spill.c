@@ -71,10 +71,15 @@ int sp_spills_add_cpu(unsigned int cpu)
 	ring = sp_ring_alloc(ring_bytes, cpu_to_node(cpu));
 	if (!ring)
 		return -ENOMEM;
-	mutex_lock(&reader_lock);
-	per_cpu(spill_ring, cpu) = ring;
-	mutex_unlock(&reader_lock);
+	/* Pairs with ring_of(). A reader can sleep for long, and hotplug must not wait for it. */
+	smp_store_release(per_cpu_ptr(&spill_ring, cpu), ring);
 	return 0;
+}
+
+static struct sp_ring *ring_of(unsigned int cpu)
+{
+	/* Pairs with sp_spills_add_cpu(). */
+	return smp_load_acquire(per_cpu_ptr(&spill_ring, cpu));
 }
 
 void sp_spills_close(void)
@@ -201,8 +206,8 @@ static ssize_t read_locked(char __user *to, size_t room)
 
 	/* Every ticket in what is marked now has been served once the worker is flushed. */
 	for_each_possible_cpu(cpu)
-		if (per_cpu(spill_ring, cpu))
-			sp_ring_mark(per_cpu(spill_ring, cpu));
+		if (ring_of(cpu))
+			sp_ring_mark(ring_of(cpu));
 	sp_maps_flush();
 	sp_ring_mark(maps_ring);
 	more = sp_ring_read(maps_ring, to + done, room - done);
@@ -213,9 +218,9 @@ static ssize_t read_locked(char __user *to, size_t room)
 	/* Take turns, so that one busy CPU cannot crowd out the others. */
 	first_cpu = (first_cpu + 1) % nr_cpu_ids;
 	for_each_cpu_wrap(cpu, cpu_possible_mask, first_cpu) {
-		if (!per_cpu(spill_ring, cpu))
+		if (!ring_of(cpu))
 			continue;
-		more = sp_ring_read(per_cpu(spill_ring, cpu), to + done, room - done);
+		more = sp_ring_read(ring_of(cpu), to + done, room - done);
 		if (more < 0)
 			return more;
 		done += more;

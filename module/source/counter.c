@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sources that are a perf counter on each CPU: "cpu-clock", and the counted events. */
-#include <linux/cpu.h>
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/perf_event.h>
 #include <linux/sched/clock.h>
+#include <linux/workqueue.h>
 
 #include "module/arch/arch.h"
 #include "module/sample.h"
@@ -81,7 +83,11 @@ static int create(unsigned int cpu, struct perf_event_attr *attr, perf_overflow_
 
 static void stop_counter(unsigned int cpu)
 {
-	perf_event_release_kernel(per_cpu(counters, cpu).event);
+	struct counter *counter = per_cpu_ptr(&counters, cpu);
+
+	if (counter->event)
+		perf_event_release_kernel(counter->event);
+	counter->event = NULL;
 }
 
 static int start_clock(unsigned int cpu)
@@ -138,30 +144,110 @@ static int probe_counter(const char *name)
 	    (attr.type != PERF_TYPE_SOFTWARE && !SP_COUNTERS_GIVE_REGS))
 		return -EOPNOTSUPP;
 
-	cpus_read_lock();
-	event = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), NULL, on_overflow,
-						 NULL);
-	cpus_read_unlock();
+	event = perf_event_create_kernel_counter(&attr, cpumask_first(cpu_online_mask), NULL,
+						 on_overflow, NULL);
 	if (IS_ERR(event))
 		return PTR_ERR(event) == -ENOMEM ? -ENOMEM : -EOPNOTSUPP;
 	perf_event_release_kernel(event);
 	return 0;
 }
 
-static int start_counter(unsigned int cpu)
+static int renew_counter(unsigned int cpu)
 {
 	const struct stackprof_settings *settings = &sp_run.settings;
 	struct perf_event_attr attr = {
 		.freq = !settings->period,
 		.sample_period = settings->period ?: settings->frequency,
 	};
+	int err;
 
-	return parse_event(settings->event, &attr) ?: create(cpu, &attr, on_overflow);
+	stop_counter(cpu);
+	err = parse_event(settings->event, &attr) ?: create(cpu, &attr, on_overflow);
+	/* It has gone offline again, and will ask anew when it is back. */
+	return err == -ENODEV ? 0 : err;
+}
+
+/*
+ * A software counter takes the CPU hotplug lock to come and to go, so neither can
+ * happen in a hotplug callback. That only asks, and a worker does it. The counter
+ * of a CPU that is offline is detached, and harmless until it is replaced.
+ */
+static struct cpumask needs_counter;
+static DEFINE_MUTEX(renewal_lock);
+static DEFINE_SPINLOCK(counting_lock);
+static bool counting;
+
+static int renew_counters(void)
+{
+	unsigned int cpu;
+	int err = 0;
+
+	mutex_lock(&renewal_lock);
+	for_each_possible_cpu(cpu)
+		if (cpumask_test_and_clear_cpu(cpu, &needs_counter))
+			err = renew_counter(cpu) ?: err;
+	mutex_unlock(&renewal_lock);
+	return err;
+}
+
+static void renew_later(struct work_struct *work)
+{
+	int err = renew_counters();
+
+	if (err)
+		pr_warn("cannot sample a CPU that came online: %pe\n", ERR_PTR(err));
+}
+
+static DECLARE_WORK(renewal, renew_later);
+
+static int ask_for_counter(unsigned int cpu)
+{
+	spin_lock(&counting_lock);
+	cpumask_set_cpu(cpu, &needs_counter);
+	if (counting)
+		schedule_work(&renewal);
+	spin_unlock(&counting_lock);
+	return 0;
+}
+
+static void withdraw_request(unsigned int cpu)
+{
+	cpumask_clear_cpu(cpu, &needs_counter);
+}
+
+static void set_counting(bool on)
+{
+	spin_lock(&counting_lock);
+	counting = on;
+	spin_unlock(&counting_lock);
+}
+
+static void stop_counters(void)
+{
+	unsigned int cpu;
+
+	set_counting(false);
+	cancel_work_sync(&renewal);
+	for_each_possible_cpu(cpu)
+		stop_counter(cpu);
+}
+
+static int start_counters(const struct stackprof_start *request)
+{
+	int err;
+
+	set_counting(true);
+	err = renew_counters();
+	if (err)
+		stop_counters();
+	return err;
 }
 
 const struct sp_source sp_source_counter = {
 	.name_of = name_of,
 	.probe = probe_counter,
-	.start_cpu = start_counter,
-	.stop_cpu = stop_counter,
+	.start_cpu = ask_for_counter,
+	.start = start_counters,
+	.stop = stop_counters,
+	.stop_cpu = withdraw_request,
 };

@@ -18,7 +18,7 @@
  * @start_cpu: runs on each sampled CPU, also when one comes online
  * @start: runs once the CPUs that are online have started
  * @stop: runs before they stop
- * @stop_cpu: runs on each CPU that started; it takes no sample after this
+ * @stop_cpu: runs on each CPU that started, which is no longer active by then
  */
 struct sp_source {
 	const char *name;

@@ -3,52 +3,55 @@
 # The guest's half of cost_bench.sh. One instruction takes one nanosecond here.
 set -eu
 
-RATE=${STACKPROF_BENCH_RATE:-4999}
+RATE=${STACKPROF_BENCH_RATE:-9999}
 ROUNDS=${STACKPROF_BENCH_ROUNDS:-2000}
+# Enough for the recorder to do all that it does only once, such as reading symbols.
+FEW_ROUNDS=10
 
-# The clock leaps while the CPU is idle, so that time is taken out.
-busy_time() {
-	awk '$1 == "now" { now = $3 } $1 ~ /^\.(idle|iowait)_sleeptime/ { idle += $(NF - 1) }
-	     END { printf "%.0f\n", now - idle }' /proc/timer_list
-}
+# The clock leaps while the CPU is idle, so this goes by the time that tasks have run.
+# shellcheck disable=SC2016
+CLOCK='while read -r cpu _ _ _ _ _ _ now _ && [ "$cpu" != cpu0 ]; do :; done </proc/schedstat'
 
+# instructions PROGRAM FRAMES ROUNDS [RECORDER...]: from the program's start to the last exit.
 instructions() {
-	local before
-	before=$(busy_time)
-	"$@" >log 2>&1 || { cat log >&2; exit 1; }
-	echo $(($(busy_time) - before))
+	local now
+	"${@:4}" sh -c "$CLOCK; echo \$now >start; exec $1 $2 $3" >log 2>&1 ||
+		{ cat log >&2; exit 1; }
+	eval "$CLOCK"
+	echo $((now - $(cat start)))
 }
 
 samples() {
 	if [ "$1" = stackprof ]; then
 		stackprof report -i out --format stats | awk '$1 == "samples" { print $2 }'
 	else
-		sed -n 's/.*(\([0-9]*\) samples).*/\1/p' log | grep . || echo 0
+		sed -n 's/.*(\([0-9]*\) samples).*/\1/p' log
 	fi
 }
 
-# cost PROGRAM FRAMES WORK RECORDER...: beyond the program's own WORK, and an empty run.
+# cost PROGRAM FRAMES WORK RECORDER...: what a long run takes beyond a short one and WORK.
 cost() {
-	local program=$1 frames=$2 work=$3 empty few full
-	shift 3
-	rm -f out out.old
-	empty=$(instructions "$@" -F "$RATE" -o out -- "$program" "$frames" 0)
-	few=$(samples "$1")
+	local recorder=("${@:4}" -F "$RATE" -o out --) short few long
+
 	rm -f out
-	full=$(instructions "$@" -F "$RATE" -o out -- "$program" "$frames" "$ROUNDS")
-	echo $(((full - empty - work) / ($(samples "$1") - few)))
+	short=$(instructions "$1" "$2" $FEW_ROUNDS "${recorder[@]}")
+	few=$(samples "$4")
+	rm out
+	long=$(instructions "$1" "$2" $((FEW_ROUNDS + ROUNDS)) "${recorder[@]}")
+	echo $(((long - short - $3) / ($(samples "$4") - few)))
 }
 
 work_of() {
-	echo $(($(instructions "$1" "$2" "$ROUNDS") - $(instructions "$1" "$2" 0)))
+	echo $(($(instructions "$1" "$2" $((FEW_ROUNDS + ROUNDS))) -
+		$(instructions "$1" "$2" $FEW_ROUNDS)))
 }
 
 cd /tmp
 cp /selftests/programs/paths /selftests/programs/paths_fp .
 insmod /stackprof.ko
 # Once each, so that tables are cached and no file is still to come from the host.
-stackprof record -o out -- ./paths 8 5 2>log
-perf record -e cpu-clock --call-graph fp -o out -- ./paths_fp 8 5 2>log
+instructions ./paths 8 $FEW_ROUNDS stackprof record -F "$RATE" -o out -- >/dev/null
+instructions ./paths_fp 8 $FEW_ROUNDS perf record -e cpu-clock -g -F "$RATE" -o out -- >/dev/null
 
 printf '%6s %10s %8s %6s %11s\n' frames stackprof 'perf fp' ratio 'perf dwarf'
 for frames in ${STACKPROF_BENCH_FRAMES:-8 32 100}; do

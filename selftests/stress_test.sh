@@ -1,0 +1,173 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The module under hostile conditions. The harness watches the kernel's log.
+# STACKPROF_STRESS_SECONDS and STACKPROF_STRESS_CYCLES set the length.
+# tier: full
+# guests: x86_64-debug arm64-* s390-*
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+SECONDS_A_STORM=${STACKPROF_STRESS_SECONDS:-10}
+CYCLES=${STACKPROF_STRESS_CYCLES:-5}
+LAST_CPU=/sys/devices/system/cpu/cpu$(($(nproc) - 1))/online
+FAULTS=/sys/kernel/debug/failslab
+
+expect_books_balance() {
+	analyse
+	expect "samples taken" "$(value taken $PROC/stats)" -eq $(($(value samples) + $(value lost)))
+	expect "samples delivered" "$(value samples)" -eq "$(value samples $PROC/stats)"
+}
+
+trace_beside_us() {
+	if [ -e $TRACEFS/kprobe_events ]; then
+		at_exit "echo 0 >$TRACEFS/events/storm/enable; echo >$TRACEFS/kprobe_events"
+		echo 'r:storm/mmap do_mmap' >>$TRACEFS/kprobe_events
+		echo 1 >$TRACEFS/events/storm/enable
+	fi
+	at_exit "echo nop >$TRACEFS/current_tracer; echo >$TRACEFS/set_ftrace_filter"
+	echo 'vfs_*' >$TRACEFS/set_ftrace_filter
+	echo function_graph >$TRACEFS/current_tracer
+	background perf record -q -a -g -F 97 -o /dev/null
+}
+
+# stress-ng checks its own results.
+storms() {
+	need stress-ng perf
+	trace_beside_us
+	stackprof record -a -F 499 -- stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet \
+		--fork 1 --vfork 1 --pthread 1 --pthread-max 16 --zombie 1 --zombie-max 16 \
+		--mmap 1 --mmap-bytes 4m --mremap 1 --mremap-bytes 4m --signal 1 --io-uring 1
+	expect_books_balance
+}
+
+storm_of_waits() {
+	need stress-ng
+	stackprof record -a --off-cpu --min-wait 0 -- \
+		stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet --switch 1 --fork 1 --futex 1
+	expect_books_balance
+}
+
+top_rate_throttles() {
+	background "$PROGRAMS/paths" 8000 100000000
+	background stackprof record -p $JOB -F 100000 --max-depth 8192
+	wait_for has_taken 1
+	kill -STOP $JOB
+	sleep 3
+	kill -CONT $JOB
+	kill -INT $JOB
+	wait $JOB
+	expect_books_balance
+	expect "ticks left out" "$(value throttled $PROC/stats)" -gt 0
+	stackprof report | grep -qi 'governor\|throttl'
+}
+
+follows_cpus() {
+	if [ "$(nproc)" -lt 2 ] || ! echo 0 >"$LAST_CPU"; then
+		skip "no CPU can go offline"
+	fi
+	at_exit "echo 1 >$LAST_CPU"
+	rmmod stackprof
+	insmod "$MODULE"
+
+	background stackprof record -a
+	recorder=$JOB
+	wait_for is_sampling
+	for _ in $(seq "$CYCLES"); do
+		echo 1 >"$LAST_CPU"
+		echo 0 >"$LAST_CPU"
+	done
+	echo 1 >"$LAST_CPU"
+	taskset -c $(($(nproc) - 1)) "$PROGRAMS/chain"
+	echo 0 >"$LAST_CPU"
+	kill -INT $recorder
+	wait $recorder
+	expect_books_balance
+	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+}
+
+counter_follows_cpus() {
+	if [ "$(nproc)" -lt 2 ] || ! echo 0 >"$LAST_CPU"; then
+		skip "no CPU can go offline"
+	fi
+	at_exit "echo 1 >$LAST_CPU"
+	set_setting cpu_percent 100
+	background stackprof record -a -e page-faults -c 1
+	wait_for is_sampling
+	echo 1 >"$LAST_CPU"
+	echo 0 >"$LAST_CPU"
+	echo 1 >"$LAST_CPU"
+	taskset -c $(($(nproc) - 1)) "$PROGRAMS/events" 100
+	kill -INT $JOB
+	wait $JOB
+	analyse
+	expect faults "$(count "^events;$TO_MAIN;touch\$")" -eq 100
+}
+
+loads_and_unloads() {
+	background "$PROGRAMS/chain" 100000000
+	for _ in $(seq "$CYCLES"); do
+		set_setting histogram on
+		set_setting enable 1
+		wait_for has_taken 1
+		rmmod stackprof
+		insmod "$MODULE"
+	done
+}
+
+unloads_under_a_reader() {
+	set_setting enable 1
+	exec 3<"$INSTANCE/trace_pipe"
+	background cat <&3 >/dev/null
+	rmmod stackprof
+	kill $JOB
+	wait $JOB || true
+	exec 3<&-
+
+	insmod "$MODULE"
+	set_setting enable 1
+	wait_for has_taken 1
+	rmmod stackprof
+	[ ! -e "$INSTANCE" ] || fail "the instance is still there"
+}
+
+# fail_each SCRIPT UNDO: fails the first allocation in SCRIPT, then the second, and so on.
+fail_each() {
+	local n=1 left=0
+
+	while [ "$left" -eq 0 ]; do
+		left=$(echo $n >/proc/self/fail-nth; eval "$1" 2>/dev/null
+		       read -r left </proc/self/fail-nth; echo 0 >/proc/self/fail-nth; echo "$left")
+		eval "$2"
+		n=$((n + 1))
+	done
+	echo "failed $((n - 2)) allocations in: $1"
+	expect allocations $n -gt 3
+}
+
+allocations_fail() {
+	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
+	[ -d $FAULTS ] || skip "no fault injection"
+	at_exit "echo Y >$FAULTS/ignore-gfp-wait; echo 2 >$FAULTS/verbose"
+	echo N >$FAULTS/ignore-gfp-wait
+	echo 0 >$FAULTS/verbose
+
+	fail_each "echo on >$PROC/histogram" "echo off >$PROC/histogram; echo reset >$PROC/histogram"
+	set_setting enable 1
+	set_setting enable 0
+	fail_each "echo 1 >$PROC/enable" "echo 0 >$PROC/enable"
+	profile -- "$PROGRAMS/chain"
+	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+}
+
+secrets_need_privilege() {
+	nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	for file in $PROC/{control,objects,histogram,arcs} "$INSTANCE/trace"; do
+		expect_error 1 'Permission denied' "${nobody[@]}" cat "$file"
+	done
+	for file in $PROC/{control,objects,histogram,arcs}; do
+		expect_error 1 'Permission denied' setpriv --bounding-set -perfmon,-sys_admin cat "$file"
+	done
+}
+
+run_tests storms storm_of_waits top_rate_throttles follows_cpus counter_follows_cpus \
+	loads_and_unloads unloads_under_a_reader allocations_fail secrets_need_privilege
