@@ -9,21 +9,19 @@
 static const char *const kernel_unwinders[] = { "auto", "native", "chain", "scan" };
 static const char *const user_unwinders[] = { "auto", "table", "chain", "scan" };
 
-#define SETTING(member, ...) { \
-	#member, offsetof(struct stackprof_settings, member), \
-	sizeof_field(struct stackprof_settings, member), __VA_ARGS__ }
+#define SETTING(member, ...) { #member, offsetof(struct stackprof_settings, member), __VA_ARGS__ }
 
 const struct sp_setting sp_settings[] = {
-	SETTING(event),
-	SETTING(period, 0, S64_MAX >> 16),
-	SETTING(frequency, 1, STACKPROF_MAX_FREQUENCY),
-	SETTING(max_depth, 1, STACKPROF_MAX_DEPTH),
-	SETTING(scan_depth, 1, STACKPROF_MAX_SCAN_DEPTH),
-	SETTING(cpu_percent, 1, 100),
-	SETTING(kernel_unwinder, 0, STACKPROF_NR_UNWINDERS - 1, kernel_unwinders),
-	SETTING(user_unwinder, 0, STACKPROF_NR_UNWINDERS - 1, user_unwinders),
-	SETTING(min_wait_us, 0, U32_MAX),
-	SETTING(idle, 0, 1),
+	SETTING(event, STACKPROF_EVENT_LEN),
+	SETTING(period, sizeof(u64), 0, S64_MAX >> 16),
+	SETTING(frequency, sizeof(u32), 1, STACKPROF_MAX_FREQUENCY),
+	SETTING(max_depth, sizeof(u32), 1, STACKPROF_MAX_DEPTH),
+	SETTING(scan_depth, sizeof(u32), 1, STACKPROF_MAX_SCAN_DEPTH),
+	SETTING(cpu_percent, sizeof(u32), 1, 100),
+	SETTING(kernel_unwinder, sizeof(u32), 0, STACKPROF_NR_UNWINDERS - 1, kernel_unwinders),
+	SETTING(user_unwinder, sizeof(u32), 0, STACKPROF_NR_UNWINDERS - 1, user_unwinders),
+	SETTING(min_wait_us, sizeof(u32), 0, U32_MAX),
+	SETTING(idle, sizeof(u32), 0, 1),
 	{}
 };
 

@@ -9,13 +9,21 @@
 #include "module/compat.h"
 #include "module/run.h"
 
+/* Most stacks are short, and a string instruction is slow to start. */
+static void copy_frames(void *to, const u64 *frames, u32 count)
+{
+	const u64 *const end = frames + count;
+
+	for (; frames != end; frames++, to += sizeof(*frames))
+		memcpy(to, frames, sizeof(*frames));
+}
+
 static void sp_copy_fragment(struct sp_fragment *fragment, void *kernel, void *user)
 {
 	const u64 *frames = fragment->sample->frames + fragment->first;
 
-	if (fragment->nr_kernel)
-		memcpy(kernel, frames, fragment->nr_kernel * sizeof(u64));
-	memcpy(user, frames + fragment->nr_kernel, fragment->nr_user * sizeof(u64));
+	copy_frames(kernel, frames, fragment->nr_kernel);
+	copy_frames(user, frames + fragment->nr_kernel, fragment->nr_user);
 	fragment->written = true;
 }
 

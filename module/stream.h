@@ -52,7 +52,7 @@ struct sp_announced {
 /* Goes up about four times a second. */
 static inline u32 sp_epoch(void)
 {
-	return jiffies >> (ilog2(HZ) - 1);
+	return jiffies / rounddown_pow_of_two(HZ / 2);
 }
 
 int sp_stream_init(void);

@@ -9,7 +9,7 @@
 #include "uapi/frame.h"
 
 #define ENTRY_BITS	13
-#define NR_ENTRIES	(1 << ENTRY_BITS)
+#define NR_ENTRIES	BIT(ENTRY_BITS)
 #define MAX_PROBES	16
 
 struct tally_table {
@@ -103,7 +103,7 @@ static int alloc_tables(struct tally *tally)
 		return -ENOMEM;
 
 	for_each_possible_cpu(cpu) {
-		tally->tables[cpu] = kvzalloc_node(sizeof(struct tally_table), GFP_KERNEL,
+		tally->tables[cpu] = kvzalloc_node(sizeof(*tally->tables[cpu]), GFP_KERNEL,
 						   cpu_to_node(cpu));
 		if (!tally->tables[cpu]) {
 			free_tables(tally);
@@ -192,6 +192,7 @@ static size_t copy_entries(const struct tally_table *table, struct sp_tally_entr
 	for (i = 0; i < NR_ENTRIES; i++)
 		/* Pairs with add(). */
 		if (smp_load_acquire(&table->entries[i].count))
+			/* Only the count can still change. */
 			to[count++] = data_race(table->entries[i]);
 	return count;
 }
@@ -202,7 +203,7 @@ struct sp_tally_entry *sp_tally_collect(enum sp_tally_id id, size_t *count)
 	unsigned int cpu;
 
 	*count = 0;
-	entries = kvmalloc_array(num_possible_cpus() * NR_ENTRIES, sizeof(*entries), GFP_KERNEL);
+	entries = kvmalloc_array(num_possible_cpus(), sizeof(*entries) << ENTRY_BITS, GFP_KERNEL);
 
 	mutex_lock(&tally_lock);
 	if (entries && tallies[id].tables)

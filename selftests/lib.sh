@@ -216,5 +216,5 @@ run_tests() {
 		*) echo "not ok $number $case_name" && result=1 ;;
 		esac
 	done
-	exit $result
+	return $result
 }

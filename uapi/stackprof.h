@@ -85,8 +85,8 @@ struct stackprof_attach {
 	struct stackprof_settings settings;
 };
 
-#define STACKPROF_SPILL_BYTES_MIN	(1U << 19)
-#define STACKPROF_SPILL_BYTES_MAX	(1U << 26)
+#define STACKPROF_SPILL_BYTES_MIN	0x80000U
+#define STACKPROF_SPILL_BYTES_MAX	0x4000000U
 
 /* Sample the one process only from its next exec on. */
 #define STACKPROF_START_ON_EXEC	0x01

@@ -161,7 +161,8 @@ static u32 enqueue(struct mm_struct *mm, u8 abi)
 
 	mmget(mm);
 	last_ticket = last_ticket + 1 ?: 1;
-	requests[(first_request + i) % MAX_REQUESTS] = (struct maps_request) { mm, last_ticket, abi };
+	request = &requests[(first_request + i) % MAX_REQUESTS];
+	*request = (struct maps_request) { mm, last_ticket, abi };
 	WRITE_ONCE(nr_requests, i + 1);
 	return last_ticket;
 }

@@ -85,10 +85,10 @@ static noinline struct sp_object *meet_file(struct sp_object_key key, struct fil
 
 struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi)
 {
-	/* i_size_read() can spin for ever if we interrupted its writer. */
 	const struct sp_object_key key = {
 		.inode = inode,
 		.ino = inode->i_ino,
+		/* i_size_read() can spin for ever if we interrupted its writer. */
 		.size = data_race(inode->i_size),
 		.ctime_ns = to_ns(inode_get_ctime(inode)),
 		.dev = inode->i_sb->s_dev,

@@ -12,6 +12,7 @@
 #define HOLD_TIME	(15 * HZ)
 #define RECENT_EPOCHS	16
 
+/* Guards sp_registry, and what is done to objects in task context. */
 DEFINE_MUTEX(sp_objects_mutex);
 struct sp_object_registry sp_registry = { .known = LIST_HEAD_INIT(sp_registry.known) };
 struct workqueue_struct *sp_workqueue;

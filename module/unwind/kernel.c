@@ -174,21 +174,22 @@ static enum sp_step step_by_scan(struct kernel_walk *walk, unsigned int scan_dep
 
 static enum sp_step step(struct kernel_walk *walk, const struct stackprof_settings *settings)
 {
-	const bool any = settings->kernel_unwinder == STACKPROF_UNWINDER_AUTO;
+	const enum stackprof_unwinder method = settings->kernel_unwinder;
+	const bool any = method == STACKPROF_UNWINDER_AUTO;
 	enum sp_step result = SP_STEP_FAILED;
 
 	if (walk->frame.regs && step_by_link(walk, settings))
 		return SP_STEP_TAKEN;
 
 	walk->end = STACKPROF_END_NO_RULE;
-	if (any || settings->kernel_unwinder == STACKPROF_UNWINDER_TABLE)
+	if (any || method == STACKPROF_UNWINDER_TABLE)
 		result = sp_arch_native_step(&walk->native, &walk->frame);
 	if (likely(result != SP_STEP_FAILED))
 		return result;
 
-	if (any || settings->kernel_unwinder == STACKPROF_UNWINDER_CHAIN)
+	if (any || method == STACKPROF_UNWINDER_CHAIN)
 		result = step_by_chain(walk);
-	if (result == SP_STEP_FAILED && (any || settings->kernel_unwinder == STACKPROF_UNWINDER_SCAN))
+	if (result == SP_STEP_FAILED && (any || method == STACKPROF_UNWINDER_SCAN))
 		result = step_by_scan(walk, settings->scan_depth, any);
 	return result;
 }

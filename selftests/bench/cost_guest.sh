@@ -57,9 +57,9 @@ printf '%6s %10s %8s %6s %11s\n' frames stackprof 'perf fp' ratio 'perf dwarf'
 for frames in ${STACKPROF_BENCH_FRAMES:-8 32 100}; do
 	work=$(work_of ./paths "$frames")
 	ours=$(cost ./paths "$frames" "$work" stackprof record)
-	stackprof report -i out --format stats >stats
-	awk '{ n[$1] = $2 } END { exit n["whole"] < 0.99 * n["samples"] || n["lost"] }' stats ||
-		{ cat stats; exit 1; }
+	stackprof report -i out --format stats >totals
+	awk '{ n[$1] = $2 } END { exit n["whole"] < 0.99 * n["samples"] || n["lost"] }' totals ||
+		{ cat totals; exit 1; }
 	chain=$(cost ./paths_fp "$frames" "$(work_of ./paths_fp "$frames")" \
 		perf record -e cpu-clock --call-graph fp)
 	dwarf=-

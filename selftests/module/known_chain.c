@@ -10,11 +10,10 @@
 
 #define SPIN_ROUNDS	4000000
 
-#define FRAME		noinline __noclone
 /* Stops a call from becoming a jump, and equal functions from becoming one. */
-#define keep_frame()	asm volatile("" :: "i"(__LINE__) : "memory")
+#define keep_frame()	({ asm volatile("" :: "i"(__LINE__) : "memory"); })
 
-static FRAME void known_spin(void)
+static noinline __noclone void known_spin(void)
 {
 	unsigned long rounds = SPIN_ROUNDS;
 
@@ -22,45 +21,46 @@ static FRAME void known_spin(void)
 		barrier();
 }
 
-static FRAME void known_c(void)
+static noinline __noclone void known_c(void)
 {
 	known_spin();
 	keep_frame();
 }
 
-static FRAME void known_b(void)
+static noinline __noclone void known_b(void)
 {
 	known_c();
 	keep_frame();
 }
 
-static FRAME void known_a(void)
+static noinline __noclone void known_a(void)
 {
 	known_b();
 	keep_frame();
 }
 
-static FRAME void from_task(void)
+static noinline __noclone void from_task(void)
 {
 	known_a();
 	keep_frame();
 }
 
 /* objtool leaves this one alone, so it has no ORC data. */
-static FRAME void without_orc(void)
+static noinline __noclone void without_orc(void)
 {
 	known_a();
 	keep_frame();
 }
+
 STACK_FRAME_NON_STANDARD(without_orc);
 
-static FRAME void across_gap(void)
+static noinline __noclone void across_gap(void)
 {
 	without_orc();
 	keep_frame();
 }
 
-static FRAME void from_softirq(struct tasklet_struct *tasklet)
+static noinline __noclone void from_softirq(struct tasklet_struct *tasklet)
 {
 	known_a();
 	keep_frame();
@@ -77,19 +77,19 @@ static void run_softirq(void)
 	tasklet_kill(&tasklet);
 }
 
-static FRAME void probed(void)
+static noinline __noclone void probed(void)
 {
 	keep_frame();
 }
 
-static FRAME int from_kprobe(struct kprobe *probe, struct pt_regs *regs)
+static noinline __noclone int from_kprobe(struct kprobe *probe, struct pt_regs *regs)
 {
 	known_a();
 	keep_frame();
 	return 0;
 }
 
-static FRAME void hit_probe(void)
+static noinline __noclone void hit_probe(void)
 {
 	probed();
 	keep_frame();
@@ -98,7 +98,7 @@ static FRAME void hit_probe(void)
 static struct kprobe probe = { .addr = (kprobe_opcode_t *)probed, .pre_handler = from_kprobe };
 static bool has_probe;
 
-static FRAME int known_run(const char *context, const struct kernel_param *parameter)
+static noinline __noclone int known_run(const char *context, const struct kernel_param *parameter)
 {
 	if (sysfs_streq(context, "task")) {
 		from_task();

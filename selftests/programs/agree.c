@@ -73,8 +73,9 @@ static void report_map(Dwfl *dwfl, const struct stackprof_map *map)
 
 	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
-			dwfl_report_elf(dwfl, object.path, object.path, fd, map->start - map->offset +
-					segment.p_offset - segment.p_vaddr, true);
+			u64 bias = map->start - map->offset + segment.p_offset - segment.p_vaddr;
+
+			dwfl_report_elf(dwfl, object.path, object.path, fd, bias, true);
 			break;
 		}
 	}

@@ -15,7 +15,7 @@
 #endif
 
 /* After a call, so that it does not become a jump. */
-#define keep_frame()	asm volatile("" ::: "memory")
+#define keep_frame()	({ asm volatile("" ::: "memory"); })
 
 static inline __attribute__((always_inline)) void spin(unsigned long rounds)
 {

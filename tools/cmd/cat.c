@@ -109,7 +109,7 @@ int main(int argc, char **argv)
 	const struct cli_option options[] = {
 		{ 'n', "samples", "SAMPLES", "stop after this many", cli_u64, &cat.limit, 1 },
 		{ 'd', "duration", "SECONDS", "stop after this long", cli_duration, &cat.duration },
-		{ 0, "sysroot", "DIR", "for a saved stream, the root of the machine that it is from",
+		{ 0, "sysroot", "DIR", "for a saved trace, the root of the machine it is from",
 		  cli_string, &sysroot },
 		{}
 	};

@@ -121,8 +121,9 @@ enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_fram
 /* Entry code leaves the address of its saved registers in rbp, with bit 0 set. */
 bool sp_arch_chain_is_over(const struct sp_kernel_frame *frame)
 {
-	return SP_KERNEL_KEEPS_FRAMES &&
-	       (frame->fp == (sp_arch_task_stack_end() | 1) || frame->sp == sp_arch_task_stack_end());
+	const unsigned long end = sp_arch_task_stack_end();
+
+	return SP_KERNEL_KEEPS_FRAMES && (frame->fp == (end | 1) || frame->sp == end);
 }
 
 /* get_stack_info() is not exported, but starting the unwinder calls it. */

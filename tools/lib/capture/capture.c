@@ -43,7 +43,7 @@ void capture_common_options(struct capture_options *capture, GArray *options)
 	const struct cli_option table[] = {
 		{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM",
 		  cli_duration, &capture->duration },
-		{ 'o', "output", "FILE", "the recording (stackprof.data), or a .html, .svg or .pb.gz",
+		{ 'o', "output", "FILE", "recording (stackprof.data), or .html, .svg or .pb.gz",
 		  cli_string, &capture->path },
 	};
 

@@ -32,7 +32,10 @@ struct pipeline {
 static void wait_for_data(struct pipeline *pipeline)
 {
 	g_autoptr(GArray) pollfds = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
-	const struct pollfd own[] = { { pipeline->end_event, POLLIN }, { pipeline->control, POLLIN } };
+	const struct pollfd own[] = {
+		{ pipeline->end_event, POLLIN },
+		{ pipeline->control, POLLIN },
+	};
 
 	g_array_append_vals(pollfds, own, ARRAY_SIZE(own));
 	rings_add_pollfds(pipeline->rings, pollfds);
@@ -102,8 +105,9 @@ static void *finish_spills(void *data)
 
 	while (!last) {
 		struct batch *batch = g_async_queue_pop(pipeline->to_unwind);
+		GSList *records;
 
-		for (GSList *records = batch->records; records; records = records->next)
+		for (records = batch->records; records; records = records->next)
 			take_records(pipeline, batch, records->data);
 		g_clear_slist(&batch->records, (GDestroyNotify)g_bytes_unref);
 		files_settle(pipeline->files);

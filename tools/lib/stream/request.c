@@ -15,7 +15,8 @@
 void request_target_options(struct request *request, GArray *options)
 {
 	const struct cli_option table[] = {
-		{ 'a', "all", NULL, "every process, also beside a COMMAND", cli_flag, &request->all },
+		{ 'a', "all", NULL, "every process, also beside a COMMAND", cli_flag,
+		  &request->all },
 		{ 'p', "pid", "PID,...", "these processes, and the children that they start",
 		  cli_list, &request->pids, 1, G_MAXINT32 },
 		{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3", cli_list, &request->cpus },
@@ -40,8 +41,8 @@ void request_source_options(struct request *request, GArray *options)
 		{ 0, "idle", NULL, "sample idle CPUs too", cli_flag, &request->idle },
 		{ 0, "off-cpu", NULL, "sample where threads wait, weighted by time", cli_flag,
 		  &request->off_cpu },
-		{ 0, "min-wait", "USEC", "with --off-cpu, the shortest wait to sample (50)", cli_u32,
-		  &request->min_wait_us, 0, REQUEST_UNSET - 1 },
+		{ 0, "min-wait", "USEC", "with --off-cpu, the shortest wait to sample (50)",
+		  cli_u32, &request->min_wait_us, 0, REQUEST_UNSET - 1 },
 		{ 0, "no-spill", NULL, "never copy stack memory out of the kernel", cli_flag,
 		  &request->no_spill },
 	};
@@ -72,8 +73,10 @@ bool request_follows_command(const struct request *request)
 
 static void apply(const struct request *request, struct stackprof_settings *settings)
 {
-	const char *event = request->functions ? CALLS : request->off_cpu ? OFF_CPU : request->event;
+	const char *event = request->off_cpu ? OFF_CPU : request->event;
 
+	if (request->functions)
+		event = CALLS;
 	if (event) {
 		g_autofree char *name = g_ascii_strdown(event, -1);
 

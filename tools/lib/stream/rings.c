@@ -105,7 +105,8 @@ static bool set_up_events(struct rings *rings, GError **error)
 	tep_set_long_size(rings->tep, tep_get_header_page_size(rings->tep));
 
 	for (char **event = events; done && *event; event++) {
-		g_autofree char *enable = g_strdup_printf("events/" EVENT_SYSTEM "/%s/enable", *event);
+		g_autofree char *enable = g_build_filename("events", EVENT_SYSTEM, *event, "enable",
+							   NULL);
 		g_autofree char *format = tracefs_event_file_read(rings->instance, EVENT_SYSTEM,
 								  *event, "format", &size);
 

@@ -114,7 +114,8 @@ static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u6
 
 static int evaluate(struct sp_walk *walk, const struct sp_mapping *mapping, u32 offset)
 {
-	struct cfi_evaluator *evaluator = files_evaluator(unwinder_of(walk)->files, mapping->object);
+	struct files *files = unwinder_of(walk)->files;
+	struct cfi_evaluator *evaluator = files_evaluator(files, mapping->object);
 
 	return evaluator ? cfi_evaluate(evaluator, walk, offset) : -1;
 }

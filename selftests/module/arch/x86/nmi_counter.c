@@ -10,7 +10,7 @@
 #include <asm/apic.h>
 #include <asm/nmi.h>
 
-#define CONFIG_VALUE	0x5350
+#define RAW_EVENT	0x5350
 #define SENDER		0
 #define RECEIVER	1
 #define INTERVAL_US	1000
@@ -46,7 +46,7 @@ static int send_nmis(void *unused)
 
 static int counter_init(struct perf_event *event)
 {
-	return event->attr.type == PERF_TYPE_RAW && event->attr.config == CONFIG_VALUE ? 0 : -ENOENT;
+	return event->attr.type == PERF_TYPE_RAW && event->attr.config == RAW_EVENT ? 0 : -ENOENT;
 }
 
 static int counter_add(struct perf_event *event, int flags)
