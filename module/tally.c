@@ -201,15 +201,16 @@ struct sp_tally_entry *sp_tally_collect(enum sp_tally_id id, size_t *count)
 {
 	struct sp_tally_entry *entries;
 	unsigned int cpu;
+	size_t found = 0;
 
-	*count = 0;
 	entries = kvmalloc_array(num_possible_cpus(), sizeof(*entries) << ENTRY_BITS, GFP_KERNEL);
 
 	mutex_lock(&tally_lock);
 	if (entries && tallies[id].tables)
 		for_each_possible_cpu(cpu)
-			*count += copy_entries(tallies[id].tables[cpu], entries + *count);
+			found += copy_entries(tallies[id].tables[cpu], entries + found);
 	mutex_unlock(&tally_lock);
+	*count = found;
 	return entries;
 }
 

@@ -95,8 +95,8 @@ has_taken() {
 # Makes the files "folded" and "stats" from stackprof.data; takes options for the first.
 # shellcheck disable=SC2120
 analyse() {
-	stackprof report --format folded "$@" >folded
-	stackprof report --format stats >stats
+	stackprof report --format=folded "$@" >folded
+	stackprof report --format=stats >stats
 }
 
 # profile ARGUMENTS...: stackprof record, then analyse.

@@ -119,7 +119,7 @@ survives_kill() {
 	wait_for is_not_sampling
 
 	expect "tables left behind" "$(value table_bytes $PROC/stats)" -eq 0
-	stackprof report --format folded >folded 2>err
+	stackprof report --format=folded >folded 2>err
 	expect "warnings ($(cat err))" "$(wc -l <err)" -eq 1
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 }
@@ -130,7 +130,7 @@ survives_full_disk() {
 	at_exit "umount '$PWD/disk'"
 	background "$PROGRAMS/chain" 600000
 	expect_error 1 'No space left' stackprof record -p $JOB -o disk/full
-	stackprof report -i disk/full --format folded >folded
+	stackprof report -i disk/full --format=folded >folded
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 }
 
@@ -140,7 +140,7 @@ rotation_has_no_gap() {
 	stackprof record -p $JOB --rotate 1 -d 3.5 -o cpu.data
 	total=0
 	for file in cpu-2*Z.data; do
-		stackprof report -i "$file" --format stats >stats 2>err
+		stackprof report -i "$file" --format=stats >stats 2>err
 		expect "warnings about $file" "$(cat err)" = ""
 		total=$((total + $(value taken)))
 	done

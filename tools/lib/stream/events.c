@@ -149,14 +149,16 @@ static bool damaged(struct event_decoder *decoder)
 	return true;
 }
 
-static bool deliver(struct event_decoder *decoder, struct sample *sample, const u64 *frames, u32 seq)
+static bool deliver(struct event_decoder *decoder, struct sample *sample, const u64 *frames,
+		    u32 seq)
 {
 	sample->kernel.frames = frames;
 	sample->user.frames = frames + sample->kernel.nr_frames;
 	return decoder->handlers.sample(decoder->handlers.context, sample, seq);
 }
 
-static bool decode_sample(struct event_decoder *decoder, const struct event *event, u32 cpu, u64 time)
+static bool decode_sample(struct event_decoder *decoder, const struct event *event, u32 cpu,
+			  u64 time)
 {
 	const struct layout *at = &decoder->layout;
 	const u32 seq = number(event, at->seq, 4);
@@ -299,9 +301,10 @@ static bool find_fields(struct event_decoder *decoder, struct tep_handle *tep, G
 {
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		const enum event_id id = fields[i].event;
-		struct tep_event *event = tep_find_event_by_name(tep, EVENT_SYSTEM, event_names[id]);
 		const struct tep_format_field *field;
+		struct tep_event *event;
 
+		event = tep_find_event_by_name(tep, EVENT_SYSTEM, event_names[id]);
 		/* trace-cmd saves the formats of only the events that it was asked for. */
 		decoder->type[id] = event ? event->id : -1;
 		if (!event && id == SAMPLE)
