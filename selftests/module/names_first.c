@@ -1,0 +1,3 @@
+// SPDX-License-Identifier: GPL-2.0
+#define SPIN spin_in_first
+#include "names_spin.h"

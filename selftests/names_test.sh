@@ -1,0 +1,181 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Frames get the names of the code that really ran, whatever becomes of its file.
+# shellcheck disable=SC2016,SC2317
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+export NAMES=$PROGRAMS/names
+
+# A low rate, at which an emulated machine still gets on with its work.
+record() {
+	profile -F 199 -- "$@"
+}
+
+# expect_seen THREAD PATTERN
+expect_seen() {
+	expect_stacks "^$1;.*$2" .
+}
+
+expect_none() {
+	! grep -E "$1" folded || fail "those stacks match $1"
+}
+
+# The threads "first" and "second" ran alpha and beta, and have just those names.
+expect_own_names() {
+	expect_stacks '^first;.*;spin_(alpha|beta)' ';main;spin_alpha'
+	expect_stacks '^second;.*;spin_(alpha|beta)' ';main;spin_beta'
+	expect_none '^(first|second);(.*;)?[^;]*\+0x[0-9a-f]*;samples_taken'
+}
+
+# replace_with COMMANDS: runs ./program as alpha, and after COMMANDS as beta.
+replace_with() {
+	cp "$NAMES/alpha" program
+	ln -s program first
+	ln -s program second
+	record sh -ec "./first 60; $1; ./second 60; rm program"
+	expect_own_names
+}
+
+short_processes_with_one_pid() {
+	ln -s "$NAMES/alpha" first
+	ln -s "$NAMES/beta" second
+	record unshare -pf sh -c 'for i in $(seq 25); do
+		for program in first second; do
+			echo 99 >/proc/sys/kernel/ns_last_pid
+			./$program 2
+		done
+	done'
+	expect_own_names
+}
+
+containers_that_are_gone() {
+	mkdir inside
+	cp "$NAMES/beta" inside/first
+	record unshare -mpf sh -ec 'mount -t tmpfs none inside
+		cd inside
+		cp "$NAMES/alpha" first
+		./first 60
+		mkdir lower upper work merged
+		cp "$NAMES/alpha" lower/second
+		mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged
+		cp "$NAMES/beta" merged/second
+		merged/second 60'
+	expect_own_names
+}
+
+deleted_binary() {
+	replace_with 'rm program; cp "$NAMES/beta" program'
+}
+
+binary_renamed_over() {
+	replace_with 'cp "$NAMES/beta" new; mv new program'
+}
+
+binary_rewritten_in_place() {
+	replace_with 'cat "$NAMES/beta" >program'
+}
+
+program_in_a_memfd() {
+	record "$NAMES/host" memfd "$NAMES/alpha"
+	expect_seen '[^;]*' ';main;spin_alpha'
+}
+
+two_libraries_at_one_address() {
+	record "$NAMES/host" dlopen first "$NAMES/alpha.so" second "$NAMES/beta.so"
+	expect_own_names
+}
+
+stripped_file_and_its_debug_file() {
+	cp "$NAMES/stripped" .
+	record ./stripped 60
+	expect_seen stripped ";stripped\\+0x$(<"$NAMES/stripped.start")(;|\$)"
+	cp "$NAMES/stripped.debug" .
+	record ./stripped 60
+	expect_seen stripped ';main;spin_alpha'
+}
+
+demangled_with_inline_frames_on_request() {
+	record "$NAMES/class"
+	expect_seen class ';main;shapes::box<long>::grow'
+	expect_none touch
+	analyse --inline
+	expect_seen class 'grow;shapes::box<long>::touch_\[i\]'
+}
+
+vdso_and_plt() {
+	record "$NAMES/host" vdso
+	expect_stacks ';call_vdso;clock_gettime;[^;]*[^]](;|$)' ';clock_gettime;__[a-z]*_clock_gettime'
+	expect_none 'call_vdso;host\+0x'
+}
+
+holds_a_tmp() {
+	[ -n "$(find "/proc/$1/fd" -lname /tmp)" ]
+}
+
+# A container's map can be found only if the process lives until its first sample is read.
+perf_map_in_a_container() {
+	touch hold
+	background stackprof record -F 199 -- \
+		unshare -mpf sh -ec 'mount -t tmpfs none /tmp; "$NAMES/host" jit'
+	wait_for holds_a_tmp "$JOB"
+	rm hold
+	wait "$JOB"
+	analyse
+	expect_seen host 'later code_\[j\]'
+	expect_none 'earlier|\[jit\]'
+}
+
+perf_map_written_at_exit() {
+	record sh -c 'echo $$ >pid; exec "$NAMES/host" jit late'
+	rm "/tmp/perf-$(<pid).map"
+	expect_seen host 'later code_\[j\]'
+	expect_none '\[jit\]'
+}
+
+bpf_program_loaded_meanwhile() {
+	[ "$(cat /proc/sys/net/core/bpf_jit_kallsyms)" = 1 ] || skip "BPF programs have no symbols"
+	record "$NAMES/host" bpf
+	expect_stacks 'bpf_prog_[0-9a-f]{16}' ';bpf_prog_[0-9a-f]*_adder_\[k\]'
+}
+
+module_replaced_by_another() {
+	load_test_module names_first
+	at_exit 'rmmod names_other'
+	cp "$(command -v bash)" first
+	ln first second
+	record sh -ec './first -c "echo >/sys/module/names_first/parameters/spin"
+		rmmod names_first
+		insmod "$0/names_other.ko"
+		./second -c "echo >/sys/module/names_other/parameters/spin"' "$HERE"
+	expect_stacks '^first;.*spin_in_' spin_in_first
+	expect_stacks '^second;.*spin_in_' spin_in_other
+}
+
+# They spin while they are loaded, and may be gone before their symbols can be read.
+brief_modules_never_swap_names() {
+	ln -s "$(command -v insmod)" first
+	ln -s first second
+	record bash -ec 'for pair in first:first second:other; do
+		(exec -a insmod "./${pair%:*}" "$0/names_${pair#*:}.ko" spin=1)
+		rmmod "names_${pair#*:}"
+	done' "$HERE"
+	expect_stacks '^first;.*(spin_in_|;names_(first|other))' 'spin_in_first|names_first\+0x'
+	expect_stacks '^second;.*(spin_in_|;names_(first|other))' 'spin_in_other|names_other\+0x'
+}
+
+hidden_kernel_addresses() {
+	at_exit "echo $(</proc/sys/kernel/kptr_restrict) >/proc/sys/kernel/kptr_restrict"
+	echo 2 >/proc/sys/kernel/kptr_restrict
+	record dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none 2>errors
+	expect_seen dd '\[unknown\]_\[k\]'
+	expect_none '[^]]_\[k\]'
+	expect "messages about kptr_restrict" "$(grep -c kptr_restrict errors)" -eq 1
+}
+
+run_tests short_processes_with_one_pid containers_that_are_gone deleted_binary \
+	binary_renamed_over binary_rewritten_in_place program_in_a_memfd \
+	two_libraries_at_one_address stripped_file_and_its_debug_file \
+	demangled_with_inline_frames_on_request vdso_and_plt perf_map_in_a_container \
+	perf_map_written_at_exit bpf_program_loaded_meanwhile module_replaced_by_another \
+	brief_modules_never_swap_names hidden_kernel_addresses

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs code that comes from somewhere other than its own file. The first argument says where. */
+#include <dlfcn.h>
+#include <err.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/bpf.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "samples.h"
+
+#define BPF_LENGTH	2000
+#define JIT_BYTES	256
+
+static char *spin_arguments[] = { "spin", "60", NULL };
+
+static int has_run_under(long samples)
+{
+	static long end;
+
+	if (!end)
+		end = samples_taken() + samples;
+	/* A test can keep the program running with a file of this name. */
+	return samples_taken() < end || !access("hold", F_OK);
+}
+
+/* Each library in turn, under the thread name before it, and all at one address. */
+static void run_libraries(char **words)
+{
+	void *previous = NULL;
+
+	for (; *words; words += 2) {
+		void *library = dlopen(words[1], RTLD_NOW);
+		int (*run)(int argc, char **argv) = library ? dlsym(library, "main") : NULL;
+
+		if (!run || (previous && previous != run))
+			errx(1, "%s is missing, or not where the last one was", words[1]);
+		prctl(PR_SET_NAME, words[0]);
+		run(2, spin_arguments);
+		dlclose(library);
+		previous = run;
+	}
+}
+
+static void run_from_memory(const char *path)
+{
+	int memory = memfd_create("program", 0);
+
+	if (sendfile(memory, open(path, O_RDONLY), NULL, INT_MAX) > 0)
+		fexecve(memory, spin_arguments, environ);
+	err(1, "%s", path);
+}
+
+static __attribute__((noinline)) void jit_template(long count)
+{
+	while (count--)
+		__asm__ volatile("");
+}
+
+static void write_map(const char *code)
+{
+	char path[64];
+	FILE *map;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	map = fopen(path, "w");
+	if (!map)
+		err(1, "%s", path);
+	fprintf(map, "%p %x earlier\n%p %x later code\n", code, 2 * JIT_BYTES, code, JIT_BYTES);
+	fclose(map);
+}
+
+static void run_jit(int map_at_exit)
+{
+	char *code = mmap(NULL, JIT_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(code, jit_template, JIT_BYTES);
+	__builtin___clear_cache(code, code + JIT_BYTES);
+	if (!map_at_exit)
+		write_map(code);
+	while (has_run_under(400))
+		((void (*)(long))code)(BATCH);
+	if (map_at_exit)
+		write_map(code);
+}
+
+static __attribute__((noinline)) void call_vdso(void)
+{
+	struct timespec now;
+	int i;
+
+	while (has_run_under(200))
+		for (i = 0; i < 10000; i++)
+			clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+static void run_bpf(void)
+{
+	static struct bpf_insn code[BPF_LENGTH];
+	union bpf_attr load = {
+		.prog_type = BPF_PROG_TYPE_SOCKET_FILTER,
+		.insn_cnt = BPF_LENGTH,
+		.insns = (uintptr_t)code,
+		.license = (uintptr_t)"GPL",
+		.prog_name = "adder",
+	};
+	static union bpf_attr run;
+	char packet[64] = {};
+	int i;
+
+	code[0].code = BPF_ALU64 | BPF_MOV;
+	for (i = 1; i < BPF_LENGTH - 1; i++)
+		code[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_ADD, .imm = i };
+	code[i].code = BPF_JMP | BPF_EXIT;
+	run.test.prog_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
+	run.test.data_in = (uintptr_t)packet;
+	run.test.data_size_in = sizeof(packet);
+	run.test.repeat = 10000;
+	while (has_run_under(800))
+		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)))
+			err(1, "bpf");
+}
+
+int main(int argc, char **argv)
+{
+	if (!strcmp(argv[1], "dlopen"))
+		run_libraries(argv + 2);
+	else if (!strcmp(argv[1], "memfd"))
+		run_from_memory(argv[2]);
+	else if (!strcmp(argv[1], "jit"))
+		run_jit(argc > 2);
+	else if (!strcmp(argv[1], "vdso"))
+		call_vdso();
+	else
+		run_bpf();
+	return 0;
+}
