@@ -20,7 +20,7 @@ check()
 	if "${@:2}"; then
 		echo "ok $number $1"
 	else
-		sed 's/^/# /' doctor record
+		sed 's/^/# /' checks errors
 		echo "not ok $number $1"
 		failed=1
 	fi
@@ -29,16 +29,16 @@ check()
 # refuses PATTERN [WRAPPER...]
 refuses()
 {
-	"${@:2}" stackprof doctor >doctor
-	[ $? = 1 ] && grep -q "^FAIL.*$1" doctor || return
-	"${@:2}" stackprof record -- true 2>record
-	[ $? = 1 ] && [ "$(wc -l <record)" = 1 ] && grep -q "$1" record
+	"${@:2}" stackprof doctor >checks
+	[ $? = 1 ] && grep -q "^FAIL.*$1" checks || return
+	"${@:2}" stackprof record -- true 2>errors
+	[ $? = 1 ] && [ "$(wc -l <errors)" = 1 ] && grep -q "$1" errors
 }
 
 works()
 {
-	stackprof doctor >doctor && stackprof record -- true 2>record && stackprof doctor >doctor &&
-		grep -q '^ok *control file' doctor
+	stackprof doctor >checks && stackprof record -- true 2>errors && stackprof doctor >checks &&
+		grep -q '^ok *control file' checks
 }
 
 # install_for RELEASE
@@ -48,7 +48,7 @@ install_for()
 	depmod "$1" 2>/dev/null
 }
 
-touch doctor record
+touch checks errors
 mount -t securityfs none /sys/kernel/security
 mount -t tmpfs none /lib/modules
 check "not installed" refuses "not installed.*stackprof-dkms"
