@@ -6,12 +6,13 @@
 /*
  * The kernel's own text form names frames and escapes text. The format files must
  * stay within what libtraceevent parses; __print_array is undefined for those.
+ * sparse cannot hold a string as long as theirs.
  */
 #undef show_frames
 #undef show_text
 #undef STACKS_FORMAT
 #undef STACKS_ARGS
-#ifdef __print_array
+#if defined(__print_array) || defined(__CHECKER__)
 #define show_frames(field, kernel) \
 	sp_print_frames(p, __get_dynamic_array(field), __get_dynamic_array_len(field), kernel)
 #define show_text(text) sp_print_escaped(p, text)

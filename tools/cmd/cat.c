@@ -12,8 +12,9 @@
 #define MAX_NAME_BYTES		(64U << 20)
 #define TRACEFS_ROOT		"/sys/kernel/tracing"
 
+/* Of @input, live samples use only the metadata. */
 struct cat {
-	const struct metadata *metadata;
+	struct input input;
 	u64 limit;
 	u64 duration;
 	u64 printed;
@@ -29,7 +30,7 @@ static bool print(void *context, const struct named_sample *sample, GError **err
 {
 	struct cat *cat = context;
 
-	script_print(stdout, sample, cat->metadata->event, NULL);
+	script_print(stdout, sample, cat->input.metadata.event, NULL);
 	return written(error) && ++cat->printed != cat->limit;
 }
 
@@ -47,11 +48,9 @@ static bool print_saved(void *context, const struct named_sample *sample, GError
 
 static void cat_file(struct cat *cat, const char *path, const char *sysroot, GError **error)
 {
-	struct input input = { path, sysroot, print_saved, cat };
-
-	cat->metadata = &input.metadata;
-	input_read(&input, error);
-	input_clear(&input);
+	cat->input = (struct input){ path, sysroot, print_saved, cat };
+	input_read(&cat->input, error);
+	input_clear(&cat->input);
 }
 
 static bool follow(struct live *live, struct waiter *waiter, GError **error)
@@ -74,15 +73,13 @@ static void cat_live(struct cat *cat, const char *path, GError **error)
 {
 	const struct live_options options = { path, true, READ_INTERVAL_MS, print, cat };
 	const struct request request = REQUEST_INIT;
-	struct metadata metadata = {};
 	struct live *live = NULL;
 	struct waiter waiter;
 	u64 lost;
 
-	cat->metadata = &metadata;
 	if (waiter_init(&waiter, error))
 		live = live_open(&options, &request, error);
-	if (live && live_start(live, &metadata, error)) {
+	if (live && live_start(live, &cat->input.metadata, error)) {
 		waiter_start(&waiter, live_fd(live), cat->duration);
 		lost = follow(live, &waiter, error) ? live_losses(live).lost : 0;
 		if (lost)

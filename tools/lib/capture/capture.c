@@ -174,7 +174,7 @@ static bool keep_recording(struct capture *capture, GError **error)
 			return false;
 
 		now = g_get_monotonic_time();
-		if (now >= next_file) {
+		if (interval && now >= next_file) {
 			if (!rotate(capture, error))
 				return false;
 			next_file += ((now - next_file) / interval + 1) * interval;

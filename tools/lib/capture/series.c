@@ -33,7 +33,7 @@ static bool is_member(const char *name, const char *base)
 {
 	const size_t stem = extension(base) - base;
 
-	if (strncmp(name, base, stem))
+	if (strncmp(name, base, stem) != 0)
 		return false;
 	name += stem;
 	for (const char *expected = STAMP_PATTERN; *expected; expected++, name++)

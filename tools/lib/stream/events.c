@@ -27,7 +27,7 @@ static const struct {
 	enum event_id event;
 	const char *name;
 	u8 size;
-	size_t place;
+	u8 place;
 } fields[] = {
 	{ SAMPLE, "weight", 8, AT(weight) },
 	{ SAMPLE, "seq", 4, AT(seq) },
@@ -326,11 +326,14 @@ static bool find_fields(struct event_decoder *decoder, struct tep_handle *tep, G
 struct event_decoder *events_new(struct tep_handle *tep, const struct event_handlers *handlers,
 				 GError **error)
 {
-	g_autofree struct event_decoder *decoder = g_new0(struct event_decoder, 1);
+	struct event_decoder *decoder = g_new0(struct event_decoder, 1);
 
 	decoder->handlers = *handlers;
 	decoder->swap = tep_is_file_bigendian(tep) != (G_BYTE_ORDER == G_BIG_ENDIAN);
-	return find_fields(decoder, tep, error) ? g_steal_pointer(&decoder) : NULL;
+	if (find_fields(decoder, tep, error))
+		return decoder;
+	g_free(decoder);
+	return NULL;
 }
 
 void events_free(struct event_decoder *decoder)

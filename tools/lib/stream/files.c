@@ -131,9 +131,12 @@ static struct file *find_file(struct files *files, u32 id)
 
 static struct file *get_file(struct files *files, u32 id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&files->lock);
+	struct file *file;
 
-	return find_file(files, id);
+	g_mutex_lock(&files->lock);
+	file = find_file(files, id);
+	g_mutex_unlock(&files->lock);
+	return file;
 }
 
 static void load(struct files *files, u32 id, int fd, GBytes *table)
@@ -300,13 +303,16 @@ void files_settle(struct files *files)
 int files_open_object(void *context, struct stackprof_object *object)
 {
 	struct files *files = context;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&files->lock);
-	const struct file *file = find_file(files, object->id);
+	const struct file *file;
+	int fd = -1;
 
+	g_mutex_lock(&files->lock);
+	file = find_file(files, object->id);
 	*object = file->object;
-	if (file->fd < 0 || (!file->is_copy && !file_is_unchanged(file->fd, object)))
-		return -1;
-	return fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	if (file->fd >= 0 && (file->is_copy || file_is_unchanged(file->fd, object)))
+		fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	g_mutex_unlock(&files->lock);
+	return fd;
 }
 
 struct files *files_new(int control)

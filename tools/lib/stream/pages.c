@@ -90,7 +90,7 @@ static bool next_page(struct cursor *cursor, size_t page_size)
 bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
 		  const struct cpu_pages *pages, size_t nr_cpus)
 {
-	g_autofree struct cursor *cursors = g_new0(struct cursor, nr_cpus);
+	struct cursor *cursors = g_new0(struct cursor, nr_cpus);
 	const size_t page_size = tep_get_sub_buffer_size(tep);
 	size_t nr_live = 0;
 	bool more = true;
@@ -118,5 +118,6 @@ bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
 			*first = cursors[--nr_live];
 		}
 	}
+	g_free(cursors);
 	return more;
 }

@@ -123,13 +123,14 @@ struct pipeline *pipeline_start(int control, struct rings *rings, struct files *
 				const struct stackprof_settings *settings, int interval_ms,
 				GError **error)
 {
-	g_autofree struct pipeline *pipeline = g_new0(struct pipeline, 1);
+	struct pipeline *pipeline = g_new0(struct pipeline, 1);
 
 	pipeline->end_event = eventfd(0, EFD_CLOEXEC);
 	pipeline->ready_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
 	if (pipeline->end_event < 0 || pipeline->ready_event < 0) {
 		fail_errno(error, "cannot create an eventfd");
 		close(pipeline->end_event);
+		g_free(pipeline);
 		return NULL;
 	}
 	pipeline->control = control;
@@ -141,7 +142,7 @@ struct pipeline *pipeline_start(int control, struct rings *rings, struct files *
 	pipeline->ready = g_async_queue_new();
 	pipeline->finisher = g_thread_new("stackprof-walk", finish_spills, pipeline);
 	pipeline->drainer = g_thread_new("stackprof-read", drain, pipeline);
-	return g_steal_pointer(&pipeline);
+	return pipeline;
 }
 
 int pipeline_fd(const struct pipeline *pipeline)

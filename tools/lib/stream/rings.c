@@ -93,14 +93,17 @@ static bool set_up_events(struct rings *rings, GError **error)
 {
 	char **events = tracefs_system_events(rings->directory, EVENT_SYSTEM);
 	g_autofree char *header = NULL;
-	bool done = events || fail(error, "%s has no stackprof events", rings->directory);
+	bool done = true;
 	int size = 0;
+
+	if (!events)
+		return fail(error, "%s has no stackprof events", rings->directory);
 
 	rings->tep = tep_alloc();
 	tep_set_file_bigendian(rings->tep, tep_is_bigendian());
 	tep_set_local_bigendian(rings->tep, tep_is_bigendian());
 	header = tracefs_instance_file_read(rings->instance, "events/header_page", &size);
-	if (done && (!header || tep_parse_header_page(rings->tep, header, size, sizeof(long))))
+	if (!header || tep_parse_header_page(rings->tep, header, size, sizeof(long)))
 		done = fail_errno(error, "cannot read %s/events/header_page", rings->directory);
 	tep_set_long_size(rings->tep, tep_get_header_page_size(rings->tep));
 
