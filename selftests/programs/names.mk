@@ -15,7 +15,7 @@ $(NAMES)/alpha.so $(NAMES)/beta.so: programs/names/spin.c
 	$(call say,CC)$(LINK.c) -DSPIN=spin_$(basename $(@F)) -shared -fPIC $< -o $@
 
 $(NAMES)/class: programs/names/class.cc
-	$(call say,CXX)$(LINK.c) $< -o $@
+	$(call say,CXX)$(filter-out -D_GNU_SOURCE=,$(LINK.c)) $< -o $@
 
 # With its debug file, and the address that the function had.
 $(NAMES)/stripped: $(NAMES)/alpha
