@@ -208,6 +208,15 @@ static void another_version_is_refused(void)
 	expect(NULL, "error: *interface version 99*");
 }
 
+static void unknown_events_are_suspect(void)
+{
+	if (pack != pack_tracedat)
+		return;
+	put(g_string_overwrite(at(0, IN_KERNEL), 0, "??"));
+	put(at(1, IN_KERNEL));
+	expect(NULL, "first timer lost 0 warning: *no format*");
+}
+
 static void instances_count_once(void)
 {
 	if (pack != pack_tracedat)
@@ -308,6 +317,7 @@ int main(void)
 		CASE(a_later_module_lends_no_names),
 		CASE(events_are_not_mixed),
 		CASE(another_version_is_refused),
+		CASE(unknown_events_are_suspect),
 		CASE(instances_count_once),
 		CASE(only_the_sampled_file_gives_names),
 		CASE(damage_is_told),

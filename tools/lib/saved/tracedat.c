@@ -13,6 +13,7 @@
 struct buffer {
 	struct event_decoder *decoder;
 	u32 number;
+	bool has_unknown;
 };
 
 /* tep_print_funcs() is the only way to the symbols, and it knows only standard output. */
@@ -52,9 +53,14 @@ static bool put_kallsyms(struct digest_writer *writer, struct tep_handle *tep, G
 static int put_event(struct tracecmd_input *handle, struct tep_record *record, int cpu,
 		     void *context)
 {
-	const struct buffer *buffer = tracecmd_get_private(handle);
+	struct buffer *buffer = tracecmd_get_private(handle);
 	struct digest_writer *writer = context;
 
+	/* Compressed pages have no checksum, and this is how damage to them shows. */
+	if (!buffer->has_unknown && !tep_find_event_by_record(tracecmd_get_tep(handle), record)) {
+		digest_printf(writer, DIGEST_WARNING, "some events have no format; is it damaged?");
+		buffer->has_unknown = true;
+	}
 	writer->buffer = buffer->number;
 	events_decode(buffer->decoder, record->cpu, record->ts, record->data, MAX(record->size, 0));
 	return 0;
