@@ -4,6 +4,7 @@
 #define _STACKPROF_COMPAT_H
 
 #include <linux/fs.h>
+#include <linux/futex.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/sched.h>
@@ -53,6 +54,18 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	timer->function = function;
 }
 #endif
+
+/* For an exiting task: true from just before it wakes whoever waits to reuse its stack. */
+static inline bool sp_task_released_mm(const struct task_struct *task)
+{
+#if !defined(CONFIG_FUTEX)
+	return true;
+#elif defined(SP_HAVE_FUTEX_SCHED_DATA)
+	return task->futex.state == FUTEX_STATE_DEAD;
+#else
+	return task->futex_state == FUTEX_STATE_DEAD;
+#endif
+}
 
 static inline unsigned long sp_module_text(const struct module *module, unsigned long *size)
 {

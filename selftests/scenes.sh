@@ -6,7 +6,7 @@
 . "$(dirname "$0")/lib.sh"
 
 # One frame that is neither a guess nor a cut, and any number of them.
-ONE='[^;?[][^;]*'
+ONE='([^;?[]|\[vdso\])[^;]*'
 ANY="(;$ONE)*"
 export CUT='\[cut:[a-z-]+\]'
 # The frames from a new thread's root to its function.
@@ -92,15 +92,17 @@ check_realign() {
 }
 
 check_children() {
-	scene "$1" "${1%%-*}$ANY"
-	seen "$1" 'fork[^;]*;.*kernel_clone_\[k\].*' both
-	seen "$1" "${1%%-*};[^;]*_exit;.*do_exit_\[k\].*" both
+	scene "$1" "$1$ANY"
+	seen "$1" '[^;]*[fF]ork;.*kernel_clone_\[k\].*' both
+	seen "$1" "$1;[^;]*_exit$ANY"
 }
 
 # A new thread has no caller, from the moment that the kernel makes it.
 check_threads() {
 	scene "$1" "threads$ANY" "[^;?]*(clone|thread_start|libc)[^;]*$ANY"
 	expect_stacks "^$1;.*(brief_thread|start_thread)" "^$1;$TO_THREAD$ANY\$" 0
+	expect "stacks read after they were released" \
+		"$(count "^$1;[^;]*[^]];.*;mm_release_\[k\]" both)" -eq 0
 	seen "$1" 'main;threads;.*kernel_clone_\[k\].*' both
 }
 

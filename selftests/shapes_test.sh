@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # User stacks that every architecture gets right: leaves, depth, signals, the vDSO and the PLT.
-# tier: smoke
 # shellcheck source=selftests/scenes.sh
 . "$(dirname "$0")/scenes.sh"
 

@@ -172,6 +172,12 @@ static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 		up_read(&user->mm->mmap_lock);
 }
 
+/* The stack of a joined thread, or of a vfork() child, is in use again before the mm is dropped. */
+static bool has_left(const struct mm_struct *mm)
+{
+	return unlikely(current->flags & PF_EXITING) && (!mm || sp_task_released_mm(current));
+}
+
 void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample,
 		  struct sp_announced *announced)
 {
@@ -182,7 +188,7 @@ void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample,
 	/* In exec, the mm, the page tables and the registers change at different times. */
 	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
 		sample->user_end = STACKPROF_END_ABSENT;
-	else if (current->in_execve || (!user->mm && (current->flags & PF_EXITING)))
+	else if (current->in_execve || has_left(user->mm))
 		sample->user_end = STACKPROF_END_NOUSER;
 	else if (!user->mm)
 		sample->user_end = STACKPROF_END_ABSENT;

@@ -25,6 +25,7 @@ extern "C" FRAME void throws(const char *variant)
 		thrower(2);
 	} catch (int) {
 	}
+	keep_frame();
 }
 
 int main(int argc, char **argv)

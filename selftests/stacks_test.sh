@@ -1,0 +1,94 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# User stacks across jumps, fibers, new tasks, probes and changing address spaces.
+# shellcheck source=selftests/scenes.sh
+. "$(dirname "$0")/scenes.sh"
+
+flow() {
+	# shellcheck disable=SC2016
+	record_scenes -- sh -ec '
+		$PROGRAMS/flow 60 noreturn realign fiber
+		$PROGRAMS/flow 400 forks vforks threads mappers jumps fiber-yields
+		[ ! -d $0 ] || $PROGRAMS/flow 300 uretprobe
+		$PROGRAMS/throws 400 throw' /sys/bus/event_source/devices/uprobe
+}
+
+call_that_never_returns() {
+	shared flow
+	check_noreturn noreturn
+}
+
+realigned_stack() {
+	shared flow
+	check_realign realign
+}
+
+inside_fork_and_vfork() {
+	shared flow
+	check_children forks
+	check_children vforks
+}
+
+inside_clone() {
+	shared flow
+	check_threads threads
+}
+
+inside_mmap_munmap_and_faults() {
+	shared flow
+	scene mappers "mappers$ANY" "$ONE$ANY"
+	expect_stacks '^mappers;.*map_for_ever' \
+		"^mappers;$TO_THREAD;map_for_ever(;touch|;[^;?]*(map|plt)[^;]*|;_dl_[^;]*$ANY)?\$"
+	seen mappers 'map_for_ever;[^;]*mmap[^;]*;.*do_mmap_\[k\].*' both
+	seen mappers 'map_for_ever;[^;]*munmap;.*vm_munmap_\[k\].*' both
+	seen mappers 'map_for_ever;touch;.*handle_mm_fault_\[k\].*' both
+}
+
+longjmp() {
+	shared flow
+	scene jumps "jumps(;jumper$ANY|;[^;?]*(jmp|jump|plt|_dl_)[^;]*$ANY)?" "$CUT;$ONE"
+	seen jumps 'main;jumps;jumper;[^;]*longjmp.*'
+}
+
+fibers() {
+	shared flow
+	check_fiber fiber
+	scene fiber-yields "fiber$ANY" "$ONE;fiber_entry(;$ONE)?|$CUT;[^;?]*swapcontext"
+	seen fiber-yields 'fiber_entry;[^;]*swapcontext'
+}
+
+exceptions() {
+	shared flow
+	scene throw "throws$ANY" "$CUT(;$ONE){1,2}"
+	expect_stacks '^throw;.*~guard' ";main;throws;thrower[^;]*(;thrower[^;]*)*;guard::~guard[^;]*\$" 1
+	seen throw "main;throws;thrower.*;_Unwind_RaiseException$ANY"
+}
+
+under_a_uretprobe() {
+	[ -d /sys/bus/event_source/devices/uprobe ] || skip "no uprobes"
+	shared flow
+	scene uretprobe "uretprobe(;probed(;leaf)?|;probe_return$ANY)?" "$CUT(;probed(;leaf)?)?"
+	seen uretprobe 'probed;leaf'
+}
+
+openssl_assembly() {
+	need openssl
+	record_scenes -- openssl speed -seconds 1 -bytes 16384 -mr sha512 rsa1024 >/dev/null 2>&1
+	expect_stacks '^openssl;.*(EVP_Digest|BN_mod_exp)' "^openssl;$ONE;__libc_start_main$ANY\$" 100
+	expect_stacks '^openssl;' "^openssl;$ONE$ANY\$"
+}
+
+twins_do_not_mix() {
+	cp "$PROGRAMS/twin" twin1
+	cp "$PROGRAMS/twin2" twin2
+	mkfifo there back
+	record_scenes -- taskset 1 setarch -R sh -c '
+		./twin1 1000 >there <back 2>one & ./twin2 1000 <there >back 2>two; wait'
+	expect "addresses" "$(cat one)" = "$(cat two)"
+	expect_stacks '^twin1;.*_(inner|outer)' "^twin1;$TO_MAIN;left_outer(;left_inner)?\$"
+	expect_stacks '^twin2;.*_(inner|outer)' "^twin2;$TO_MAIN;right_outer(;right_inner)?\$"
+}
+
+run_tests call_that_never_returns realigned_stack inside_fork_and_vfork inside_clone \
+	inside_mmap_munmap_and_faults longjmp fibers exceptions under_a_uretprobe \
+	openssl_assembly twins_do_not_mix
