@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The cache of downloads and built kernels, which all clones share.
 
-CACHE=$(realpath -m "${STACKPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/stackprof-guests}")
+CACHE=$(realpath -m "${STACKPROF_GUESTS:-${XDG_CACHE_HOME:-$HOME/.cache}/stackprof-guests}")
 
 # cached NAME COMMAND...: prints the path of entry NAME. If it is not complete, COMMAND
 # first fills it, running in it. Entries are made in place, as they hold absolute paths.
