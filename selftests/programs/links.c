@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: links leaf|stale MILLISECONDS
+ * usage: links leaf|stale|both MILLISECONDS
  *
  * Spins under main, outer and middle: in a leaf that has no frame, or in a function
  * whose link register still points into itself. Then prints the return addresses
  * from the spinning function to main, as file offsets.
  */
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,20 +54,21 @@ static KEPT void outer(void (*spin)(void))
 
 int main(int argc, char **argv)
 {
-	void (*spin)(void);
+	bool leaf, stale;
 	clock_t end;
 
 	if (argc != 3)
 		return 2;
 
-	spin = strcmp(argv[1], "leaf") ? after_call : frameless;
+	leaf = strcmp(argv[1], "stale") != 0;
+	stale = strcmp(argv[1], "leaf") != 0;
 	/* A leaf that asked for its return address might get a frame. */
 	outer(after_call);
 
 	end = clock() + strtol(argv[2], NULL, 10) * (CLOCKS_PER_SEC / 1000);
 	do {
 		for (int i = 0; i < 16; i++)
-			outer(spin);
+			outer(leaf && (!stale || i % 2) ? frameless : after_call);
 	} while (clock() < end);
 
 	printf("%#tx %#tx %#tx\n", returns[0] - __executable_start, returns[1] - __executable_start,
