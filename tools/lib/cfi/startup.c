@@ -86,6 +86,13 @@ static void add_up_to_call(struct cfi_compiler *compiler, u32 offset)
 	}
 }
 
+static bool ends_as_root(const struct cfi_compiler *compiler, const struct cfi_fde *fde)
+{
+	const struct stackprof_rule *rule = cfi_rule_at(compiler, fde->offset + fde->size - 1);
+
+	return rule && rule->kind == STACKPROF_RULE_ROOT;
+}
+
 static void add_entry_point(struct cfi_compiler *compiler)
 {
 	const struct elf_file *file = compiler->file;
@@ -97,9 +104,12 @@ static void add_entry_point(struct cfi_compiler *compiler)
 	    offset >= UINT32_MAX)
 		return;
 
-	/* An entry point written in C has CFI, which takes argc for a return address. */
+	/*
+	 * An entry point written in C has CFI, which takes argc for a return address.
+	 * That of arm64's ld.so says that it is a root only from its second instruction.
+	 */
 	fde = find_fde(compiler, offset);
-	if (fde && fde->offset == offset && is_program) {
+	if (fde && fde->offset == offset && (is_program || ends_as_root(compiler, fde))) {
 		cfi_add(compiler, offset, offset + fde->size, &cfi_root);
 		cfi_lay(compiler, CFI_OVER);
 	}
