@@ -21,13 +21,16 @@ scan() {
 }
 
 scan_kernel() {
-	scan kernel dd if=/dev/zero of=/dev/null bs=1048576 count=1500
+	load_test_module known_chain
+	# shellcheck disable=SC2016 # for the inner shell
+	scan kernel sh -c 'for i in $(seq 20); do echo task >"$0"; done' \
+		/sys/module/known_chain/parameters/run
 }
 
 # expect_guesses PATTERN...: nine in ten stacks that show the first show the rest after it.
 expect_guesses() {
 	! grep ', [^?]' stacks || fail "those callers are not marked"
-	awk -F '[,|] ?' -v chain="$*" -v enough=$ENOUGH '
+	awk -F '[,|] ?' -v chain="$*" -v enough="$ENOUGH" '
 		BEGIN { wanted = split(chain, want, " ") }
 		{
 			found = 0
@@ -44,7 +47,7 @@ expect_guesses() {
 
 # expect_clip DEPTH: no stack has more guesses, and those that are cut for depth have as many.
 expect_clip() {
-	awk -F '[,|] ?' -v depth="$1" -v enough=$ENOUGH '
+	awk -F '[,|] ?' -v depth="$1" -v enough="$ENOUGH" '
 		NF - 2 > depth || ($NF == "cut:depth" && NF - 2 != depth) { print; wrong = 1 }
 		{ cut += $NF == "cut:depth" }
 		END { print cut " stacks are cut"; exit wrong || cut < enough }' stacks
@@ -52,7 +55,7 @@ expect_clip() {
 
 kernel_chain_is_among_guesses() {
 	scan_kernel
-	expect_guesses 'vfs_read[+]' 'ksys_read[+]'
+	expect_guesses 'known_c[+]' 'known_b[+]' 'known_a[+]' 'known_run[+]' 'vfs_write[+]'
 }
 
 user_chain() {

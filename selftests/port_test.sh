@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Link registers, signed return addresses and back chains, in programs and in the kernel.
-# tier: smoke
 # guests: arm64-* s390-*
 
 # shellcheck source=selftests/lib.sh
@@ -81,7 +80,7 @@ is_reading() {
 profile_reading() {
 	set_setting kernel_unwinder "$1"
 	stackprof record -p "$JOB" -d 2
-	stackprof report --kernel --format folded >folded
+	stackprof report --kernel --format folded -o folded
 }
 
 kernel_link() {
@@ -101,10 +100,10 @@ kernel_link_by_chain() {
 }
 
 kernel_link_under_graph_tracer() {
-	grep -qsw function_graph $TRACEFS/available_tracers || skip "no function-graph tracer"
+	grep -qsw function_graph "$TRACEFS/available_tracers" || skip "no function-graph tracer"
 	at_exit "echo nop >$TRACEFS/current_tracer; echo >$TRACEFS/set_ftrace_filter"
-	echo vfs_read read_zero >$TRACEFS/set_ftrace_filter
-	echo function_graph >$TRACEFS/current_tracer
+	echo vfs_read read_zero >"$TRACEFS/set_ftrace_filter"
+	echo function_graph >"$TRACEFS/current_tracer"
 
 	start_reading
 	profile_reading native

@@ -78,6 +78,14 @@ walks_by_loaded_table()
 	often "user=\{#[^,]*, $chain, [^?]*\} root$"
 }
 
+saved_stream_gets_names()
+{
+	vm sh "insmod /stackprof.ko && stackprof-save saved /selftests/programs/links leaf 500" &&
+		"$stackprof" report -i "$share/saved" --sysroot build/sh --format folded >"$share/trace" &&
+		grep -E ';\? main;(.*;)?\? outer;(.*;)?\? middle;frameless [0-9]{2,}$' "$share/trace" &&
+		grep -F 'syscall_call_[k]' "$share/trace"
+}
+
 # reports_alike ARCH: on the host, to which the guest's files mean nothing.
 reports_alike()
 {
@@ -106,6 +114,7 @@ check "the loader names a missing module" refuses "/proc/stackprof/control: the 
 check "a second table" refuses "tables/links.table: its file has a table already"
 check "a table that is cut short" refuses "tables/busybox.table: not a table"
 check "and a folder" refuses "/tmp: not a regular file"
+check "a stream saved on SuperH gets its names on the host" saved_stream_gets_names
 for arch in x86_64 arm64 s390; do
 	check "a recording from $arch reports the same on the host" reports_alike $arch
 done
