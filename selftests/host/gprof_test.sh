@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# gprof reads sampled and counted profiles of a kernel that KASLR has moved, against its vmlinux.
+set -eu -o pipefail
+
+cd "$(dirname "$0")/../.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+vmlinux=$(selftests/vm/fetch kernel x86_64 debug)/vmlinux
+number=0
+failed=0
+
+# expect DATA DESCRIPTION PATTERN GPROF-OPTION
+expect()
+{
+	build/x86_64/bin/stackprof report "$work/$1" -f gmon --object "$vmlinux" -o "$work/gmon.out"
+	gprof -b "$4" "$vmlinux" "$work/gmon.out" | sed -n 1,40p >"$work/listing"
+	if ! grep -qE "$3" "$work/listing"; then
+		sed 's/^/# /' "$work/listing"
+		printf 'not '
+		failed=1
+	fi
+	echo "ok $((++number)) $2"
+}
+
+cat >"$work/run" <<'END'
+modprobe stackprof
+stackprof record -F 199 -o sampled -- dd if=/dev/urandom of=/dev/null bs=1M count=100
+stackprof count --functions read_zero -o counted -- dd if=/dev/zero of=/dev/null count=777
+END
+make -s tools >&2
+make -s vm ARCH=x86_64 KERNEL=debug SHARE="$work" RUN='sh -e run' >&2
+
+echo "TAP version 13"
+echo 1..3
+expect sampled "the hot function" '^ *[1-9][0-9]\.[0-9]+ .* chacha_' -p
+expect sampled "a caller" '[0-9]+/[0-9]+ +urandom_read_iter' -qget_random_bytes_user
+expect counted "exact calls" '777/777 +vfs_read' -qread_zero
+exit $failed
