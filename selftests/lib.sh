@@ -172,6 +172,7 @@ clean_up_case() {
 }
 
 run_case() {
+	began=$(date +%s)
 	mkdir "$WORK/case"
 	: >"$WORK/jobs"
 	: >"$WORK/modules"
@@ -189,6 +190,7 @@ run_case() {
 	}
 	rm -rf "$WORK/case"
 	sed 's/^/# /' "$WORK/log"
+	echo "# $1 took $(($(date +%s) - began)) s"
 	return $status
 }
 
