@@ -11,6 +11,7 @@
 #define SHARE_BITS	10
 /* Credit is earned over at most this long. */
 #define BURST_NS	(400 * NSEC_PER_MSEC)
+#define CHEAP_TICKS_A_BILL	4
 
 #define CALIBRATION_ROUNDS	8
 #define DEFAULT_INTERRUPT_NS	(2 * NSEC_PER_USEC)
@@ -56,8 +57,7 @@ void sp_governor_configure(unsigned int percent)
 
 void sp_governor_reset(struct sp_governor *governor)
 {
-	governor->credit = max_credit;
-	governor->settled_at = local_clock();
+	*governor = (struct sp_governor) { .credit = max_credit, .settled_at = local_clock() };
 }
 
 static void earn(struct sp_governor *governor, u64 now)
@@ -68,10 +68,21 @@ static void earn(struct sp_governor *governor, u64 now)
 	governor->settled_at = now;
 }
 
-u64 sp_governor_charge(struct sp_governor *governor, u64 start, u64 end)
+void sp_governor_charge(struct sp_governor *governor, u64 start, u64 end)
 {
 	earn(governor, end);
 	governor->credit -= end - start + interrupt_ns;
+}
+
+u64 sp_governor_charge_tick(struct sp_governor *governor, u64 start, u64 end, u64 period)
+{
+	const u64 cost = end - start + interrupt_ns;
+	const bool cheap = 2 * cost <= (period * share) >> SHARE_BITS;
+
+	earn(governor, end);
+	governor->credit -= cost * governor->ticks_unpaid;
+	governor->ticks_unpaid = 0;
+	governor->ticks_a_bill = cheap && governor->credit >= 0 ? CHEAP_TICKS_A_BILL : 1;
 	if (likely(governor->credit >= 0))
 		return 0;
 	return div_u64((u64)-governor->credit << SHARE_BITS, share);

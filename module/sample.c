@@ -83,17 +83,19 @@ static void finish(struct sp_cpu *cpu, u64 weight, unsigned int flags)
 u64 sp_sample_tick(struct pt_regs *regs, u64 weight)
 {
 	struct sp_cpu *cpu = this_cpu_ptr(sp_run.cpus);
-	u64 start = local_clock(), end = start;
+	const bool timed = sp_governor_times_tick(&cpu->governor);
+	u64 start = timed ? local_clock() : 0;
 	u64 pause, skipped;
 
 	/* No other context samples during a run of ticks, so there is nothing to claim. */
 	if (sp_target_matches(current)) {
 		take_kernel_part(&cpu->sample, regs);
 		finish(cpu, weight, 0);
-		end = local_clock();
 	}
+	if (!timed)
+		return sp_run.period;
 
-	pause = sp_governor_charge(&cpu->governor, start, end);
+	pause = sp_governor_charge_tick(&cpu->governor, start, local_clock(), sp_run.period);
 	if (likely(pause <= sp_run.period))
 		return sp_run.period;
 

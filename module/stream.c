@@ -9,11 +9,17 @@
 #include "module/compat.h"
 #include "module/run.h"
 
+#define FRAMES_A_COPY	8
+
 /* Most stacks are short, and a string instruction is slow to start. */
-static void copy_frames(void *to, const u64 *frames, u32 count)
+static __always_inline void copy_frames(void *to, const u64 *frames, size_t count)
 {
 	const u64 *const end = frames + count;
 
+	for (; end - frames >= FRAMES_A_COPY; frames += FRAMES_A_COPY) {
+		memcpy(to, frames, FRAMES_A_COPY * sizeof(*frames));
+		to += FRAMES_A_COPY * sizeof(*frames);
+	}
 	for (; frames != end; frames++, to += sizeof(*frames))
 		memcpy(to, frames, sizeof(*frames));
 }
@@ -37,7 +43,7 @@ static void sp_copy_fragment(struct sp_fragment *fragment, void *kernel, void *u
 
 static struct trace_array *instance;
 
-static void next_fragment(struct sp_fragment *fragment)
+static __always_inline void next_fragment(struct sp_fragment *fragment)
 {
 	const struct sp_sample *sample = fragment->sample;
 	u32 first = fragment->first + fragment->nr_kernel + fragment->nr_user;
@@ -46,6 +52,19 @@ static void next_fragment(struct sp_fragment *fragment)
 	fragment->first = first;
 	fragment->nr_kernel = first < sample->nr_kernel ? min(sample->nr_kernel - first, count) : 0;
 	fragment->nr_user = count - fragment->nr_kernel;
+}
+
+static noinline bool write_rest(struct sp_fragment *fragment)
+{
+	const struct sp_sample *sample = fragment->sample;
+
+	while (fragment->written &&
+	       sample->nr_kernel + sample->nr_user > fragment->first + FRAMES_PER_EVENT) {
+		next_fragment(fragment);
+		fragment->written = false;
+		trace_stackprof_frames(fragment);
+	}
+	return fragment->written;
 }
 
 bool sp_stream_sample(const struct sp_sample *sample, struct sp_announced *announced)
@@ -60,12 +79,8 @@ bool sp_stream_sample(const struct sp_sample *sample, struct sp_announced *annou
 
 	next_fragment(&fragment);
 	trace_stackprof_sample(&fragment, sample);
-	while (fragment.written &&
-	       sample->nr_kernel + sample->nr_user > fragment.first + FRAMES_PER_EVENT) {
-		next_fragment(&fragment);
-		fragment.written = false;
-		trace_stackprof_frames(&fragment);
-	}
+	if (unlikely(sample->nr_kernel + sample->nr_user > FRAMES_PER_EVENT))
+		return write_rest(&fragment);
 	return fragment.written;
 }
 

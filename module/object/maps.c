@@ -3,7 +3,6 @@
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 
-#include "module/arch/arch.h"
 #include "module/object/internal.h"
 #include "module/object/maps.h"
 #include "module/ring.h"
@@ -30,37 +29,6 @@ static struct maps_request requests[MAX_REQUESTS];
 static unsigned int first_request, nr_requests;
 static u32 last_ticket;
 static struct sp_ring *report_ring;
-
-enum sp_lookup sp_map_of_vma(const struct vm_area_struct *vma, u8 abi, struct stackprof_map *map,
-			     struct sp_object **object)
-{
-	const u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
-	struct file *file = vma->vm_file;
-
-	/* VM_IO also keeps out the uprobe trampoline, which hides a caller. */
-	if ((vma->vm_flags & (VM_EXEC | VM_IO | VM_PFNMAP)) != VM_EXEC)
-		return SP_LOOKUP_NONE;
-
-	*map = (struct stackprof_map) { vma->vm_start, vma->vm_end - vma->vm_start };
-	*object = NULL;
-
-	/* Loaders map files privately. Shared code is a JIT's, seen through a second mapping. */
-	if (likely(file && !(vma->vm_flags & VM_SHARED) && S_ISREG(file_inode(file)->i_mode))) {
-		if (offset + map->size > U32_MAX)
-			return SP_LOOKUP_NONE;
-		map->offset = offset;
-		*object = sp_object_of_inode(file->f_mapping->host, file, abi);
-	} else if (!file && vma->vm_start == sp_arch_vdso_start(vma->vm_mm)) {
-		*object = sp_object_of_vdso(vma->vm_mm, vma, abi);
-	} else {
-		return SP_LOOKUP_FOUND;
-	}
-
-	if (unlikely(!*object))
-		return SP_LOOKUP_UNKNOWN;
-	map->object = (*object)->id;
-	return SP_LOOKUP_FOUND;
-}
 
 int sp_maps_write(struct sp_ring *ring, u32 offset, u32 limit, struct mm_struct *mm, u8 abi,
 		  unsigned int max_vmas)

@@ -3,16 +3,46 @@
 #ifndef _STACKPROF_MAPS_H
 #define _STACKPROF_MAPS_H
 
-#include <linux/mm_types.h>
+#include <linux/mm.h>
 
+#include "module/arch/arch.h"
+#include "module/object/object.h"
 #include "module/unwind/user.h"
 
-struct sp_object;
 struct sp_ring;
 
 /* With the mmap lock and RCU held. Sets @object to NULL for anonymous memory. */
-enum sp_lookup sp_map_of_vma(const struct vm_area_struct *vma, u8 abi, struct stackprof_map *map,
-			     struct sp_object **object);
+static __always_inline enum sp_lookup sp_map_of_vma(const struct vm_area_struct *vma, u8 abi,
+						    struct stackprof_map *map,
+						    struct sp_object **object)
+{
+	const u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	struct file *file = vma->vm_file;
+
+	/* VM_IO also keeps out the uprobe trampoline, which hides a caller. */
+	if ((vma->vm_flags & (VM_EXEC | VM_IO | VM_PFNMAP)) != VM_EXEC)
+		return SP_LOOKUP_NONE;
+
+	*map = (struct stackprof_map) { vma->vm_start, vma->vm_end - vma->vm_start };
+	*object = NULL;
+
+	/* Loaders map files privately. Shared code is a JIT's, seen through a second mapping. */
+	if (likely(file && !(vma->vm_flags & VM_SHARED) && S_ISREG(file_inode(file)->i_mode))) {
+		if (offset + map->size > U32_MAX)
+			return SP_LOOKUP_NONE;
+		map->offset = offset;
+		*object = sp_object_of_inode(file->f_mapping->host, file, abi);
+	} else if (!file && vma->vm_start == sp_arch_vdso_start(vma->vm_mm)) {
+		*object = sp_object_of_vdso(vma->vm_mm, vma, abi);
+	} else {
+		return SP_LOOKUP_FOUND;
+	}
+
+	if (unlikely(!*object))
+		return SP_LOOKUP_UNKNOWN;
+	map->object = (*object)->id;
+	return SP_LOOKUP_FOUND;
+}
 
 /*
  * Likewise: list them in @ring's free space, from @offset up to @limit. Returns

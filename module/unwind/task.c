@@ -22,8 +22,9 @@ static struct sp_task_walk *task_walk(struct sp_walk *walk)
 	return container_of(walk, struct sp_task_walk, walk);
 }
 
-static enum sp_lookup found(struct sp_task_walk *user, const struct stackprof_map *map,
-			    struct sp_object *object, struct sp_mapping *mapping)
+static __always_inline enum sp_lookup found(struct sp_task_walk *user,
+					    const struct stackprof_map *map,
+					    struct sp_object *object, struct sp_mapping *mapping)
 {
 	mapping->start = map->start;
 	mapping->size = map->size;
@@ -92,30 +93,30 @@ static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u6
 
 static const struct sp_walk_ops by_vma_and_page = { find_by_vma, read_by_page, read_code };
 
-/*
- * copy_from_user_nofault() also checks that the task's page tables are the ones
- * loaded, so the window opens only after it has worked once.
- */
-static enum stackprof_end read_by_vma(struct sp_walk *walk, u64 address, void *to, size_t size)
+/* A copy of no bytes still checks that the task's page tables are the ones loaded. */
+static __always_inline bool open_window(struct sp_walk *walk, unsigned long address)
 {
-	const struct vm_area_struct *vma = NULL;
+	const struct vm_area_struct *vma = vma_lookup(task_walk(walk)->mm, address);
 
-	if (address - walk->window.start >= walk->window.size) {
-		vma = vma_lookup(task_walk(walk)->mm, address);
-		if (!vma || (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)))
-			return STACKPROF_END_UNREADABLE;
-	}
-	if (copy_from_user_nofault(to, (const void __user *)(unsigned long)address, size)) {
-		/* A present page faults too if it was aged, or just after a task switch. */
-		walk->ops = &by_vma_and_page;
-		return read_by_page(walk, address, to, size);
-	}
-
-	if (vma) {
+	if (!vma || (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)))
+		return false;
+	if (!copy_from_user_nofault(&walk->window, (const void __user *)address, 0)) {
 		walk->window.start = vma->vm_start;
 		walk->window.size = vma->vm_end - vma->vm_start;
 	}
-	return 0;
+	return true;
+}
+
+static enum stackprof_end read_by_vma(struct sp_walk *walk, u64 address, void *to, size_t size)
+{
+	if (address - walk->window.start >= walk->window.size && !open_window(walk, address))
+		return STACKPROF_END_UNREADABLE;
+	if (!copy_from_user_nofault(to, (const void __user *)(unsigned long)address, size))
+		return 0;
+
+	/* A present page faults too if it was aged, or just after a task switch. */
+	walk->ops = &by_vma_and_page;
+	return read_by_page(walk, address, to, size);
 }
 
 static const struct sp_walk_ops by_vma = { find_by_vma, read_by_vma, read_code };
@@ -160,6 +161,8 @@ static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 	walk->window.size = 0;
 
 	pagefault_disable();
+	if (user->locked)
+		open_window(walk, walk->regs.r[walk->abi->sp]);
 	sample->user_end = sp_walk_user(walk);
 	sample->nr_user = walk->nr_frames;
 	if (unlikely(walk->handover || sp_spill_mode == SP_SPILL_ALL))

@@ -155,7 +155,6 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 	const bool use_cache = walk->cache && walk->unwinder <= STACKPROF_UNWINDER_TABLE &&
 			       walk->abi->word == sizeof(long) && !walk->ops->evaluate;
 	enum stackprof_end end = STACKPROF_END_ROOT;
-	unsigned long word;
 
 	walk->nr_frames = 0;
 	walk->handover = SP_HANDOVER_NONE;
@@ -166,10 +165,6 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 	walk->unsure = false;
 	walk->sp_is_low = false;
 	walk->nr_mappings = 0;
-
-	/* The first read lets the owner set the window, which the cache needs. */
-	if (use_cache && !walk->window.size)
-		walk->ops->read(walk, sp_stack_pointer(walk) & -sizeof(word), &word, sizeof(word));
 
 	do {
 		if (use_cache && !walk->sp_is_low && sp_steps_by_cache(walk))

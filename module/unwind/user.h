@@ -34,16 +34,11 @@ struct sp_mapping {
 
 /* A rule of the everyday kind, by return address. See user_fast.c. */
 struct sp_cached_rule {
-	u64 frame;
-	s32 cfa_offset;
-	s16 ra;
-	union {
-		struct {
-			s8 fp;
-			s8 aux;
-		};
-		u16 saves;
-	};
+	u64 key;
+	u32 ra_offset;
+	s16 sp;
+	s8 fp;
+	s8 aux;
 };
 
 #define SP_RULE_CACHE_BITS	12

@@ -6,34 +6,49 @@
  * that needs no call to apply. At anything else the loop leaves the walk at that
  * frame, for the general code.
  *
- * In a cached rule, ra is relative to the caller's sp, and fp and aux to ra,
- * with 0 for "untouched". An exact pc is looked up as the return address one
- * byte after it, which has the same rule.
+ * A cached rule says how far from sp or fp the return address lies. The caller's
+ * sp, fp and aux are relative to that place, with 0 for "untouched". An exact pc
+ * is looked up as the return address one byte after it, which has the same rule.
  */
 #include "module/unwind/user_step.h"
 
-/* In cfa_offset, whose low bits are otherwise clear. */
-#define FROM_FP	1
-#define ROOT	2
+/* A rule's key is its frame, with one of these flipped unless the CFA is from sp. */
+#define FROM_FP	BIT_ULL(63)
+#define ROOT	BIT_ULL(62)
 
 #define NOT_SAVED	(~0UL)
+/* Adding this to a user address cannot wrap. */
+#define MAX_RA_OFFSET	(1 << 24)
 
-/* Addresses on the stack are relative to the start of the window; fp is as it was found. */
+/*
+ * Places on the stack include the window's @bias, and lie from @bottom to @top; @fp
+ * is as it was found. The mapping's return addresses start at @code, as @first_frame.
+ * @fp_at and @aux_at account for the frames up to @tracked.
+ */
 struct position {
-	unsigned long pc;
+	u64 frame;
 	unsigned long sp;
 	unsigned long fp;
 	unsigned long fp_at;
 	unsigned long aux_at;
 	u64 *out;
+	u64 *tracked;
 	u64 *limit;
+	unsigned long bottom;
+	unsigned long top;
+	unsigned long bias;
+	unsigned long pc_mask;
+	unsigned long code;
+	unsigned long code_size;
+	u64 first_frame;
 };
 
 enum stop {
 	STOP_ROOT,
+	STOP_REFUSED,
+	/* From here on, the walk can go on by the cache. */
 	STOP_LEFT_MAPPING,
-	STOP_NOT_CACHED,
-	STOP_OTHER,
+	STOP_OTHER_KIND,
 };
 
 static struct sp_cached_rule *cache_slot(struct sp_rule_cache *cache, u64 frame)
@@ -56,21 +71,24 @@ static bool pack_slot(const struct stackprof_rule *rule, unsigned int slot, s8 *
 static bool pack(const struct sp_abi *abi, const struct stackprof_rule *rule,
 		 struct sp_cached_rule *packed)
 {
-	s64 ra = (s64)rule->saved[STACKPROF_SLOT_RA] + abi->cfa_above_sp;
-	s64 to_sp = (s64)rule->cfa_offset - abi->cfa_above_sp;
+	const s64 ra = (s64)rule->cfa_offset + rule->saved[STACKPROF_SLOT_RA];
+	const s64 sp = -(s64)rule->saved[STACKPROF_SLOT_RA] - abi->cfa_above_sp;
 
 	if (rule->kind != STACKPROF_RULE_CFA ||
 	    rule->where[STACKPROF_SLOT_RA] != STACKPROF_WHERE_CFA ||
-	    to_sp <= 0 || ((to_sp | ra) & (sizeof(long) - 1)) || ra != (s16)ra)
+	    ((ra | sp) & (sizeof(long) - 1)) || ra > MAX_RA_OFFSET || sp != (s16)sp)
+		return false;
+	/* So that no step goes down the stack, or reads below it. */
+	if (ra < 0 || ra + sp <= 0)
 		return false;
 
 	if (rule->cfa_reg == abi->slot_reg[STACKPROF_SLOT_FP])
-		to_sp |= FROM_FP;
+		packed->key ^= FROM_FP;
 	else if (rule->cfa_reg != abi->sp)
 		return false;
 
-	packed->cfa_offset = (s32)to_sp;
-	packed->ra = (s16)ra;
+	packed->ra_offset = (u32)ra;
+	packed->sp = (s16)sp;
 	return pack_slot(rule, STACKPROF_SLOT_FP, &packed->fp) &&
 	       pack_slot(rule, STACKPROF_SLOT_AUX, &packed->aux);
 }
@@ -78,109 +96,201 @@ static bool pack(const struct sp_abi *abi, const struct stackprof_rule *rule,
 static bool cache_rule(struct sp_walk *walk, const struct sp_mapping *mapping, u64 pc)
 {
 	const struct stackprof_rule *rule = sp_rule_at(mapping, pc - 1);
-	struct sp_cached_rule packed = { .frame = pc + mapping->bias, .cfa_offset = ROOT };
+	struct sp_cached_rule packed = { .key = pc + mapping->bias };
 
 	if (rule->flags & (STACKPROF_RULE_PLANTED | STACKPROF_RULE_CLONE))
 		return false;
-	if (rule->kind != STACKPROF_RULE_ROOT && !pack(walk->abi, rule, &packed))
+	if (rule->kind == STACKPROF_RULE_ROOT)
+		packed.key ^= ROOT;
+	else if (!pack(walk->abi, rule, &packed))
 		return false;
-	*cache_slot(walk->cache, packed.frame) = packed;
+	*cache_slot(walk->cache, packed.key) = packed;
 	return true;
 }
 
-/* On its own, so that all it uses stays in registers. */
-static sp_noinline enum stop run(const struct sp_walk *walk, const struct sp_mapping *mapping,
-				 struct position *at)
+/*
+ * Few frames need fp or aux, so steps from sp do not track them. This goes back over
+ * those steps for the latest saves. It must come before the cache changes.
+ */
+static __always_inline void catch_up(struct position *at, struct sp_rule_cache *cache)
 {
-	const unsigned long base = walk->window.start + walk->window.bias;
-	const unsigned long span = walk->window.size - sizeof(long);
-	const unsigned long code = mapping->start + 1;
-	unsigned long pc = at->pc, sp = at->sp, fp_at = at->fp_at, aux_at = at->aux_at;
-	struct sp_rule_cache *const cache = walk->cache;
-	enum stop stop = STOP_OTHER;
-	u64 *out = at->out;
+	bool has_fp = false, has_aux = false;
+	const u64 *frame = at->out;
+	unsigned long sp = at->sp;
 
-	if (!sp_window_open(base, walk->window.size))
+	while (frame != at->tracked && !(has_fp && has_aux)) {
+		const struct sp_cached_rule *rule = cache_slot(cache, *--frame);
+		const unsigned long ra_at = sp - rule->sp;
+
+		if (rule->fp && !has_fp) {
+			at->fp_at = ra_at + rule->fp;
+			has_fp = true;
+		}
+		if (rule->aux && !has_aux) {
+			at->aux_at = ra_at + rule->aux;
+			has_aux = true;
+		}
+		sp = ra_at - rule->ra_offset;
+	}
+	at->tracked = at->out;
+}
+
+/* Where a rule from fp has the return address, or a place above the top. */
+static __always_inline unsigned long ra_by_fp(struct position *at, const struct sp_cached_rule *rule)
+{
+	unsigned long fp = at->fp, ra_at;
+
+	if (at->fp_at - at->bottom <= at->top - at->bottom)
+		sp_window_load(fp, at->fp_at, fail);
+	else if (at->fp_at != NOT_SAVED)
+		goto fail;
+	ra_at = fp + at->bias + rule->ra_offset;
+	if (ra_at >= at->sp && ra_at + rule->sp > at->sp && !(ra_at & (sizeof(long) - 1)))
+		return ra_at;
+fail:
+	return NOT_SAVED;
+}
+
+/* Writes the frame, and moves to its caller. Returns false at the end of the mapping or room. */
+static __always_inline bool advance(struct position *at, const struct sp_cached_rule *rule,
+				    unsigned long ra_at, unsigned long ra, enum stop *stop)
+{
+	const unsigned long into = (ra & at->pc_mask) - at->code;
+
+	*at->out++ = at->frame;
+	at->sp = ra_at + rule->sp;
+	at->frame = at->first_frame + into;
+	if (unlikely(into >= at->code_size)) {
+		*stop = STOP_LEFT_MAPPING;
+		return false;
+	}
+	return likely(at->out != at->limit);
+}
+
+/* Each loop is on its own, and has a copy of the position, so that all stays in registers. */
+static sp_noinline enum stop run_by_sp(struct position *position, struct sp_rule_cache *cache)
+{
+	const struct sp_cached_rule *rule;
+	struct position at = *position;
+	enum stop stop = STOP_REFUSED;
+	unsigned long ra_at, ra;
+
+	if (!sp_window_open(at.bottom, at.top - at.bottom + sizeof(long)))
 		return stop;
-
 	do {
-		const u64 frame = pc + mapping->bias;
-		const struct sp_cached_rule *rule = cache_slot(cache, frame);
-		unsigned long next_sp = rule->cfa_offset, ra_at, word;
-
-		if (unlikely(rule->frame != frame)) {
-			stop = STOP_NOT_CACHED;
+		rule = cache_slot(cache, at.frame);
+		if (unlikely(rule->key != at.frame)) {
+			stop = STOP_OTHER_KIND;
 			break;
 		}
-
-		if (likely(!(next_sp & (FROM_FP | ROOT)))) {
-			next_sp += sp;
-		} else {
-			if (next_sp == ROOT) {
-				*out++ = frame;
-				stop = STOP_ROOT;
-				break;
-			}
-			word = at->fp;
-			if (fp_at <= span)
-				sp_window_load(word, base + fp_at, out);
-			else if (fp_at != NOT_SAVED)
-				break;
-			next_sp += word - walk->window.start - FROM_FP;
-			if ((long)next_sp <= (long)sp || (next_sp & (sizeof(long) - 1)))
-				break;
-		}
-
-		ra_at = next_sp + rule->ra;
-		if (unlikely(ra_at > span))
+		ra_at = at.sp + rule->ra_offset;
+		if (unlikely(ra_at > at.top))
 			break;
-		sp_window_load(word, base + ra_at, out);
-		*out++ = frame;
-		pc = word & walk->pc_mask;
-		sp = next_sp;
-		if (rule->saves) {
-			fp_at = rule->fp ? ra_at + rule->fp : fp_at;
-			aux_at = rule->aux ? ra_at + rule->aux : aux_at;
-		}
-
-		if (unlikely(pc - code >= mapping->size)) {
-			stop = STOP_LEFT_MAPPING;
-			break;
-		}
-	} while (out != at->limit);
+		sp_window_load(ra, ra_at, out);
+	} while (advance(&at, rule, ra_at, ra, &stop));
 out:
 	sp_window_close();
 
-	at->pc = pc;
-	at->sp = sp;
-	at->fp_at = fp_at;
-	at->aux_at = aux_at;
-	at->out = out;
+	position->frame = at.frame;
+	position->sp = at.sp;
+	position->out = at.out;
 	return stop;
+}
+
+static sp_noinline enum stop run_by_fp(struct position *position, struct sp_rule_cache *cache)
+{
+	const struct sp_cached_rule *rule;
+	struct position at = *position;
+	enum stop stop = STOP_REFUSED;
+	unsigned long ra_at, ra;
+
+	catch_up(&at, cache);
+	if (!sp_window_open(at.bottom, at.top - at.bottom + sizeof(long)))
+		return stop;
+	do {
+		rule = cache_slot(cache, at.frame);
+		if (rule->key != (at.frame ^ FROM_FP)) {
+			stop = STOP_OTHER_KIND;
+			break;
+		}
+		ra_at = ra_by_fp(&at, rule);
+		if (unlikely(ra_at > at.top))
+			break;
+		sp_window_load(ra, ra_at, out);
+		if (rule->fp)
+			at.fp_at = ra_at + rule->fp;
+		if (rule->aux)
+			at.aux_at = ra_at + rule->aux;
+	} while (advance(&at, rule, ra_at, ra, &stop));
+out:
+	sp_window_close();
+
+	position->frame = at.frame;
+	position->sp = at.sp;
+	position->fp_at = at.fp_at;
+	position->aux_at = at.aux_at;
+	position->out = at.out;
+	position->tracked = at.out;
+	return stop;
+}
+
+static unsigned long pc_of(const struct position *at)
+{
+	return at->frame - at->first_frame + at->code;
+}
+
+static const struct sp_mapping *enter_mapping(struct sp_walk *walk, struct position *at)
+{
+	const unsigned long pc = pc_of(at);
+	const struct sp_mapping *mapping = sp_walk_mapping(walk, pc - 1);
+
+	if (!mapping || !mapping->table)
+		return NULL;
+	at->code = mapping->start + 1;
+	at->code_size = mapping->size;
+	at->first_frame = at->code + mapping->bias;
+	at->frame = pc + mapping->bias;
+	return mapping;
+}
+
+static enum stop run(struct sp_walk *walk, const struct sp_mapping *mapping, struct position *at)
+{
+	const u64 kind = cache_slot(walk->cache, at->frame)->key ^ at->frame;
+
+	if (likely(!kind))
+		return run_by_sp(at, walk->cache);
+	if (kind == FROM_FP)
+		return run_by_fp(at, walk->cache);
+	if (kind == ROOT) {
+		*at->out++ = at->frame;
+		return STOP_ROOT;
+	}
+	catch_up(at, walk->cache);
+	return cache_rule(walk, mapping, pc_of(at)) ? STOP_OTHER_KIND : STOP_REFUSED;
 }
 
 static unsigned long enter_slot(const struct sp_walk *walk, unsigned int slot)
 {
-	return walk->saved_at[slot] ? walk->saved_at[slot] - walk->window.start : NOT_SAVED;
+	return walk->saved_at[slot] ? walk->saved_at[slot] + walk->window.bias : NOT_SAVED;
 }
 
-static void leave_slot(struct sp_walk *walk, unsigned int slot, unsigned long saved_at)
+static void leave_slot(struct sp_walk *walk, unsigned int slot, unsigned long place)
 {
-	if (saved_at == NOT_SAVED)
+	if (place == NOT_SAVED)
 		return;
-	walk->saved_at[slot] = (unsigned long)walk->window.start + saved_at;
+	walk->saved_at[slot] = place - (unsigned long)walk->window.bias;
 	walk->regs.valid &= ~sp_reg_bit(walk->abi->slot_reg[slot]);
 }
 
 static void leave(struct sp_walk *walk, const struct position *at, u32 nr_steps)
 {
-	const unsigned long sp = walk->window.start + at->sp;
+	const unsigned long sp = at->sp - at->bias;
 	u32 kept;
 
 	leave_slot(walk, STACKPROF_SLOT_FP, at->fp_at);
 	leave_slot(walk, STACKPROF_SLOT_AUX, at->aux_at);
 	kept = nr_steps == 1 ? sp_untouched_regs(walk, sp) : 0;
-	sp_walk_enter(walk, at->pc, sp, STACKPROF_BY_TABLE);
+	sp_walk_enter(walk, pc_of(at), sp, STACKPROF_BY_TABLE);
 	walk->regs.valid |= kept;
 }
 
@@ -190,34 +300,38 @@ bool sp_steps_by_cache(struct sp_walk *walk)
 	const bool exact = walk->flags & STACKPROF_FRAME_EXACT;
 	u64 *const first = walk->frames + walk->nr_frames;
 	struct position at = {
-		.pc = walk->regs.pc + exact,
-		.sp = sp_stack_pointer(walk) - walk->window.start,
+		.frame = walk->regs.pc + exact,
+		.sp = sp_stack_pointer(walk) + walk->window.bias,
 		.fp = walk->regs.valid & sp_reg_bit(fp_reg) ? walk->regs.r[fp_reg] : 0,
 		.fp_at = enter_slot(walk, STACKPROF_SLOT_FP),
 		.aux_at = enter_slot(walk, STACKPROF_SLOT_AUX),
 		.out = first,
+		.tracked = first,
 		.limit = walk->frames + walk->max_frames,
+		.bottom = walk->window.start + walk->window.bias,
+		.top = walk->window.start + walk->window.bias + walk->window.size - sizeof(long),
+		.bias = walk->window.bias,
+		.pc_mask = walk->pc_mask,
 	};
 	const struct sp_mapping *mapping = NULL;
 	enum stop stop = STOP_LEFT_MAPPING;
 
-	if (walk->window.size < sizeof(long) || at.sp >= walk->window.size ||
-	    ((at.sp | walk->window.start | walk->saved_at[STACKPROF_SLOT_FP]) & (sizeof(long) - 1)))
+	if (walk->window.size < sizeof(long) || at.sp - at.bottom >= walk->window.size ||
+	    ((at.sp | at.bias | walk->saved_at[STACKPROF_SLOT_FP]) & (sizeof(long) - 1)))
 		return false;
 
-	while (at.out != at.limit) {
-		if (stop == STOP_LEFT_MAPPING) {
-			mapping = sp_walk_mapping(walk, at.pc - 1);
-			if (!mapping || !mapping->table)
-				break;
-		} else if (stop != STOP_NOT_CACHED || !cache_rule(walk, mapping, at.pc)) {
+	while (at.out != at.limit && stop >= STOP_LEFT_MAPPING) {
+		if (stop == STOP_LEFT_MAPPING)
+			mapping = enter_mapping(walk, &at);
+		if (!mapping)
 			break;
-		}
 		stop = run(walk, mapping, &at);
 	}
 	if (at.out == first)
 		return false;
 
+	if (stop != STOP_ROOT)
+		catch_up(&at, walk->cache);
 	/* The first frame was found by whatever step came before. */
 	*first = stackprof_frame(*first - exact, walk->flags);
 	walk->nr_frames += at.out - first;

@@ -2,28 +2,32 @@
 /* Checked access to the mappings, stack and registers of a walk. */
 #include "module/unwind/user_step.h"
 
-const struct sp_mapping *sp_walk_mapping(struct sp_walk *walk, u64 address)
+static sp_noinline const struct sp_mapping *learn_mapping(struct sp_walk *walk, u64 address)
 {
-	struct sp_mapping found, *mapping;
-	enum sp_lookup lookup;
-	unsigned int i;
+	struct sp_mapping *slot = &walk->mappings[walk->nr_mappings % SP_WALK_MAPPINGS];
+	const enum sp_lookup lookup = walk->ops->find_mapping(walk, address, slot);
 
-	for (i = 0; i < sp_known_mappings(walk); i++)
-		if (sp_contains(&walk->mappings[i], address))
-			return &walk->mappings[i];
-
-	lookup = walk->ops->find_mapping(walk, address, &found);
 	if (lookup != SP_LOOKUP_FOUND) {
+		slot->size = 0;
 		walk->unsure |= lookup == SP_LOOKUP_UNKNOWN;
 		return NULL;
 	}
 
-	found.bias = 0;
-	if (found.object)
-		found.bias = stackprof_object_frame(found.object, found.offset, 0) - found.start;
-	mapping = &walk->mappings[walk->nr_mappings++ % SP_WALK_MAPPINGS];
-	*mapping = found;
-	return mapping;
+	slot->bias = 0;
+	if (slot->object)
+		slot->bias = stackprof_object_frame(slot->object, slot->offset, 0) - slot->start;
+	walk->nr_mappings++;
+	return slot;
+}
+
+const struct sp_mapping *sp_walk_mapping(struct sp_walk *walk, u64 address)
+{
+	const struct sp_mapping *mapping = walk->mappings;
+
+	for (; mapping != walk->mappings + sp_known_mappings(walk); mapping++)
+		if (sp_contains(mapping, address))
+			return mapping;
+	return learn_mapping(walk, address);
 }
 
 static bool load_from_window(const struct sp_walk *walk, u64 address, u64 *word)
