@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <kbuffer.h>
 
 #include "selftests/unit/traces/forge.h"
 
@@ -129,6 +130,54 @@ static void pages_merge_by_time(void)
 	expect_seen("task:78:0@10//3 task:78:7@20//4 task:78:2@30//3,4,5,6,7,8,9,a ", 0);
 }
 
+static void forge_header(GString *events, u32 type, u32 delta, u32 second_word)
+{
+	forge_number(events, machine, machine->big_endian ? type << 27 | delta : delta << 5 | type,
+		     4);
+	forge_number(events, machine, second_word, 4);
+}
+
+/* Samples among discarded events and both kinds of time stamp. */
+static GString *mixed_page(GRand *random)
+{
+	g_autoptr(GString) sample = sample_of(0, 2, 1, 0);
+	g_autoptr(GString) events = g_string_new(NULL);
+	GString *page = g_string_new(NULL);
+
+	while (events->len + 2 * sample->len < FORGED_PAGE_BYTES) {
+		const u32 type = g_rand_int_range(random, KBUFFER_TYPE_PADDING, 32);
+
+		forge_header(events, type, g_rand_int(random) >> 5 | 1,
+			     type == KBUFFER_TYPE_PADDING ? 4 : g_rand_int(random));
+		forge_header(events, 0, g_rand_int(random) >> 5, sample->len + 4);
+		g_string_append_len(events, sample->str, (gssize)sample->len);
+	}
+	forge_number(page, machine, g_rand_int(random), 8);
+	forge_number(page, machine, events->len, machine->word);
+	g_string_append_len(page, events->str, (gssize)events->len);
+	return g_string_set_size(page, FORGED_PAGE_BYTES);
+}
+
+static void times_agree_with_libtraceevent(void)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	g_autoptr(GString) page = mixed_page(random);
+	g_autoptr(GString) expected = g_string_new(NULL);
+	const struct cpu_pages pages = { 0, page->len, (u8 *)page->str };
+	struct kbuffer *peer = tep_kbuffer(tep);
+	unsigned long long time;
+
+	kbuffer_load_subbuffer(peer, page->str);
+	for (void *at = kbuffer_read_event(peer, &time); at; at = kbuffer_next_event(peer, &time))
+		g_string_append_printf(expected, "task:78:0@%llu//3 ", time);
+	kbuffer_free(peer);
+
+	assert_int_equal(pages_empty_damaged(tep, &pages), 0);
+	assert_true(pages_decode(decoder, tep, &pages, 1));
+	assert_true(expected->len > 100);
+	expect_seen(expected->str, 0);
+}
+
 static void damaged_pages_are_never_overrun(void)
 {
 	g_autoptr(GString) sound = g_string_new(NULL);
@@ -174,6 +223,7 @@ int main(void)
 		CASE(a_sample_with_a_hole_is_dropped),
 		CASE(damaged_events_are_counted),
 		CASE(pages_merge_by_time),
+		CASE(times_agree_with_libtraceevent),
 		CASE(damaged_pages_are_never_overrun),
 	};
 

@@ -7,6 +7,8 @@
 #define IN_OBJECT	BIT_ULL(32)
 #define IN_KERNEL	BIT_ULL(33)
 
+#define FRAMES_A_STEP	8
+
 struct known_thread {
 	struct thread thread;
 	char raw_comm[STACKPROF_COMM_LEN];
@@ -116,7 +118,8 @@ static const struct frame **start_part(struct catalog *catalog, struct named_par
 	return frames;
 }
 
-static struct known_stack *new_stack(struct catalog *catalog, const struct sample *sample)
+static __attribute_noinline__ struct known_stack *new_stack(struct catalog *catalog,
+							    const struct sample *sample)
 {
 	size_t depth = sample->kernel.nr_frames + sample->user.nr_frames;
 	struct known_stack *known = arena_alloc(&catalog->arena,
@@ -150,12 +153,20 @@ static struct known_stack *new_stack(struct catalog *catalog, const struct sampl
 	return known;
 }
 
-static u64 hash_part(u64 hash, const struct stack_part *part)
+/* Frames differ in their low bits, so the halves need to be swapped only once in a while. */
+static inline u64 hash_part(u64 hash, const struct stack_part *part)
 {
-	hash = hash_step(hash, (u64)part->nr_frames << 8 | part->end);
+	const u64 *frame = part->frames, *const end = frame + part->nr_frames;
+
+	hash += (u64)part->nr_frames << 8 | part->end;
+	for (; end - frame >= FRAMES_A_STEP; frame += FRAMES_A_STEP) {
 #pragma GCC unroll 8
-	for (size_t i = 0; i < part->nr_frames; i++)
-		hash = hash_step(hash, part->frames[i]);
+		for (size_t i = 0; i < FRAMES_A_STEP - 1; i++)
+			hash = (hash + frame[i]) * HASH_MULTIPLIER;
+		hash = hash_step(hash, frame[FRAMES_A_STEP - 1]);
+	}
+	while (frame != end)
+		hash = hash_step(hash, *frame++);
 	return hash;
 }
 

@@ -157,8 +157,8 @@ static bool deliver(struct event_decoder *decoder, struct sample *sample, const 
 	return decoder->handlers.sample(decoder->handlers.context, sample, seq);
 }
 
-static bool decode_sample(struct event_decoder *decoder, const struct event *event, u32 cpu,
-			  u64 time)
+static __always_inline bool decode_sample(struct event_decoder *decoder, const struct event *event,
+					  u32 cpu, u64 time)
 {
 	const struct layout *at = &decoder->layout;
 	const u32 seq = number(event, at->seq, 4);
@@ -271,6 +271,11 @@ bool events_decode(struct event_decoder *decoder, u32 cpu, u64 time, const void 
 	if (size < sizeof(u16) || cpu >= EVENT_MAX_CPUS)
 		return damaged(decoder);
 	type = (int)number(&event, 0, sizeof(u16));
+	/* The everyday case gets a copy of the code that is compiled for it. */
+	if (likely(type == decoder->type[SAMPLE] && !event.swap &&
+		   size >= decoder->least_size[SAMPLE]))
+		return decode_sample(decoder, &(struct event){ data, size, false }, cpu, time);
+
 	while (id < NR_EVENTS && decoder->type[id] != type)
 		id++;
 	if (id < NR_EVENTS && size < decoder->least_size[id])

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -140,6 +141,8 @@ bool live_start(struct live *live, struct metadata *metadata, GError **error)
 	const int cpu = rings_only_cpu(live->rings);
 	struct request request = *live->request;
 
+	/* Buffers would fill few of the bytes that a huge page clears. COMMAND is forked already. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	if (cpu >= 0)
 		request.cpus = g_array_append_val(one_cpu, cpu);
 	if (!request_start(&request, live->control, &live->settings, error))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
 #include <kbuffer.h>
 
 #include "lib/stream/pages.h"
@@ -11,96 +12,150 @@
 /* An event starts with a word, of which five bits are its type or its length in words. */
 #define WORD			sizeof(u32)
 #define TYPE_BITS		5
+#define DELTA_BITS		27
 
+/* Reads the events of one CPU. kbuffer_next_event() costs as much as all else we do to one. */
 struct cursor {
 	const struct cpu_pages *pages;
-	struct kbuffer *kbuffer;
 	size_t next_page;
-	void *event;
-	unsigned long long time;
+	const u8 *at;
+	const u8 *end;
+	const u8 *event;
+	size_t size;
+	u64 time;
 };
 
-static u64 read_number(struct tep_handle *tep, const u8 *at, int size)
-{
-	u64 aligned = 0;
+struct page_format {
+	size_t size;
+	int long_size;
+	bool big_endian;
+};
 
-	memcpy(&aligned, at, size);
-	return tep_read_number(tep, &aligned, size);
+static struct page_format format_of(struct tep_handle *tep)
+{
+	return (struct page_format){ tep_get_sub_buffer_size(tep), tep_get_long_size(tep),
+				     tep_is_file_bigendian(tep) };
 }
 
-/* The bytes that the event at @at takes up, or 0 if it does not fit in @room. */
-static u64 event_length(struct tep_handle *tep, const u8 *at, u64 room)
+static inline u64 read_number(const struct page_format *format, const u8 *at, size_t size)
 {
-	u64 length;
+	u32 word;
+	u64 wide;
+
+	if (size == WORD) {
+		memcpy(&word, at, sizeof(word));
+		return format->big_endian ? be32toh(word) : le32toh(word);
+	}
+	memcpy(&wide, at, sizeof(wide));
+	return format->big_endian ? be64toh(wide) : le64toh(wide);
+}
+
+struct header {
 	u32 type;
+	u32 delta;
+	u64 second_word;
+	u64 length;
+};
 
-	/* No event is shorter. */
-	if (room < 2 * WORD)
-		return 0;
-	type = read_number(tep, at, WORD);
-	type = tep_is_file_bigendian(tep) ? type >> (32 - TYPE_BITS) : type & (BIT(TYPE_BITS) - 1);
+/* No event is shorter than the two words that this reads. */
+static inline struct header read_header(const struct page_format *format, const u8 *at)
+{
+	const u32 word = read_number(format, at, WORD);
+	struct header header = {
+		.type = format->big_endian ? word >> DELTA_BITS : word & (BIT(TYPE_BITS) - 1),
+		.delta = format->big_endian ? word & (BIT(DELTA_BITS) - 1) : word >> TYPE_BITS,
+		.second_word = read_number(format, at + WORD, WORD),
+	};
 
-	if (!type || type == KBUFFER_TYPE_PADDING)
-		length = WORD + read_number(tep, at + WORD, WORD);
-	else if (type > KBUFFER_TYPE_PADDING)
-		length = 2 * WORD;
+	if (!header.type || header.type == KBUFFER_TYPE_PADDING)
+		header.length = WORD + header.second_word;
+	else if (header.type > KBUFFER_TYPE_PADDING)
+		header.length = 2 * WORD;
 	else
-		length = WORD + type * WORD;
-	return length >= 2 * WORD && length <= room && !(length % WORD) ? length : 0;
+		header.length = WORD + header.type * WORD;
+	return header;
 }
 
-static bool is_sound(struct tep_handle *tep, const u8 *page, size_t page_size)
+static bool is_sound(const struct page_format *format, const u8 *page)
 {
-	const int long_size = tep_get_long_size(tep);
-	const u64 commit = read_number(tep, page + TIME_STAMP_BYTES, long_size);
-	u64 at = TIME_STAMP_BYTES + long_size, length = 1;
+	const u64 commit = read_number(format, page + TIME_STAMP_BYTES, format->long_size);
+	u64 at = TIME_STAMP_BYTES + format->long_size, length;
 	const u64 end = at + (commit & LENGTH_MASK);
 
-	if (end + (commit & MISSED_COUNT_FOLLOWS ? long_size : 0) > page_size)
+	if (end + (commit & MISSED_COUNT_FOLLOWS ? format->long_size : 0) > format->size)
 		return false;
-	for (; at < end && length; at += length)
-		length = event_length(tep, page + at, end - at);
-	return length;
+	for (; at + 2 * WORD <= end; at += length) {
+		length = read_header(format, page + at).length;
+		if (length < 2 * WORD || length % WORD)
+			return false;
+	}
+	return at == end;
 }
 
 size_t pages_empty_damaged(struct tep_handle *tep, const struct cpu_pages *pages)
 {
-	const size_t page_size = tep_get_sub_buffer_size(tep);
+	const struct page_format format = format_of(tep);
 	size_t damaged = 0;
 
-	for (size_t at = 0; pages->size - at >= page_size; at += page_size) {
-		if (is_sound(tep, pages->data + at, page_size))
+	for (size_t at = 0; pages->size - at >= format.size; at += format.size) {
+		if (is_sound(&format, pages->data + at))
 			continue;
-		memset(pages->data + at, 0, page_size);
+		memset(pages->data + at, 0, format.size);
 		damaged++;
 	}
 	return damaged;
 }
 
-static bool next_page(struct cursor *cursor, size_t page_size)
+static bool next_page(struct cursor *cursor, const struct page_format *format)
 {
-	while (!cursor->event && cursor->pages->size - cursor->next_page >= page_size) {
-		kbuffer_load_subbuffer(cursor->kbuffer, cursor->pages->data + cursor->next_page);
-		cursor->next_page += page_size;
-		cursor->event = kbuffer_read_event(cursor->kbuffer, &cursor->time);
-	}
-	return cursor->event;
+	const u8 *page;
+	u64 commit;
+
+	if (cursor->pages->size - cursor->next_page < format->size)
+		return false;
+	page = cursor->pages->data + cursor->next_page;
+	commit = read_number(format, page + TIME_STAMP_BYTES, format->long_size);
+	cursor->next_page += format->size;
+	cursor->time = read_number(format, page, TIME_STAMP_BYTES);
+	cursor->at = page + TIME_STAMP_BYTES + format->long_size;
+	cursor->end = cursor->at + (commit & LENGTH_MASK);
+	return true;
+}
+
+static inline bool next_event(struct cursor *cursor, const struct page_format *format)
+{
+	struct header header;
+
+	do {
+		while (cursor->at >= cursor->end)
+			if (!next_page(cursor, format))
+				return false;
+		header = read_header(format, cursor->at);
+		cursor->at += header.length;
+
+		if (header.type == KBUFFER_TYPE_TIME_STAMP)
+			cursor->time = 0;
+		if (header.type > KBUFFER_TYPE_PADDING)
+			cursor->time += header.second_word << DELTA_BITS;
+		cursor->time += header.delta;
+	} while (header.type >= KBUFFER_TYPE_PADDING);
+
+	cursor->size = header.length - (header.type ? WORD : 2 * WORD);
+	cursor->event = cursor->at - cursor->size;
+	return true;
 }
 
 bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
 		  const struct cpu_pages *pages, size_t nr_cpus)
 {
-	struct cursor *cursors = g_new0(struct cursor, nr_cpus);
-	const size_t page_size = tep_get_sub_buffer_size(tep);
+	g_autofree struct cursor *cursors = g_new0(struct cursor, nr_cpus);
+	const struct page_format format = format_of(tep);
 	size_t nr_live = 0;
-	bool more = true;
 
 	for (size_t i = 0; i < nr_cpus; i++) {
-		cursors[nr_live] = (struct cursor){ &pages[i], tep_kbuffer(tep) };
-		if (next_page(&cursors[nr_live], page_size))
+		cursors[nr_live] = (struct cursor){ &pages[i] };
+		if (next_event(&cursors[nr_live], &format))
 			nr_live++;
-		else
-			kbuffer_free(cursors[nr_live].kbuffer);
 	}
 
 	while (nr_live) {
@@ -110,14 +165,11 @@ bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
 			if (cursors[i].time < first->time)
 				first = &cursors[i];
 
-		more = more && events_decode(decoder, first->pages->cpu, first->time, first->event,
-					     kbuffer_event_size(first->kbuffer));
-		first->event = kbuffer_next_event(first->kbuffer, &first->time);
-		if (!more || (!first->event && !next_page(first, page_size))) {
-			kbuffer_free(first->kbuffer);
+		if (!events_decode(decoder, first->pages->cpu, first->time, first->event,
+				   first->size))
+			return false;
+		if (!next_event(first, &format))
 			*first = cursors[--nr_live];
-		}
 	}
-	g_free(cursors);
-	return more;
+	return true;
 }
