@@ -1,8 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Guest instructions a sample, until the recorder exits and less its start-up: stackprof on
-# a program without frame pointers, beside perf on one with them and in its DWARF mode.
+# a program without frame pointers, beside perf and bcc on one with them, and perf's DWARF mode.
 set -eu
 
-cd "$(dirname "$0")/../.."
-ICOUNT=1 TIMEOUT=3000 selftests/vm/run "$(cat selftests/bench/cost_guest.sh)"
+cd "$(dirname "$0")"
+for arch in ${STACKPROF_BENCH_ARCHS:-x86_64 arm64}; do
+	ARCH=$arch ICOUNT=1 TIMEOUT=3000 STACKPROF_BENCH_KERNEL=$(../vm/fetch kernel "$arch" 6.1) \
+		../vm/run "$(cat clock.sh cost_guest.sh)"
+done

@@ -1,16 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The guest's half of cost_bench.sh. One instruction takes one nanosecond here.
+# The guest's half of cost_bench.sh, after clock.sh.
 set -eu
 
 RATE=${STACKPROF_BENCH_RATE:-9999}
 ROUNDS=${STACKPROF_BENCH_ROUNDS:-2000}
 # Enough for the recorder to do all that it does only once, such as reading symbols.
 FEW_ROUNDS=10
-
-# The clock leaps while the CPU is idle, so this goes by the time that tasks have run.
-# shellcheck disable=SC2016
-CLOCK='while read -r cpu _ _ _ _ _ _ now _ && [ "$cpu" != cpu0 ]; do :; done </proc/schedstat'
 
 # instructions PROGRAM FRAMES ROUNDS [RECORDER...]: from the program's start to the last exit.
 instructions() {
@@ -22,11 +18,33 @@ instructions() {
 }
 
 samples() {
-	if [ "$1" = stackprof ]; then
-		stackprof report -i out --format stats | awk '$1 == "samples" { print $2 }'
-	else
-		sed -n 's/.*(\([0-9]*\) samples).*/\1/p' log
-	fi
+	case $1 in
+	stackprof) stackprof report -i out --format stats | awk '$1 == "samples" { print $2 }' ;;
+	perf) sed -n 's/.*(\([0-9]*\) samples).*/\1/p' log ;;
+	bcc) awk '{ sum += $NF } END { print sum }' out ;;
+	esac
+}
+
+# bcc -F RATE -o FILE -- COMMAND...: its "profile", which names and prints stacks as it exits.
+bcc() {
+	env --default-signal=INT profile-bpfcc -f -F "$2" >"$4" &
+	until readlink /proc/$!/fd/* | grep -q perf_event; do
+		kill -0 $! || return
+		sleep 0.5
+	done
+	"${@:6}"
+	kill -INT $!
+	wait $!
+}
+
+# It compiles its program against the kernel's headers, which lie in the host's cache.
+has_bcc() {
+	local release headers=$STACKPROF_BENCH_KERNEL/root/usr/src/linux-headers
+
+	command -v profile-bpfcc >/dev/null || return
+	release=$(uname -r)
+	ln -s "$headers-$release" "/lib/modules/$release/build"
+	ln -s "$headers"-*-common "/lib/modules/$release/source"
 }
 
 # cost PROGRAM FRAMES WORK RECORDER...: what a long run takes beyond a short one and WORK.
@@ -53,18 +71,21 @@ insmod /stackprof.ko
 instructions ./paths 8 $FEW_ROUNDS stackprof record -F "$RATE" -o out -- >/dev/null
 instructions ./paths_fp 8 $FEW_ROUNDS perf record -e cpu-clock -g -F "$RATE" -o out -- >/dev/null
 
-printf '%6s %10s %8s %6s %11s\n' frames stackprof 'perf fp' ratio 'perf dwarf'
+uname -m
+printf '%6s %10s %8s %6s %11s %7s\n' frames stackprof 'perf fp' ratio 'perf dwarf' bcc
 for frames in ${STACKPROF_BENCH_FRAMES:-8 32 100}; do
 	work=$(work_of ./paths "$frames")
 	ours=$(cost ./paths "$frames" "$work" stackprof record)
 	stackprof report -i out --format stats >totals
 	awk '{ n[$1] = $2 } END { exit n["whole"] < 0.99 * n["samples"] || n["lost"] }' totals ||
 		{ cat totals; exit 1; }
-	chain=$(cost ./paths_fp "$frames" "$(work_of ./paths_fp "$frames")" \
-		perf record -e cpu-clock --call-graph fp)
-	dwarf=-
-	[ "$frames" != 32 ] ||
+	work_fp=$(work_of ./paths_fp "$frames")
+	chain=$(cost ./paths_fp "$frames" "$work_fp" perf record -e cpu-clock --call-graph fp)
+	dwarf=- bpf=-
+	if [ "$frames" = 32 ]; then
 		dwarf=$(cost ./paths "$frames" "$work" perf record -e cpu-clock --call-graph dwarf)
-	printf '%6d %10d %8d %3d.%02d %11s\n' "$frames" "$ours" "$chain" $((ours / chain)) \
-		$((ours * 100 / chain % 100)) "$dwarf"
+		! has_bcc || bpf=$(cost ./paths_fp "$frames" "$work_fp" bcc)
+	fi
+	printf '%6d %10d %8d %3d.%02d %11s %7s\n' "$frames" "$ours" "$chain" $((ours / chain)) \
+		$((ours * 100 / chain % 100)) "$dwarf" "$bpf"
 done
