@@ -30,6 +30,9 @@ $(FUZZERS): $(O)/fuzzers/%: $(O)/obj/selftests/fuzz/%.o $(LIB)
 $(O)/bin/make-recording: $(call objects,selftests/unit/reports/make_recording.c) $(LIB)
 	$(link)
 
+$(O)/bin/events-seed: $(call objects,selftests/fuzz/events_seed.c selftests/unit/traces/forge.c) $(LIB)
+	$(link)
+
 .PHONY: fuzz
-fuzz: tools $(O)/bin/make-recording $(FUZZERS)
+fuzz: tools $(O)/bin/make-recording $(O)/bin/events-seed $(FUZZERS)
 	@STACKPROF_BIN="$$PWD/$(O)/bin" selftests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
