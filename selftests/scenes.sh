@@ -9,6 +9,8 @@
 ONE='([^;?[]|\[vdso\])[^;]*'
 ANY="(;$ONE)*"
 export CUT='\[cut:[a-z-]+\]'
+# A function of ld.so, which has a name only with its debug file.
+LOADER='(_dl_|ld-linux|ld64)[^;]*'
 # The frames from a new thread's root to its function.
 export TO_THREAD="$ONE;$ONE"
 
@@ -69,14 +71,14 @@ check_leaves() {
 
 check_nested() {
 	handlers="interrupted(;$ONE(;outer_handler$ANY)?)?"
-	scene "$1" "nested(;$handlers|;(handle|start_timer|[^;]*strcmp[^;]*|_dl_[^;]*)$ANY)?"
+	scene "$1" "nested(;$handlers|;(handle|start_timer|[^;]*strcmp[^;]*|$LOADER)$ANY)?"
 	expect_stacks "^$1;.*;stay\$" \
 		";main;nested;interrupted;$ONE;outer_handler(;$ONE){1,4};$ONE;inner_handler;stay\$"
 }
 
 check_storm() {
-	sending="send_signals(;$ONE(;$ONE(;$ONE(;brief_handler)?)?)?|;_dl_[^;]*$ANY)?"
-	scene "$1" "storm(;$sending|;(handle|[^;]*getpid[^;]*|_dl_[^;]*)$ANY)?"
+	sending="send_signals(;$ONE(;$ONE(;$ONE(;brief_handler)?)?)?|;$LOADER$ANY)?"
+	scene "$1" "storm(;$sending|;(handle|[^;]*getpid[^;]*|$LOADER)$ANY)?"
 	seen "$1" 'send_signals;.*sigreturn_\[k\].*' both
 	seen "$1" 'send_signals;.*(do_signal|do_notify_resume)[^;]*_\[k\].*' both
 }

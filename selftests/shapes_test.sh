@@ -46,7 +46,7 @@ signal_delivery_and_return() {
 
 vdso() {
 	shared shapes
-	scene vdso "vdso(;[^;]*clock_gettime[^;]*$ANY|;_dl_[^;]*$ANY|;$ONE)?"
+	scene vdso "vdso(;[^;]*clock_gettime[^;]*$ANY|;$LOADER$ANY|;$ONE)?"
 	seen vdso "vdso;[^;]*clock_gettime[^;]*;[^;]*(clock_gettime|vdso)[^;]*$ANY"
 }
 

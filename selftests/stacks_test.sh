@@ -38,7 +38,7 @@ inside_mmap_munmap_and_faults() {
 	shared flow
 	scene mappers "mappers$ANY" "$ONE$ANY"
 	expect_stacks '^mappers;.*map_for_ever' \
-		"^mappers;$TO_THREAD;map_for_ever(;touch|;[^;?]*(map|plt)[^;]*|;_dl_[^;]*$ANY)?\$"
+		"^mappers;$TO_THREAD;map_for_ever(;touch|;[^;?]*(map|plt)[^;]*|;$LOADER$ANY)?\$"
 	seen mappers 'map_for_ever;[^;]*mmap[^;]*;.*do_mmap_\[k\].*' both
 	seen mappers 'map_for_ever;[^;]*munmap;.*vm_munmap_\[k\].*' both
 	seen mappers 'map_for_ever;touch;.*handle_mm_fault_\[k\].*' both
@@ -46,7 +46,9 @@ inside_mmap_munmap_and_faults() {
 
 longjmp() {
 	shared flow
-	scene jumps "jumps(;jumper$ANY|;[^;?]*(jmp|jump|plt|_dl_)[^;]*$ANY)?" "$CUT;$ONE"
+	# setjmp() ends by jumping to a function that libc does not export.
+	setjmp='[^;?]*(jmp|jump|plt)[^;]*|libc\.so\.6\+0x[0-9a-f]+'
+	scene jumps "jumps(;(jumper|$setjmp|$LOADER)$ANY)?" "$CUT;$ONE"
 	seen jumps 'main;jumps;jumper;[^;]*longjmp.*'
 }
 
@@ -59,7 +61,7 @@ fibers() {
 
 exceptions() {
 	shared flow
-	scene throw "throws$ANY" "$CUT(;$ONE){1,2}"
+	scene throw "throws(\.cold)?$ANY" "$CUT(;$ONE){1,2}"
 	expect_stacks '^throw;.*~guard' ";main;throws;thrower[^;]*(;thrower[^;]*)*;guard::~guard[^;]*\$" 1
 	seen throw "main;throws;thrower.*;_Unwind_RaiseException$ANY"
 }

@@ -10,7 +10,6 @@
 SECONDS_A_STORM=${STACKPROF_STRESS_SECONDS:-10}
 CYCLES=${STACKPROF_STRESS_CYCLES:-5}
 LAST_CPU=/sys/devices/system/cpu/cpu$(($(nproc) - 1))/online
-FAULTS=/sys/kernel/debug/failslab
 
 expect_books_balance() {
 	analyse
@@ -30,13 +29,29 @@ trace_beside_us() {
 	background perf record -q -a -g -F 97 -o /dev/null
 }
 
+# Tasks under a uretprobe exit and are killed; a module takes and frees vmalloc space.
+churn() {
+	until [ -e calm ]; do
+		"$PROGRAMS/flow" 20 uretprobe
+		timeout --foreground -s KILL 0.5 "$PROGRAMS/flow" 100000 uretprobe || [ $? = 137 ]
+		insmod "$HERE/mock_memory.ko"
+		rmmod mock_memory
+		"$PROGRAMS/hatch" "$PROGRAMS/blink" 20
+		echo >>rounds
+	done
+}
+
 # stress-ng checks its own results.
 storms() {
 	need stress-ng perf
 	trace_beside_us
+	background churn
 	stackprof record -a -F 499 -- stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet \
 		--fork 1 --vfork 1 --pthread 1 --pthread-max 16 --zombie 1 --zombie-max 16 \
 		--mmap 1 --mmap-bytes 4m --mremap 1 --mremap-bytes 4m --signal 1 --io-uring 1
+	touch calm
+	wait $JOB
+	echo "$(wc -l <rounds) rounds of churn"
 	expect_books_balance
 }
 
@@ -130,35 +145,6 @@ unloads_under_a_reader() {
 	[ ! -e "$INSTANCE" ] || fail "the instance is still there"
 }
 
-# fail_each SCRIPT UNDO: fails the first allocation in SCRIPT, then the second, and so on.
-fail_each() {
-	local n=1 left=0
-
-	while [ "$left" -eq 0 ]; do
-		left=$(echo $n >/proc/self/fail-nth; eval "$1" 2>/dev/null
-		       read -r left </proc/self/fail-nth; echo 0 >/proc/self/fail-nth; echo "$left")
-		eval "$2"
-		n=$((n + 1))
-	done
-	echo "failed $((n - 2)) allocations in: $1"
-	expect allocations $n -gt 3
-}
-
-allocations_fail() {
-	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
-	[ -d $FAULTS ] || skip "no fault injection"
-	at_exit "echo Y >$FAULTS/ignore-gfp-wait; echo 2 >$FAULTS/verbose"
-	echo N >$FAULTS/ignore-gfp-wait
-	echo 0 >$FAULTS/verbose
-
-	fail_each "echo on >$PROC/histogram" "echo off >$PROC/histogram; echo reset >$PROC/histogram"
-	set_setting enable 1
-	set_setting enable 0
-	fail_each "echo 1 >$PROC/enable" "echo 0 >$PROC/enable"
-	profile -- "$PROGRAMS/chain"
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
-}
-
 secrets_need_privilege() {
 	nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 	for file in $PROC/{control,objects,histogram,arcs} "$INSTANCE/trace"; do
@@ -170,4 +156,4 @@ secrets_need_privilege() {
 }
 
 run_tests storms storm_of_waits top_rate_throttles follows_cpus counter_follows_cpus \
-	loads_and_unloads unloads_under_a_reader allocations_fail secrets_need_privilege
+	loads_and_unloads unloads_under_a_reader secrets_need_privilege

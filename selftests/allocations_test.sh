@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Memory runs out at each place in turn. The harness watches for splats and leaks.
+# tier: full
+# guests: x86_64-debug
+# shellcheck disable=SC2317
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+FAULTS=/sys/kernel/debug/failslab
+NO_MEMORY=/sys/module/no_memory/parameters
+ALLOCATOR='_*(k|kv|v|pcpu_)[a-z_]*alloc[a-z_]*_noprof|kstrdup|alloc_workqueue'
+ALLOCATOR+='|proc_mkdir|proc_create(_data)?|trace_array_get_by_name'
+
+expect_recovery() {
+	[ -d $PROC ] || insmod "$MODULE"
+	profile -- "$PROGRAMS/chain"
+	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+}
+
+loading() {
+	[ ! -d $PROC ] || rmmod stackprof
+	insmod "$MODULE"
+}
+
+tallying() {
+	loading && set_setting histogram on && cat $PROC/histogram
+}
+
+sampling() {
+	loading && set_setting enable 1 && wait_for has_taken 20 && set_setting enable 0
+}
+
+loading_a_table() {
+	loading && "$PROGRAMS/stackprof-load" . "$PROGRAMS/chain"
+}
+
+waiting() {
+	loading && set_setting event off-cpu && set_setting enable 1 && set_setting enable 0
+}
+
+recording() {
+	loading && stackprof record -- "$PROGRAMS/chain" 1
+}
+
+counting() {
+	loading && stackprof count --functions user_statfs -- "$PROGRAMS/events" 1
+}
+
+# starve EXERCISE SITE SPARE: it may be refused, but must not crash.
+starve() {
+	local status=0
+
+	echo 0 >$NO_MEMORY/failed
+	echo "$3" >$NO_MEMORY/spare
+	echo "$2" >$NO_MEMORY/site
+	($1) >/dev/null 2>error || status=$?
+	echo none >$NO_MEMORY/site
+	echo "$1, $2, $3 spared: $(cat $NO_MEMORY/failed) failed, status $status"
+	expect "status ($(cat error))" $status -le 1
+}
+
+each_site_fails() {
+	local exercise site tried=' '
+
+	need readelf
+	readelf -rW "$MODULE" | awk '$3 ~ /PLT32/ { print $5 }' | grep -Ex "$ALLOCATOR" >calls
+	load_test_module no_memory allocators="$(sort -u calls | paste -s -d ,)"
+	stackprof table -o . "$PROGRAMS/chain"
+	background "$PROGRAMS/chain" 100000000
+
+	for exercise in loading tallying sampling loading_a_table waiting recording counting; do
+		$exercise >/dev/null
+		for site in $(<$NO_MEMORY/seen); do
+			[[ $tried != *" $site "* ]] || continue
+			tried+="$site "
+			starve $exercise "$site" 0
+			expect "failures at $site" "$(cat $NO_MEMORY/failed)" -gt 0
+			# These have loops, which must undo their earlier rounds.
+			[[ $exercise != @(tallying|sampling) ]] || starve $exercise "$site" 1
+		done
+	done
+	expect "sites that failed" "$(wc -w <<<"$tried")" -eq "$(wc -l <calls)"
+	expect_recovery
+}
+
+# fail_each SCRIPT UNDO: fails the first allocation in SCRIPT, then the second, and so on.
+fail_each() {
+	local n=1 left=0
+
+	while [ "$left" -eq 0 ]; do
+		left=$(echo $n >/proc/self/fail-nth; eval "$1" 2>/dev/null
+		       read -r left </proc/self/fail-nth; echo 0 >/proc/self/fail-nth; echo "$left")
+		eval "$2"
+		n=$((n + 1))
+	done
+	echo "failed $((n - 2)) allocations in: $1"
+	expect allocations $n -gt 3
+}
+
+kernel_fails_on_our_behalf() {
+	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
+	[ -d $FAULTS ] || skip "no fault injection"
+	at_exit "echo Y >$FAULTS/ignore-gfp-wait; echo 2 >$FAULTS/verbose"
+	echo N >$FAULTS/ignore-gfp-wait
+	echo 0 >$FAULTS/verbose
+
+	set_setting enable 1
+	set_setting enable 0
+	fail_each "echo 1 >$PROC/enable" "echo 0 >$PROC/enable"
+	expect_recovery
+}
+
+run_tests each_site_fails kernel_fails_on_our_behalf

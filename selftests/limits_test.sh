@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The module's memory stays bounded, and it lets go of what it held.
+# STACKPROF_STRESS_FILES sets how many executables pass by.
+# tier: full
+# guests: x86_64-6.12 x86_64-debug
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+MAX_OBJECTS=8192
+MAX_TABLE_BYTES=$((256 << 20))
+# Under its checkers, the debug kernel takes too long to reach the limit.
+[ "${STACKPROF_GUEST:-}" = x86_64-debug ] && FILES=300 || FILES=9000
+FILES=${STACKPROF_STRESS_FILES:-$FILES}
+
+load() {
+	"$PROGRAMS/stackprof-load" "$@"
+}
+
+short_lived_executables() {
+	mkdir disk
+	mount -t tmpfs none disk
+	at_exit "umount $PWD/disk 2>/dev/null || true"
+	set_setting cpu_percent 100
+	STACKPROF_CACHE=$PWD/cache profile -e page-faults -c 1 -- \
+		env -C disk "$PROGRAMS/hatch" "$PROGRAMS/blink" "$FILES"
+	umount disk
+
+	grep -E '^(objects|table_bytes)' $PROC/stats
+	known=$(value objects $PROC/stats)
+	expect "known files" "$known" -le $MAX_OBJECTS
+	expect "files met" $((known + $(value objects_evicted $PROC/stats))) -ge "$FILES"
+	expect "bytes of tables" "$(value table_bytes $PROC/stats)" -eq 0
+	expect "programs" "$(grep -Eo '^blink[0-9]+;[^[]' folded | sort -u | wc -l)" -eq "$FILES"
+}
+
+bad_tables_are_refused() {
+	stackprof table -o good "$PROGRAMS/chain"
+	mkdir short huge
+	head -c -4 good/chain.table >short/chain.table
+	cp good/chain.table huge
+	truncate -s 65M huge/chain.table
+	background "$PROGRAMS/chain" 100000000
+	set_setting enable 1
+
+	expect_error 1 'not a table.*damaged' load short "$PROGRAMS/chain"
+	expect_error 1 'too large' load huge "$PROGRAMS/chain"
+	load good "$PROGRAMS/chain"
+	expect_error 1 'has a table already' load good "$PROGRAMS/chain"
+	wait_for grep -q 'comm=chain .*user={.*} root$' "$INSTANCE/trace"
+}
+
+# It is valid, but nothing in it is true.
+wrong_table_is_harmless() {
+	stackprof table -o . /bin/bash
+	ln -s bash.table libc.so.6.table
+	load . "$(ldd /bin/bash | awk '$1 == "libc.so.6" { print $3 }')"
+	background sh -c 'while :; do ls /; done >/dev/null'
+	set_setting enable 1
+	wait_for has_taken 1000
+	set_setting enable 0
+	expect "bytes of tables" "$(value table_bytes $PROC/stats)" -eq "$(stat -c %s bash.table)"
+	expect "cut stacks" "$(grep -c 'user={.*} cut:' "$INSTANCE/trace")" -gt 0
+}
+
+tables_have_a_budget() {
+	need g++
+	stackprof table -o . "$(g++ -print-prog-name=cc1plus)"
+	size=$(stat -c %s cc1plus.table)
+	fit=$((MAX_TABLE_BYTES / size))
+	mapfile -t files < <(seq -f '%g/cc1plus' 0 $fit)
+	mkdir "${files[@]%/*}"
+	touch "${files[@]}"
+
+	expect_error 1 'no room for more tables' load . "${files[@]}"
+	expect "bytes of tables" "$(value table_bytes $PROC/stats)" -eq $((fit * size))
+}
+
+run_tests short_lived_executables bad_tables_are_refused wrong_table_is_harmless \
+	tables_have_a_budget
