@@ -48,7 +48,7 @@ scan_then_tables() {
 	shared handmade
 	stays asm-bare "$TO_MAIN;assembly;\? caller;unchained"
 	stays jit-bare "$TO_MAIN;jit;\? caller;$JIT_FRAME"
-	stackprof report --format stats >stats
+	stackprof report --format=stats >stats
 	expect "guessed samples" "$(value guessed)" -eq "$(count '^[^;]*;_start;.*;\? ' both)"
 }
 
@@ -97,7 +97,7 @@ forced_scan_is_clipped() {
 
 no_spill() {
 	record_scenes --no-spill -- "$PROGRAMS/shapes" 60 leaves huge nested-outer
-	stackprof report --format stats >stats
+	stackprof report --format=stats >stats
 	expect "spills" "$(value spilled)" -eq 0
 	expect "marked samples from before the tables" $(($(value cut) + $(value guessed))) -gt 0
 	# Only a spill can tell the file of an absent page while the mmap lock is taken.

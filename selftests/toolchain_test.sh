@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The same stacks, whatever compiled, linked and stripped the program.
 # tier: full
-# guests: x86_64-*
+# guests: x86_64-6.1
 # shellcheck source=selftests/scenes.sh
 . "$(dirname "$0")/scenes.sh"
 

@@ -1,8 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Debian's own programs, as they are.
+# guests: x86_64-6.1 arm64-* s390-*
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+
+E_ENTRY=24
 
 # A program's entry point, or the loader's. In a stripped file it is a name by address.
 entry_points() {
@@ -10,7 +13,7 @@ entry_points() {
 	for program in "$@" sh mktemp rm cat; do
 		file=$(readlink -f "$(command -v "$program")")
 		printf '|%s\\+0x%x' "$(basename "$file" | sed 's/[+.]/\\&/g')" \
-			"$(readelf -h "$file" | awk '/Entry point/ { print $NF }')"
+			"$(od -An -tu8 -j $E_ENTRY -N 8 "$file")"
 	done
 }
 
@@ -18,7 +21,7 @@ entry_points() {
 check() {
 	workload=$WORKLOADS/$1.sh percent=$2
 	shift 2
-	need readelf "$@"
+	need "$@"
 	STACKPROF_CACHE=$PWD/cache profile -F 499 -- "$workload"
 	expect_whole "$percent" "$(entry_points "$@")"
 	expect lost "$(value lost)" -eq 0

@@ -18,7 +18,7 @@
 
 #define NOT_SAVED	(~0UL)
 /* Adding this to a user address cannot wrap. */
-#define MAX_RA_OFFSET	(1 << 24)
+#define MAX_RA_OFFSET	0x1000000
 
 /*
  * Places on the stack include the window's @bias, and lie from @bottom to @top; @fp
@@ -136,7 +136,8 @@ static __always_inline void catch_up(struct position *at, struct sp_rule_cache *
 }
 
 /* Where a rule from fp has the return address, or a place above the top. */
-static __always_inline unsigned long ra_by_fp(struct position *at, const struct sp_cached_rule *rule)
+static __always_inline unsigned long ra_by_fp(struct position *at,
+					      const struct sp_cached_rule *rule)
 {
 	unsigned long fp = at->fp, ra_at;
 

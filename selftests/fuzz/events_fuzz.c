@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The first byte picks a machine, and whether the rest is a ring page or events with lengths. */
+#include "selftests/fuzz/fuzz.h"
 #include "selftests/unit/traces/forge.h"
 
 #define AS_PAGE		NR_MACHINES
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool check_sample(void *context, struct sample *sample, u32 seq)
 {

@@ -30,7 +30,8 @@ static void save_seeds(const char *folder, int number)
 		g_string_append_len(list, events[i]->str, (gssize)events[i]->len);
 		g_string_free(events[i], TRUE);
 	}
-	forge_page(page, machine, 1, forge_sample(machine, (struct fragment){ 7, frames, 1, 2 }, 0));
+	forge_page(page, machine, 1,
+		   forge_sample(machine, (struct fragment){ 7, frames, 1, 2 }, 0));
 	save(folder, number, list);
 	save(folder, NR_MACHINES + number, page);
 }

@@ -11,7 +11,7 @@ static int SPIN(const char *value, const struct kernel_param *parameter)
 
 	/* Ticks that were really taken: an emulator on a busy host skips many. */
 	while (ticks < HZ / 2) {
-		ticks += seen != jiffies;
+		ticks += time_after(jiffies, seen);
 		seen = jiffies;
 		for (i = 0; i < 100000; i++)
 			barrier();

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <time.h>
 
-#define KEPT	__attribute__((noipa))
+#include "spin.h"
+
 #define ROUNDS	200000
 
 /* Without a call, so that a leaf stays one. */
@@ -24,31 +25,31 @@
 extern const char __executable_start[];
 static const char *returns[3];
 
-static KEPT void frameless(void)
+static FRAME void frameless(void)
 {
 	SPIN();
 }
 
-static KEPT void note(const char *address)
+static FRAME void note(const char *address)
 {
 	returns[0] = address;
 }
 
-static KEPT void after_call(void)
+static FRAME void after_call(void)
 {
 	note(__builtin_return_address(0));
 	SPIN();
 }
 
-static KEPT void middle(void (*spin)(void))
+static FRAME void middle(void (*spinner)(void))
 {
-	spin();
+	spinner();
 	returns[1] = __builtin_return_address(0);
 }
 
-static KEPT void outer(void (*spin)(void))
+static FRAME void outer(void (*spinner)(void))
 {
-	middle(spin);
+	middle(spinner);
 	returns[2] = __builtin_return_address(0);
 }
 

@@ -63,7 +63,7 @@ static bool give_table(int control, int file, const char *path, const void *tabl
 
 	switch (errno) {
 	case EEXIST:
-		return complain(path, "its file has a table already; reload the module to replace it");
+		return complain(path, "its file has a table already; reload the module first");
 	case EINVAL:
 		return complain(path, "not a table for this machine and this module, or damaged");
 	case ENOSPC:

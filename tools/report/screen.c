@@ -165,12 +165,14 @@ void screen_restore(struct screen *screen)
 struct screen *screen_open(GError **error)
 {
 	struct screen *screen;
+	const char *no_colour = g_getenv("NO_COLOR") ?: "";
 	SCREEN *terminal;
 
 	setlocale(LC_CTYPE, "");
 	terminal = newterm(NULL, stdout, stdin);
 	if (!terminal) {
-		fail(error, "the terminal type '%s' is not known: set TERM", g_getenv("TERM") ?: "");
+		fail(error, "the terminal type '%s' is not known: set TERM",
+		     g_getenv("TERM") ?: "");
 		return NULL;
 	}
 	cbreak();
@@ -178,8 +180,7 @@ struct screen *screen_open(GError **error)
 	curs_set(0);
 	keypad(stdscr, TRUE);
 	nodelay(stdscr, TRUE);
-	if (has_colors() && !*(g_getenv("NO_COLOR") ?: "") && start_color() == OK &&
-	    use_default_colors() == OK)
+	if (has_colors() && !no_colour[0] && start_color() == OK && use_default_colors() == OK)
 		for (size_t kind = LABEL_USER; kind < ARRAY_SIZE(colours); kind++)
 			init_pair(kind, colours[kind] ?: -1, -1);
 

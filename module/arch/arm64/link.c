@@ -96,7 +96,8 @@ static enum sp_link look_ahead(unsigned long pc)
 
 enum sp_link sp_arch_kernel_link(const struct pt_regs *regs, unsigned long *ra)
 {
-	enum sp_link link = sp_arch_is_kernel_text(regs->pc) ? look_ahead(regs->pc) : SP_LINK_UNSURE;
+	const unsigned long pc = regs->pc;
+	enum sp_link link = sp_arch_is_kernel_text(pc) ? look_ahead(pc) : SP_LINK_UNSURE;
 	struct sp_frame_record record;
 
 	*ra = sp_arch_kernel_return_address(regs->regs[LR]);

@@ -17,7 +17,8 @@ unsigned long sp_saved_trace_next(struct sp_saved_trace *trace)
 			trace->skip += trace->count;
 			if (trace->interrupted && trace->skip >= MAX_HANDLER_DEPTH)
 				return 0;
-			trace->count = stack_trace_save(trace->entries, SP_SAVED_ENTRIES, trace->skip);
+			trace->count = stack_trace_save(trace->entries, SP_SAVED_ENTRIES,
+							trace->skip);
 			trace->next = 0;
 			if (!trace->count)
 				return 0;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Throws through destructors, and rethrows. It stops itself, then does as many rounds as asked. */
+/*
+ * usage: throw ROUNDS [EARLIER_ROUNDS]
+ * Throws through destructors, and rethrows. It stops itself before ROUNDS.
+ */
 #include <csignal>
 #include <cstdlib>
 #include <stdexcept>
@@ -24,11 +27,10 @@ static __attribute__((noinline)) void rethrow(int depth)
 	}
 }
 
-int main(int argc, char **argv)
+static bool all_caught(int rounds)
 {
-	int rounds = argc > 1 ? atoi(argv[1]) : 1, caught = 0;
+	int caught = 0;
 
-	raise(SIGSTOP);
 	for (int i = 0; i < rounds; i++) {
 		try {
 			rethrow(i % 4);
@@ -36,5 +38,14 @@ int main(int argc, char **argv)
 			caught++;
 		}
 	}
-	return caught != rounds;
+	return caught == rounds;
+}
+
+int main(int argc, char **argv)
+{
+	/* A static program's first throw sorts all its FDEs, in millions of instructions. */
+	if (argc > 2 && !all_caught(atoi(argv[2])))
+		return 1;
+	raise(SIGSTOP);
+	return !all_caught(argc > 1 ? atoi(argv[1]) : 1);
 }

@@ -67,8 +67,11 @@ static u64 compare(struct stack *stack, u8 op, s64 left, s64 right)
 static u64 divide(s64 left, s64 right)
 {
 	const u64 divisor = right < 0 ? -(u64)right : right;
-	const u64 quotient = divisor ? (left < 0 ? -(u64)left : left) / divisor : 0;
+	u64 quotient;
 
+	if (!right)
+		return 0;
+	quotient = (left < 0 ? -(u64)left : left) / divisor;
 	return (left ^ right) < 0 ? -quotient : quotient;
 }
 

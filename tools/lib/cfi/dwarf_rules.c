@@ -216,10 +216,11 @@ static void add_row(struct cfi_compiler *compiler, const struct cfi_program *pro
 	const u64 offset = program->fde->offset;
 	struct stackprof_rule rule = {};
 
+	if (row->regs[cie->ra].how != CFI_UNDEFINED && row->cfa.how == CFI_UNSPECIFIED)
+		return;
+
 	if (row->regs[cie->ra].how == CFI_UNDEFINED) {
 		rule.kind = STACKPROF_RULE_ROOT;
-	} else if (row->cfa.how == CFI_UNSPECIFIED) {
-		return;
 	} else if (cie->signal) {
 		/* No other rule can say that the caller's pc is no return address. */
 		if (!convert_signal(compiler->arch->abi, cie, row, &rule))

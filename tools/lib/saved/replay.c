@@ -275,8 +275,8 @@ static bool replay_digest(struct replay *replay, GError **error)
 
 bool digest_replay(struct input *input, extract_fn extract, GError **error)
 {
-	g_autofree struct replay *replay = g_new0(struct replay, 1);
 	const int root = untrusted_folder(input->sysroot, "/");
+	struct replay *replay;
 	bool done;
 
 	if (root < 0 && input->sysroot)
@@ -284,8 +284,10 @@ bool digest_replay(struct input *input, extract_fn extract, GError **error)
 	if (root >= 0)
 		close(root);
 
+	replay = g_new0(struct replay, 1);
 	replay->input = input;
 	done = digest_make(&replay->digest, input, extract, error) && replay_digest(replay, error);
 	digest_clear(&replay->digest);
+	g_free(replay);
 	return done;
 }

@@ -66,6 +66,7 @@ static int put_event(struct tracecmd_input *handle, struct tep_record *record, i
 	return 0;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): clang 14 does not see g_autofree. */
 static bool put_events(struct digest_writer *writer, struct tracecmd_input *top, GError **error)
 {
 	const int count = 1 + tracecmd_buffer_instances(top);
@@ -90,6 +91,8 @@ static bool put_events(struct digest_writer *writer, struct tracecmd_input *top,
 		digest_end_decoder(writer, buffers[i].decoder);
 	return true;
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* The handles go with the process: closing them takes long and gains nothing. */
 static bool extract(int fd, struct digest_writer *writer, GError **error)

@@ -23,6 +23,7 @@ struct layout {
 
 #define AT(member)	offsetof(struct layout, member)
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best. */
 static const struct {
 	enum event_id event;
 	const char *name;

@@ -141,7 +141,7 @@ bool live_start(struct live *live, struct metadata *metadata, GError **error)
 	const int cpu = rings_only_cpu(live->rings);
 	struct request request = *live->request;
 
-	/* Buffers would fill few of the bytes that a huge page clears. COMMAND is forked already. */
+	/* Buffers would use little of a huge page. COMMAND is forked already. */
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	if (cpu >= 0)
 		request.cpus = g_array_append_val(one_cpu, cpu);

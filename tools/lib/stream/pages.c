@@ -145,6 +145,7 @@ static inline bool next_event(struct cursor *cursor, const struct page_format *f
 	return true;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): clang 14 does not see g_autofree. */
 bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
 		  const struct cpu_pages *pages, size_t nr_cpus)
 {
@@ -173,3 +174,5 @@ bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
 	}
 	return true;
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -54,6 +54,7 @@ static const char *stub_target(const struct plt_search *search, const struct plt
 	return ifunc && ifunc->start == relocation->addend ? ifunc->name : NULL;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): clang 14 does not see g_autofree. */
 static void search_code(struct plt_search *search, u64 start, u64 size)
 {
 	g_autofree u8 *bytes = read_code(search->dynamic->file, start, size);
@@ -89,6 +90,8 @@ static void search_code(struct plt_search *search, u64 start, u64 size)
 		last = &g_array_index(search->found, struct symbol, search->found->len - 1);
 	}
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static void index_slots(struct plt_search *search, GArray *relocations)
 {
