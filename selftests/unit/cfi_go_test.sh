@@ -31,6 +31,8 @@ faults()
 {
 	local roots='goexit|mstart|rt0_go'
 	local switches='mcall|morestack|systemstack|asmcgocall|gogo|asyncPreempt|nanotime1|clone'
+	# These align the stack for C, which the linker marks as it does a switch.
+	switches+='|callCgo(Mmap|Munmap|Sigaction)'
 
 	stacks "$@" >named || return
 	grep -qx 'root runtime.goexit main.outer main.middle main.inner' named || echo "no known chain"

@@ -32,6 +32,12 @@ verdict()
 	fi
 }
 
+# throws_verdict STEPS: likewise, if all are whole but that many before each jump to a handler.
+throws_verdict()
+{
+	verdict $((1000 - $(count jumps) * $1 * 1000 / $(count steps) - 1))
+}
+
 # oracle PER-MILLE ARGUMENT...
 oracle()
 {

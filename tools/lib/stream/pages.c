@@ -133,8 +133,9 @@ static inline bool next_event(struct cursor *cursor, const struct page_format *f
 		header = read_header(format, cursor->at);
 		cursor->at += header.length;
 
+		/* An absolute stamp lacks the top bits, which stay as they were. */
 		if (header.type == KBUFFER_TYPE_TIME_STAMP)
-			cursor->time = 0;
+			cursor->time &= ~0ULL << (DELTA_BITS + 32);
 		if (header.type > KBUFFER_TYPE_PADDING)
 			cursor->time += header.second_word << DELTA_BITS;
 		cursor->time += header.delta;
