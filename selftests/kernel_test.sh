@@ -47,6 +47,12 @@ under_function_graph() {
 	trace_returns
 	sample task
 	grep -q 'known_b' $TRACEFS/trace
+	# A traced leaf has the trampoline in its link register, if there is one: a marked gap.
+	expect_stacks "$LEAF" \
+		"^sh(;$SURE)+$FROM_WRITE;from_task;($CHAIN|known_a;\\? known_b$LEAF)"
+
+	echo '!known_spin' >>$TRACEFS/set_ftrace_filter
+	sample task
 	expect_stacks "$LEAF" "^sh(;$SURE)+$FROM_WRITE;from_task;$CHAIN"
 
 	# A fallback sees only the trampoline, and must not pass it off as a caller.

@@ -76,6 +76,8 @@ under_a_uretprobe() {
 openssl_assembly() {
 	need openssl
 	record_scenes -- openssl speed -seconds 1 -bytes 16384 -mr sha512 rsa1024 >/dev/null 2>&1
+	# It calls a test for AVX-512, of seven instructions and no CFI. That step is a guess.
+	sed -Ei 's/;\? (BN_mod_exp_mont_consttime_x2;[^;]+)$/;\1/' folded
 	expect_stacks '^openssl;.*(EVP_Digest|BN_mod_exp)' "^openssl;$ONE;__libc_start_main$ANY\$" 100
 	expect_stacks '^openssl;' "^openssl;$ONE$ANY\$"
 }

@@ -30,7 +30,8 @@ static char seen[PAGE_SIZE - 1];
 module_param_string(seen, seen, sizeof(seen), 0400);
 MODULE_PARM_DESC(seen, "the sites that have allocated so far");
 
-static DEFINE_RAW_SPINLOCK(lock);
+/* Not one that lockdep knows: it takes a breakpoint for an NMI, but these cannot nest. */
+static arch_spinlock_t lock = __ARCH_SPIN_LOCK_UNLOCKED;
 static struct kprobe probes[MAX_ALLOCATORS];
 
 static void *no_memory(void)
@@ -53,7 +54,8 @@ static int on_call(struct kprobe *probe, struct pt_regs *regs)
 		return 0;
 	module[1] = '\0';
 
-	raw_spin_lock_irqsave(&lock, flags);
+	local_irq_save(flags);
+	arch_spin_lock(&lock);
 	if (!strstr(seen, name))
 		strlcat(seen, name, sizeof(seen));
 	module[0] = '\0';
@@ -62,7 +64,8 @@ static int on_call(struct kprobe *probe, struct pt_regs *regs)
 		failed += fails;
 		spare -= !fails;
 	}
-	raw_spin_unlock_irqrestore(&lock, flags);
+	arch_spin_unlock(&lock);
+	local_irq_restore(flags);
 
 	if (fails)
 		instruction_pointer_set(regs, (unsigned long)no_memory);
