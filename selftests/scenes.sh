@@ -53,7 +53,7 @@ shared() {
 # scene NAME FRAMES [OTHER]: each sample of the scene has FRAMES under main, or is
 # OTHER from its root. Before the scene, it is in the call that named it.
 scene() {
-	expect_stacks "^$1;" "^$1;($TO_MAIN(;[_a-zA-Z]*prctl|;($2))?${3:+|$3})\$"
+	expect_stacks "^$1;" "^$1;($TO_MAIN(;[_a-zA-Z]*prctl$ANY|;($2))?${3:+|$3})\$"
 }
 
 # seen NAME FRAMES [FILE]: some sample of the scene ends in these.
@@ -71,7 +71,7 @@ check_leaves() {
 
 check_nested() {
 	handlers="interrupted(;$ONE(;outer_handler$ANY)?)?"
-	scene "$1" "nested(;$handlers|;(handle|start_timer|[^;]*strcmp[^;]*|$LOADER)$ANY)?"
+	scene "$1" "nested(;$handlers|;(handle|start_timer)$ANY)?"
 	expect_stacks "^$1;.*;stay\$" \
 		";main;nested;interrupted;$ONE;outer_handler(;$ONE){1,4};$ONE;inner_handler;stay\$"
 }

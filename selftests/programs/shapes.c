@@ -111,7 +111,7 @@ static FRAME void start_timer(void)
 /* The variant names the first handler to run on the other stack. */
 static FRAME void nested(const char *variant)
 {
-	handle(SIGVTALRM, outer_handler, !strcmp(variant, "outer") ? SA_ONSTACK : 0);
+	handle(SIGVTALRM, outer_handler, *variant == 'o' ? SA_ONSTACK : 0);
 	handle(SIGUSR2, inner_handler, *variant ? SA_ONSTACK | SA_SIGINFO : 0);
 	start_timer();
 	interrupted();
