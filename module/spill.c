@@ -16,7 +16,7 @@
 #define RED_ZONE		128
 /* The entry point's frame may reach a little above the initial stack pointer. */
 #define ABOVE_START_STACK	64
-#define MAIN_STACK_REACH	SZ_8M
+#define STACK_REACH		SZ_8M
 /* Listing more mappings than this is left to the worker. */
 #define MAX_VMAS_IN_INTERRUPT	1024
 
@@ -98,19 +98,24 @@ void sp_spills_close(void)
 	urgent = 0;
 }
 
-/* Where the stack that holds @sp ends, or 0 if that cannot be told. */
+/*
+ * Where the stack that holds @sp ends, or 0 if that cannot be told. A thread's mapping
+ * may have merged with its neighbours, but glibc keeps the thread's id just above it.
+ */
 static unsigned long stack_end(const struct sp_task_walk *user, unsigned long sp)
 {
 	const unsigned long main_end = user->mm->start_stack + ABOVE_START_STACK;
+	const unsigned long thread_end = (unsigned long)current->clear_child_tid;
+	const unsigned long reach = min(main_end - sp, thread_end - sp);
 	const struct vm_area_struct *vma;
 
 	if (!user->locked)
-		return main_end - sp < MAIN_STACK_REACH ? main_end : 0;
+		return reach < STACK_REACH ? sp + reach : 0;
 
 	vma = find_vma(user->mm, sp);
 	if (!vma || (vma->vm_start > sp && !(vma->vm_flags & VM_GROWSDOWN)))
 		return sp;
-	return main_end - sp < vma->vm_end - sp ? main_end : vma->vm_end;
+	return sp + min(reach, vma->vm_end - sp);
 }
 
 /* Frames that were never touched leave holes. With no known end, the first hole is it. */

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Memory runs out at each place in turn. The harness watches for splats and leaks.
-# tier: full
+# tier: full module
 # guests: x86_64-debug
 # shellcheck disable=SC2317
 # shellcheck source=selftests/lib.sh

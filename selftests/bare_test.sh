@@ -23,7 +23,7 @@ scan() {
 scan_kernel() {
 	load_test_module known_chain
 	# shellcheck disable=SC2016 # for the inner shell
-	scan kernel sh -c 'for i in $(seq 20); do echo task >"$0"; done' \
+	scan kernel sh -c 'for i in $(seq 40); do echo task >"$0"; done' \
 		/sys/module/known_chain/parameters/run
 }
 

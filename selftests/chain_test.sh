@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A known chain comes out frame for frame.
-# tier: smoke
+# tier: smoke module
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

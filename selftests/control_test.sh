@@ -1,8 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The files in /proc/stackprof, with no tool.
-# tier: smoke
-# tier: bare
+# tier: smoke bare module
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -12,6 +11,7 @@ all_settings() {
 
 keep_busy() {
 	background dd if=/dev/zero of=/dev/null bs=64k
+	wait_for grep -q '^dd$' "/proc/$JOB/comm"
 }
 
 defaults() {
@@ -64,9 +64,8 @@ settings_apply_while_sampling() {
 trace_is_text() {
 	keep_busy
 	set_setting enable 1
-	wait_for has_taken 200
+	wait_for grep -q 'stackprof_sample: .* comm=dd .*kernel={.*vfs_read+0x' "$INSTANCE/trace"
 	set_setting enable 0
-	grep -q 'stackprof_sample: .* comm=dd .*kernel={.*vfs_read+0x' "$INSTANCE/trace"
 	grep -q 'stackprof_object: id=.* path=/' "$INSTANCE/trace"
 	grep -Eq '^[0-9]+ dev=.* /' $PROC/objects
 }

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A known kernel chain, from each context and by each method.
+# tier: module
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The user walk's fallbacks, each method by itself, and pointers that lead nowhere.
+# tier: module
 # guests: x86_64-*
 # shellcheck source=selftests/scenes.sh
 . "$(dirname "$0")/scenes.sh"
@@ -107,5 +108,14 @@ no_spill() {
 	check_nested nested-outer
 }
 
+openssl_assembly() {
+	need openssl
+	record_scenes -- openssl speed -seconds 1 -bytes 16384 -mr sha512 rsa1024 >/dev/null 2>&1
+	# It calls a test for AVX-512, of seven instructions and no CFI. That step is a guess.
+	sed -Ei 's/;\? (BN_mod_exp_mont_consttime_x2;[^;]+)$/;\1/' folded
+	expect_stacks '^openssl;.*(EVP_Digest|BN_mod_exp)' "^openssl;$ONE;__libc_start_main$ANY\$" 100
+	expect_stacks '^openssl;' "^openssl;$ONE$ANY\$"
+}
+
 run_tests each_step_of_a_prologue chain_then_tables scan_then_tables wild_pointers cyclic_frames \
-	forced_table forced_chain forced_scan_is_clipped no_spill
+	forced_table forced_chain forced_scan_is_clipped no_spill openssl_assembly

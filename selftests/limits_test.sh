@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The module's memory stays bounded, and it lets go of what it held.
 # STACKPROF_STRESS_FILES sets how many executables pass by.
-# tier: full
+# tier: full module
 # guests: x86_64-6.12 x86_64-debug
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

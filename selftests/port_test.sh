@@ -3,8 +3,8 @@
 # Link registers, signed return addresses and back chains, in programs and in the kernel.
 # guests: arm64-* s390-*
 
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/stock.sh
+. "$(dirname "$0")/stock.sh"
 
 READ=';ksys_read_.k.;vfs_read_.k.;read_zero_.k.'
 # A leaf without a frame.
@@ -112,6 +112,10 @@ kernel_link_under_graph_tracer() {
 	expect_stacks ";read_zero_.k.;$CLEAR" ';\? return_to_handler'
 }
 
+python() {
+	check_workload python 99 /usr/bin/python3
+}
+
 run_tests link_by_table link_by_chain chain_without_cfi_marks_any_gap signed_by_table \
 	signed_by_chain link_in_floating_point_register kernel_link_natively kernel_link_by_chain \
-	kernel_link_under_graph_tracer
+	kernel_link_under_graph_tracer python

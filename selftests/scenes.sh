@@ -11,6 +11,8 @@ ANY="(;$ONE)*"
 export CUT='\[cut:[a-z-]+\]'
 # A function of ld.so, which has a name only with its debug file.
 LOADER='(_dl_|ld-linux|ld64)[^;]*'
+# Between two fibers.
+export IN_SWITCH="$CUT(;[^;?]*(swap|set)context){1,2}"
 # The frames from a new thread's root to its function.
 export TO_THREAD="$ONE;$ONE"
 
@@ -31,13 +33,14 @@ collapse() {
 }
 
 # record_scenes ARGUMENT...: makes "both" with the folded stacks, and "folded" with
-# their user parts. That leaves out the samples that have none, and those of the
-# moment in a copy on write when a page of the stack is not mapped at all.
+# their user parts. That leaves out the samples that have none, and two kinds of cut:
+# while the kernel replaces a page of the stack, or is halfway through the registers.
 record_scenes() {
 	stackprof record "$@"
 	stackprof report --format folded -o folded
 	collapse <folded >both
-	sed -E -e '/^[^;]*;\[cut:unreadable\];.*(do_wp_page|wp_page_copy)_\[k\]/d' \
+	sed -E -e '/^[^;]*;\[cut:unreadable\];.*(do_wp_page|wp_page_copy|split_huge_pmd)_/d' \
+		-e '/^[^;]*;\[cut:[a-z-]+\];[^;]*;[^;]*_\[k\].*sigreturn_\[k\]/d' \
 		-e 's/;(\[cut:[a-z-]+\];)?[^;]*_\[k\].* / /' -e '/;/!d' both >folded
 }
 
@@ -109,6 +112,6 @@ check_threads() {
 }
 
 check_fiber() {
-	scene "$1" "fiber$ANY" "$ONE(;fiber_entry(;leaf)?)?|$CUT;[^;?]*swapcontext"
+	scene "$1" "fiber$ANY" "$ONE(;fiber_entry(;leaf)?)?|$IN_SWITCH"
 	seen "$1" 'fiber_entry;leaf'
 }

@@ -54,7 +54,8 @@ plt_and_lazy_binding() {
 	shared shapes
 	scene plt "plt(;$ONE$ANY)?"
 	seen plt 'plt;pthread_testcancel@plt'
-	scene lazy "plt(;[^;]*(testcancel|plt)[^;]*|;(_dl_runtime_|ld[-6])[^;]*$ANY)?"
+	# The PLT's header has no name.
+	scene lazy "plt(;[^;]*(testcancel|plt|shapes.0x)[^;]*|;(_dl_runtime_|ld[-6])[^;]*$ANY)?"
 	seen lazy "plt;(_dl_runtime_|ld[-6])[^;]*;$ONE$ANY"
 }
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The other sources, and the ways to choose what is sampled.
-# tier: full
+# tier: full smp
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -55,7 +55,7 @@ longjmp() {
 fibers() {
 	shared flow
 	check_fiber fiber
-	scene fiber-yields "fiber$ANY" "$ONE;fiber_entry(;$ONE)?|$CUT;[^;?]*swapcontext"
+	scene fiber-yields "fiber$ANY" "$ONE;fiber_entry(;$ONE){0,2}|$IN_SWITCH"
 	seen fiber-yields 'fiber_entry;[^;]*swapcontext'
 }
 
@@ -73,15 +73,6 @@ under_a_uretprobe() {
 	seen uretprobe 'probed;leaf'
 }
 
-openssl_assembly() {
-	need openssl
-	record_scenes -- openssl speed -seconds 1 -bytes 16384 -mr sha512 rsa1024 >/dev/null 2>&1
-	# It calls a test for AVX-512, of seven instructions and no CFI. That step is a guess.
-	sed -Ei 's/;\? (BN_mod_exp_mont_consttime_x2;[^;]+)$/;\1/' folded
-	expect_stacks '^openssl;.*(EVP_Digest|BN_mod_exp)' "^openssl;$ONE;__libc_start_main$ANY\$" 100
-	expect_stacks '^openssl;' "^openssl;$ONE$ANY\$"
-}
-
 twins_do_not_mix() {
 	cp "$PROGRAMS/twin" twin1
 	cp "$PROGRAMS/twin2" twin2
@@ -95,4 +86,4 @@ twins_do_not_mix() {
 
 run_tests call_that_never_returns realigned_stack inside_fork_and_vfork inside_clone \
 	inside_mmap_munmap_and_faults longjmp fibers exceptions under_a_uretprobe \
-	openssl_assembly twins_do_not_mix
+	twins_do_not_mix

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The module under hostile conditions. The harness watches the kernel's log.
 # STACKPROF_STRESS_SECONDS and STACKPROF_STRESS_CYCLES set the length.
-# tier: full
+# tier: full smp
 # guests: x86_64-debug arm64-* s390-*
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

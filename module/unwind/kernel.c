@@ -126,7 +126,9 @@ static enum sp_step step_by_chain(struct kernel_walk *walk)
 		return SP_STEP_FAILED;
 
 	/* What follows no call is a tracer's trampoline, where the true caller should be. */
-	frame->flags = follows_call(ra) ? flags : flags | STACKPROF_FRAME_GUESS;
+	if (!follows_call(ra))
+		flags |= STACKPROF_FRAME_GUESS | STACKPROF_FRAME_EXACT;
+	frame->flags = flags;
 	frame->pc = ra;
 	frame->sp = frame->fp + chain->size;
 	frame->fp = next;

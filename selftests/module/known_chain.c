@@ -8,17 +8,23 @@
 #include <linux/module.h>
 #include <linux/objtool.h>
 
-#define SPIN_ROUNDS	4000000
+#define SPIN_TICKS	(HZ / 100 + 1)
+/* In case interrupts are off. */
+#define MAX_ROUNDS	100000000
 
 /* Stops a call from becoming a jump, and equal functions from becoming one. */
 #define keep_frame()	({ asm volatile("" :: "i"(__LINE__) : "memory"); })
 
+/* For ticks that were really taken, so that a machine's speed does not change the samples. */
 static noinline __noclone void known_spin(void)
 {
-	unsigned long rounds = SPIN_ROUNDS;
+	unsigned long rounds = MAX_ROUNDS, seen = jiffies, ticks = 0, now;
 
-	while (rounds--)
-		barrier();
+	while (rounds-- && ticks < SPIN_TICKS) {
+		now = jiffies;
+		ticks += now != seen;
+		seen = now;
+	}
 }
 
 static noinline __noclone void known_c(void)

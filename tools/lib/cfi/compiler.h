@@ -16,6 +16,7 @@
 #define CFI_MAX_SPANS	(STACKPROF_TABLE_MAX_SIZE / sizeof(u32))
 
 struct cfi_fde;
+struct cfi_program;
 
 struct cfi_span {
 	u32 start;
@@ -89,12 +90,13 @@ void cfi_relocate(const struct cfi_compiler *compiler, u64 address, u64 *words, 
 
 /* The sources of rules. */
 void cfi_add_dwarf(struct cfi_compiler *compiler);
+void cfi_add_row(struct cfi_compiler *compiler, const struct cfi_program *program);
 void cfi_add_go(struct cfi_compiler *compiler);
 void cfi_add_plt(struct cfi_compiler *compiler);
 void cfi_add_startup(struct cfi_compiler *compiler);
 void cfi_add_runtime(struct cfi_compiler *compiler);
 
-/* faults.c. Make dead ends where the CFI of a function that saves scratch registers is wrong. */
+/* faults.c. Overrule the CFI of a function that saves scratch registers, where it is wrong. */
 void cfi_mark_faults(struct cfi_compiler *compiler, const struct cfi_fde *fde);
 
 /* table.c. As cfi_table(), without the cache and in this machine's byte order. */

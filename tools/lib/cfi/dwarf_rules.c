@@ -209,7 +209,7 @@ static bool raise_cfa(struct stackprof_rule *rule, s32 distance)
 	       !__builtin_add_overflow(rule->cfa_offset, distance, &rule->cfa_offset);
 }
 
-static void add_row(struct cfi_compiler *compiler, const struct cfi_program *program)
+void cfi_add_row(struct cfi_compiler *compiler, const struct cfi_program *program)
 {
 	const struct cfi_cie *cie = program->fde->cie;
 	const struct cfi_row *row = &program->row;
@@ -259,7 +259,7 @@ static void add_section(struct cfi_compiler *compiler, const struct cfi_section 
 
 		cfi_program_start(&program, fde);
 		while (cfi_program_next(&program)) {
-			add_row(compiler, &program);
+			cfi_add_row(compiler, &program);
 			suspect |= saves_eh_data(compiler->arch, &program.row);
 		}
 		if (suspect && suspects->len < MAX_SUSPECTS)

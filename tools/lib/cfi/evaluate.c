@@ -160,6 +160,9 @@ int cfi_evaluate(struct cfi_evaluator *evaluator, struct sp_walk *walk, u32 offs
 			return -1;
 	if (says_nothing(abi, program.fde))
 		return -1;
+	/* At its first instruction, only the table is right about the lazy resolver. */
+	if (evaluator->arch->plt_pushes && offset == program.fde->offset)
+		return -1;
 
 	step = (struct step){
 		.arch = evaluator->arch,

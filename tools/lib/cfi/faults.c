@@ -87,7 +87,8 @@ static void mark_resolver(struct cfi_compiler *compiler, const struct cfi_fde *f
 	cfi_program_start(&program, fde);
 	while (cfi_program_next(&program) && !program.row.cfa_offset) {
 		if (cfi_cfa_shortfall(compiler->arch, &program.row.regs[fde->cie->ra])) {
-			cfi_add(compiler, fde->offset, fde->offset + program.start, &cfi_dead_end);
+			program.start = 0;
+			cfi_add_row(compiler, &program);
 			return;
 		}
 	}
