@@ -45,12 +45,17 @@ churn() {
 storms() {
 	need stress-ng perf
 	trace_beside_us
+	background stackprof record -a -F 499
+	recorder=$JOB
+	wait_for is_sampling
 	background churn
-	stackprof record -a -F 499 -- stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet \
+	stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet \
 		--fork 1 --vfork 1 --pthread 1 --pthread-max 16 --zombie 1 --zombie-max 16 \
 		--mmap 1 --mmap-bytes 4m --mremap 1 --mremap-bytes 4m --signal 1 --io-uring 1
 	touch calm
 	wait $JOB
+	kill -INT $recorder
+	wait $recorder
 	echo "$(wc -l <rounds) rounds of churn"
 	expect_books_balance
 }
