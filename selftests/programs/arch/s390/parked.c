@@ -20,7 +20,7 @@ asm(".pushsection .text\n"
 "parked:\n"
 "	.cfi_startproc\n"
 "	ldgr	%f2, %r14\n"
-"	.cfi_register %r14, %f2\n"
+"	.cfi_register %r14, 17\n"	/* gas would give %f2 the number of %f4 */
 "	lghi	%r14, 0\n"
 "0:	brctg	%r3, 0b\n"
 "	svc	" NUMBER(SYS_nanosleep) "\n"
