@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # stackprof top in a terminal, and reports on real recordings.
+# guests: *-6.1
 # shellcheck disable=SC2317
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -11,6 +11,8 @@ ANY="(;$ONE)*"
 export CUT='\[cut:[a-z-]+\]'
 # A function of ld.so, which has a name only with its debug file.
 LOADER='(_dl_|ld-linux|ld64)[^;]*'
+# The kernel's side of a signal.
+DELIVERY='(do_signal|do_notify_resume)[^;]*'
 # Between two fibers.
 export IN_SWITCH="$CUT(;[^;?]*(swap|set)context){1,2}"
 # The frames from a new thread's root to its function.
@@ -40,7 +42,7 @@ record_scenes() {
 	stackprof report --format folded -o folded
 	collapse <folded >both
 	sed -E -e '/^[^;]*;\[cut:unreadable\];.*(do_wp_page|wp_page_copy|split_huge_pmd)_/d' \
-		-e '/^[^;]*;\[cut:[a-z-]+\];[^;]*;[^;]*_\[k\].*sigreturn_\[k\]/d' \
+		-e "/^storm[^;]*;$CUT;.*(sigreturn|$DELIVERY)_\[k\]/d" \
 		-e 's/;(\[cut:[a-z-]+\];)?[^;]*_\[k\].* / /' -e '/;/!d' both >folded
 }
 
@@ -83,7 +85,8 @@ check_storm() {
 	sending="send_signals(;$ONE(;$ONE(;$ONE(;brief_handler)?)?)?|;$LOADER$ANY)?"
 	scene "$1" "storm(;$sending|;(handle|[^;]*getpid[^;]*|$LOADER)$ANY)?"
 	seen "$1" 'send_signals;.*sigreturn_\[k\].*' both
-	seen "$1" 'send_signals;.*(do_signal|do_notify_resume)[^;]*_\[k\].*' both
+	seen "$1" "send_signals;.*${DELIVERY}_\[k\].*" both
+	expect "cuts in a hundred" $(($(count "^$1;$CUT" both) * 100)) -le $(($(count "^$1;" both) * 3))
 }
 
 # The same for programs/flow.c.

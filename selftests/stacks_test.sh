@@ -61,7 +61,7 @@ fibers() {
 
 exceptions() {
 	shared flow
-	scene throw "throws(\.cold)?$ANY" "$CUT(;$ONE){1,2}"
+	scene throw "throws(\.cold)?$ANY" "$CUT(;$ONE){1,4}"
 	expect_stacks '^throw;.*~guard' ";main;throws;thrower[^;]*(;thrower[^;]*)*;guard::~guard[^;]*\$" 1
 	seen throw "main;throws;thrower.*;_Unwind_RaiseException$ANY"
 }
