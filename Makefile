@@ -105,7 +105,8 @@ Trying and testing; each installs what it needs, and loads the module only in QE
       RUN='COMMAND'   SHARE=DIR, writable at /share
       ARCH=x86_64, arm64, s390 or sh
       KERNEL=6.1, 6.12, rt, debug or newest
-      CPUS=2  MEMORY=2G  TIMEOUT=900  ICOUNT=1  APPEND='KERNEL OPTIONS'  ROOT=DIR
+      CPUS=2  MEMORY=2G  TIMEOUT=900  ICOUNT=1  PARALLEL=0
+      APPEND='KERNEL OPTIONS'  ROOT=DIR
 
 Documentation/testing.rst has more.
 endef

@@ -50,7 +50,8 @@ scan_then_tables() {
 	stays asm-bare "$TO_MAIN;assembly;\? caller;unchained"
 	stays jit-bare "$TO_MAIN;jit;\? caller;$JIT_FRAME"
 	stackprof report --format=stats >stats
-	expect "guessed samples" "$(value guessed)" -eq "$(count '^[^;]*;_start;.*;\? ' both)"
+	grep -Ev "$CUT|^[^;]*;[^;]*_\[k\]" both >rooted
+	expect "guessed samples" "$(value guessed)" -eq "$(count ';\? ' rooted)"
 }
 
 # Before it loads the pointer, each function has its true callers.

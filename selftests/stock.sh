@@ -9,7 +9,7 @@ E_ENTRY=24
 
 # A program's entry point, or the loader's. In a stripped file it is a name by address.
 entry_points() {
-	printf '_start|_dl_start_user|ld-linux[^;]*'
+	printf '_start|_dl_start_user|ld(-linux|64)[^;]*'
 	for program in "$@" sh mktemp rm cat; do
 		file=$(readlink -f "$(command -v "$program")")
 		printf '|%s\\+0x%x' "$(basename "$file" | sed 's/[+.]/\\&/g')" \
