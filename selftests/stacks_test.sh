@@ -61,7 +61,8 @@ fibers() {
 
 exceptions() {
 	shared flow
-	scene throw "throws(\.cold)?$ANY" "$CUT(;$ONE){1,4}"
+	# Where libc has this function, it has no CFI for it.
+	scene throw "throws(\.cold)?$ANY(;\? $ONE;__tls_get_offset)?" "$CUT(;$ONE){1,4}"
 	expect_stacks '^throw;.*~guard' ";main;throws;thrower[^;]*(;thrower[^;]*)*;guard::~guard[^;]*\$" 1
 	seen throw "main;throws;thrower.*;_Unwind_RaiseException$ANY"
 }

@@ -30,6 +30,8 @@ static FRAME void c(void)
 
 static FRAME void reader(void)
 {
+	/* A back chain does not get past libc, so some samples must fall outside it. */
+	spin(100000);
 	if (read(zero, buffer, sizeof(buffer)) < 0)
 		abort();
 }
