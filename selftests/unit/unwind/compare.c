@@ -198,6 +198,29 @@ static void compare_at(Dwarf_Frame *frame, u64 pc, u32 offset)
 		expect_caller("table", &walk, frame, pc);
 }
 
+/* The lazy resolver's second row tells what the PLT pushed, which is there from the start. */
+static void take_resolver_row(Dwarf_CFI *cfi, u64 next, Dwarf_Frame **frame)
+{
+	Dwarf_Frame *second;
+	Dwarf_Op *ops;
+	size_t count;
+	bool unused;
+	u64 cfa, ra;
+
+	if (!arch->plt_pushes || dwarf_cfi_addrframe(cfi, next, &second))
+		return;
+	if (dwarf_frame_cfa(second, &ops, &count))
+		errx(1, "%s", dwarf_errmsg(-1));
+	cfa = compute(ops, count, -1, next, 0, &unused);
+	recover(second, dwarf_frame_info(second, NULL, NULL, NULL), next, cfa, &ra);
+	if (cfa == sp_stack_pointer(&start) && ra == memory(cfa + 8)) {
+		free(*frame);
+		*frame = second;
+	} else {
+		free(second);
+	}
+}
+
 static void compare_segment(Dwarf_CFI *cfi, const GElf_Phdr *segment)
 {
 	const u64 bias = segment->p_offset - segment->p_vaddr;
@@ -211,6 +234,8 @@ static void compare_segment(Dwarf_CFI *cfi, const GElf_Phdr *segment)
 			continue;
 		dwarf_frame_info(frame, NULL, &end, NULL);
 		nr_rows++;
+		if (pc + bias == cfi_section_find(section, pc + bias)->offset)
+			take_resolver_row(cfi, end, &frame);
 
 		is_stub = sp_table_find(table, pc + bias)->flags & STACKPROF_RULE_STUB;
 		for (; pc < end - 1; pc = is_stub ? pc + 1 : end - 1)

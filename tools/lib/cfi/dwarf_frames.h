@@ -178,6 +178,10 @@ static inline s32 cfi_cfa_shortfall(const struct cfi_arch *arch, const struct cf
 	       arch->plt_pushes : 0;
 }
 
+/* If @fde is ld.so's lazy resolver, leaves @program at the row that holds from its entry. */
+bool cfi_resolver_entry(const struct cfi_arch *arch, const struct cfi_fde *fde,
+			struct cfi_program *program);
+
 /* Whether the caller's sp is not simply where the CFA puts it, as in longjmp(). */
 static inline bool cfi_moves_sp(const struct cfi_arch *arch, const struct cfi_row *row)
 {

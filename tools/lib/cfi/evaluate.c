@@ -148,7 +148,7 @@ int cfi_evaluate(struct cfi_evaluator *evaluator, struct sp_walk *walk, u32 offs
 {
 	const struct sp_abi *abi = evaluator->arch->abi;
 	struct stackprof_regs caller = {};
-	struct cfi_program program;
+	struct cfi_program program, resolver;
 	enum stackprof_end end;
 	struct step step;
 	guint i = 0;
@@ -160,9 +160,8 @@ int cfi_evaluate(struct cfi_evaluator *evaluator, struct sp_walk *walk, u32 offs
 			return -1;
 	if (says_nothing(abi, program.fde))
 		return -1;
-	/* At its first instruction, only the table is right about the lazy resolver. */
-	if (evaluator->arch->plt_pushes && offset == program.fde->offset)
-		return -1;
+	if (!program.start && cfi_resolver_entry(evaluator->arch, program.fde, &resolver))
+		program = resolver;
 
 	step = (struct step){
 		.arch = evaluator->arch,

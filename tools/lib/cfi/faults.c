@@ -80,24 +80,28 @@ static void mark_thrower(struct cfi_compiler *compiler, const struct cfi_fde *fd
 }
 
 /* Its CFI tells of what the PLT pushed one instruction late. */
-static void mark_resolver(struct cfi_compiler *compiler, const struct cfi_fde *fde)
+bool cfi_resolver_entry(const struct cfi_arch *arch, const struct cfi_fde *fde,
+			struct cfi_program *program)
 {
-	struct cfi_program program;
+	if (!arch->plt_pushes)
+		return false;
 
-	cfi_program_start(&program, fde);
-	while (cfi_program_next(&program) && !program.row.cfa_offset) {
-		if (cfi_cfa_shortfall(compiler->arch, &program.row.regs[fde->cie->ra])) {
-			program.start = 0;
-			cfi_add_row(compiler, &program);
-			return;
+	cfi_program_start(program, fde);
+	while (cfi_program_next(program) && !program->row.cfa_offset) {
+		if (cfi_cfa_shortfall(arch, &program->row.regs[fde->cie->ra])) {
+			program->start = 0;
+			return true;
 		}
 	}
+	return false;
 }
 
 void cfi_mark_faults(struct cfi_compiler *compiler, const struct cfi_fde *fde)
 {
+	struct cfi_program program;
+
 	if (fde->size <= MAX_THROWER_BYTES)
 		mark_thrower(compiler, fde);
-	if (compiler->arch->plt_pushes)
-		mark_resolver(compiler, fde);
+	if (cfi_resolver_entry(compiler->arch, fde, &program))
+		cfi_add_row(compiler, &program);
 }
