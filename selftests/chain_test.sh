@@ -6,9 +6,17 @@
 . "$(dirname "$0")/lib.sh"
 
 KERNEL='[^;?]+_\[k\]'
+RANDOMIZE=/proc/sys/kernel/randomize_va_space
 
 recorded_in_both_orders() {
-	profile -- "$PROGRAMS/chain" 1000
+	# The guests boot without it, for speed.
+	before=$(cat $RANDOMIZE)
+	at_exit "echo $before >$RANDOMIZE"
+	echo 2 >$RANDOMIZE
+	stackprof record -- "$PROGRAMS/chain" 1000
+	echo "$before" >$RANDOMIZE
+
+	analyse
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 	expect_stacks ';vfs_read_\[k\]' \
 		"^chain;($TO_MAIN;a;b;reader;read|.*;_?dl_[^;]*.*|.*ld[-6].*)(;$KERNEL)+\$" 5

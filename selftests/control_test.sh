@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The files in /proc/stackprof, with no tool.
-# tier: smoke bare module
+# tier: bare module
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -119,4 +119,5 @@ openssl_assembly() {
 }
 
 run_tests each_step_of_a_prologue chain_then_tables scan_then_tables wild_pointers cyclic_frames \
-	forced_table forced_chain forced_scan_is_clipped no_spill openssl_assembly
+	forced_table forced_chain forced_scan_is_clipped no_spill \
+	${STACKPROF_SLOW:+openssl_assembly}

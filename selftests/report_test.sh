@@ -94,5 +94,5 @@ gprof_reads_a_pie() {
 	gprof -b -qstage_parse "$PROGRAMS/stages" | grep -Eq '[0-9]+/[0-9]+ +main'
 }
 
-run_tests top_follows_keys_and_size top_keeps_names_inert top_needs_a_terminal \
-	diff_points_at_what_got_slower formats_agree_on_an_odd_thread gprof_reads_a_pie
+run_tests top_needs_a_terminal diff_points_at_what_got_slower formats_agree_on_an_odd_thread \
+	gprof_reads_a_pie ${STACKPROF_SLOW:+top_follows_keys_and_size top_keeps_names_inert}

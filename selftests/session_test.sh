@@ -152,4 +152,5 @@ rotation_has_no_gap() {
 }
 
 run_tests command_keeps_its_output_and_status errors_name_their_cause one_session_at_a_time \
-	cat_puts_things_back losses_add_up survives_kill survives_full_disk rotation_has_no_gap
+	cat_puts_things_back losses_add_up survives_kill survives_full_disk \
+	${STACKPROF_SLOW:+rotation_has_no_gap}

@@ -127,4 +127,5 @@ stack_bytes_stay_secret() {
 	done
 }
 
-run_tests trace_cmd_records instances_count_once stream_is_saved stack_bytes_stay_secret
+run_tests trace_cmd_records stack_bytes_stay_secret \
+	${STACKPROF_SLOW:+instances_count_once stream_is_saved}

@@ -26,4 +26,4 @@ openssl_assembly() {
 	check_workload openssl 99 openssl yes head truncate tr
 }
 
-run_tests python gxx sqlite procs openssl_assembly
+run_tests python ${STACKPROF_SLOW:+gxx sqlite procs openssl_assembly}
