@@ -86,6 +86,7 @@ for frames in ${STACKPROF_BENCH_FRAMES:-8 32 100}; do
 		dwarf=$(cost ./paths "$frames" "$work" perf record -e cpu-clock --call-graph dwarf)
 		! has_bcc || bpf=$(cost ./paths_fp "$frames" "$work_fp" bcc)
 	fi
-	printf '%6d %10d %8d %3d.%02d %11s %7s\n' "$frames" "$ours" "$chain" $((ours / chain)) \
-		$((ours * 100 / chain % 100)) "$dwarf" "$bpf"
+	percent=$(((ours * 100 + chain / 2) / chain))
+	printf '%6d %10d %8d %3d.%02d %11s %7s\n' "$frames" "$ours" "$chain" $((percent / 100)) \
+		$((percent % 100)) "$dwarf" "$bpf"
 done
