@@ -8,6 +8,7 @@
 expect_split() {
 	profile "$@" -- "$PROGRAMS/split"
 	all=$(count ';main;')
+	echo "of $all: $(count ';main;sixty'), $(count ';main;thirty') and $(count ';main;ten')"
 	expect samples "$all" -ge 300
 	expect_near "tenths of a point in sixty" $(($(count ';main;sixty') * 1000 / all)) 600 20
 	expect_near "tenths of a point in thirty" $(($(count ';main;thirty') * 1000 / all)) 300 20
@@ -35,6 +36,8 @@ split_when_throttled() {
 
 short_processes_add_up() {
 	"$WORKLOADS/procs.sh"
+	# An idle guest's clock leaps to the next tick, so work would always start just after one.
+	background chrt --idle 0 sh -c 'while :; do :; done'
 	profile -- bash -c "TIMEFORMAT='%3U %3S'; time '$WORKLOADS/procs.sh'" 2>used
 	used=$(awk '/^[0-9.]+ [0-9.]+$/ { printf "%.0f\n", ($1 + $2) * 1000 }' used)
 	echo "$(value samples) samples for $used ms"

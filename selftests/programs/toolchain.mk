@@ -28,5 +28,5 @@ $(OUTPUT)/programs/goroutines: oracle/programs/spin.go
 	$(call say,GO)go build -buildvcs=false -o $@ $<
 
 $(OUTPUT)/programs/panics: programs/panics.rs
-	$(call say,RUSTC)rustc -O $< -o $@
+	$(call say,RUSTC)MAKEFLAGS= rustc -O $< -o $@
 endif
