@@ -98,6 +98,8 @@ forced_scan_is_clipped() {
 }
 
 no_spill() {
+	# There the file of an absent page is never known, and fork() leaves code absent.
+	! uname -v | grep -q PREEMPT_RT || export SCENES_LOCKED=1
 	record_scenes --no-spill -- "$PROGRAMS/shapes" 60 leaves huge nested-outer
 	stackprof report --format=stats >stats
 	expect "spills" "$(value spilled)" -eq 0

@@ -5,7 +5,7 @@
  * For programs that run under "stackprof record". Once their unwind tables are
  * loaded, each scene is called from main() over and over, in a child that is named
  * after the argument, until that many samples were taken. So a slow machine makes
- * a test longer, but no weaker.
+ * a test longer, but no weaker. With SCENES_LOCKED set, all its pages are present.
  */
 #ifndef _STACKPROF_SCENE_H
 #define _STACKPROF_SCENE_H
@@ -14,8 +14,10 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,7 +30,11 @@
 struct scene {
 	const char *name;
 	void (*play)(const char *variant);
+	/* Its samples count only once it has cleared *scene_is_setting_up. */
+	bool sets_up;
 };
+
+static volatile bool *scene_is_setting_up;
 
 /* Whether a line of a file has this @start and @end, and does not hold @veto. */
 static bool find_line(const char *path, const char *start, const char *end, const char *veto,
@@ -79,15 +85,19 @@ static FRAME void warm_up(void)
 
 static FRAME void watch(pid_t child, const char *name, long samples)
 {
-	const long enough = samples_so_far() + samples;
+	long enough = samples_so_far() + samples;
 	int status;
 
 	if (child < 0)
 		err(1, "fork");
-	while (samples_so_far() < enough) {
+	while (*scene_is_setting_up || samples_so_far() < enough) {
+		const bool too_early = *scene_is_setting_up;
+
 		if (waitpid(child, &status, WNOHANG))
 			errx(1, "%s ended with status %#x", name, status);
 		usleep(POLL_US);
+		if (too_early)
+			enough = samples_so_far() + samples;
 	}
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
@@ -106,17 +116,25 @@ static const struct scene *find_scene(const struct scene *scene, const char *nam
 static inline __attribute__((always_inline)) int play(int argc, char **argv,
 						      const struct scene *scenes)
 {
+	scene_is_setting_up = (bool *)mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
+					   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (scene_is_setting_up == MAP_FAILED)
+		err(1, "mmap");
 	warm_up();
 	for (int i = 2; i < argc; i++) {
 		const struct scene *scene = find_scene(scenes, argv[i]);
 		const char *variant = argv[i] + strlen(scene->name);
-		pid_t child = fork();
+		pid_t child;
 
+		*scene_is_setting_up = scene->sets_up;
+		child = fork();
 		if (child) {
 			watch(child, argv[i], argument(argc, argv, 1, 0));
 			continue;
 		}
 		variant += *variant == '-';
+		if (getenv("SCENES_LOCKED") && mlockall(MCL_CURRENT))
+			err(1, "mlockall");
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		prctl(PR_SET_NAME, argv[i]);
 		for (;;)

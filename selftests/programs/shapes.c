@@ -76,6 +76,7 @@ static FRAME void deep(const char *depth)
 
 static FRAME void inner_handler(int signal)
 {
+	*scene_is_setting_up = false;
 	stay();
 	keep_frame();
 }
@@ -105,6 +106,9 @@ static FRAME void start_timer(void)
 {
 	const struct itimerval soon = { .it_value.tv_usec = 20000 };
 
+	/* A fault in a handler's code can cause a spill, which holds only one of the stacks. */
+	if (mlockall(MCL_CURRENT))
+		err(1, "mlockall");
 	setitimer(ITIMER_VIRTUAL, &soon, NULL);
 }
 
@@ -154,7 +158,7 @@ static FRAME void plt(const char *variant)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "leaves", leaves }, { "huge", huge }, { "deep", deep }, { "nested", nested },
+		{ "leaves", leaves }, { "huge", huge }, { "deep", deep }, { "nested", nested, .sets_up = true },
 		{ "storm", storm }, { "vdso", vdso }, { "plt", plt }, { "lazy", plt }, {}
 	};
 
