@@ -55,4 +55,6 @@ install_from_copy >"$share/install.log" 2>&1 || { cat "$share/install.log"; exit
 
 packages=$({ dependencies; echo "linux-headers-$release"; } | paste -sd ,)
 root=$(cached "root-clean-$(digest <<<"$packages")" make_clean_root "$packages")
-make -s vm ARCH=x86_64 KERNEL=6.1 ROOT="$root/root" SHARE="$share" TIMEOUT=1700 RUN='bash guest.sh'
+# Nearly all the time goes in the emulated compiler. DKMS would strip debug information anyway.
+make -s vm ARCH=x86_64 KERNEL=6.1 ROOT="$root/root" SHARE="$share" TIMEOUT=1700 \
+	APPEND=norandmaps RUN='KCFLAGS=-g0 bash guest.sh'
