@@ -158,7 +158,8 @@ static FRAME void plt(const char *variant)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "leaves", leaves }, { "huge", huge }, { "deep", deep }, { "nested", nested, .sets_up = true },
+		{ "leaves", leaves }, { "huge", huge }, { "deep", deep },
+		{ "nested", nested, .sets_up = true },
 		{ "storm", storm }, { "vdso", vdso }, { "plt", plt }, { "lazy", plt }, {}
 	};
 

@@ -63,7 +63,7 @@ static u64 binary(u8 op, u64 left, u64 right)
 	case DW_OP_and:
 		return left & right;
 	case DW_OP_shl:
-		return left << right;
+		return right < 64 ? left << right : 0;
 	case DW_OP_ge:
 		return left >= right;
 	default:
