@@ -107,8 +107,9 @@ losses_add_up() {
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 }
 
+# has_samples [FILE]
 has_samples() {
-	stackprof report --format stats 2>/dev/null | grep -Eq '^samples [0-9]{3}'
+	stackprof report -i "${1:-stackprof.data}" --format stats 2>/dev/null | grep -Eq '^samples [0-9]{3}'
 }
 
 survives_kill() {
@@ -124,12 +125,20 @@ survives_kill() {
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 }
 
+# Only once a chunk is complete: how large the first one is depends on the machine's speed.
+fill_disk() {
+	wait_for has_samples disk/full
+	cat /dev/zero >disk/filler 2>/dev/null
+}
+
 survives_full_disk() {
 	mkdir disk
-	mount -t tmpfs -o size=$((2 * $(getconf PAGESIZE))) none disk
+	mount -t tmpfs -o size=1m none disk
 	at_exit "umount '$PWD/disk'"
 	background "$PROGRAMS/chain" 600000
-	expect_error 1 'No space left' stackprof record -p $JOB -o disk/full
+	chain=$JOB
+	background fill_disk
+	expect_error 1 'No space left' stackprof record -p $chain -o disk/full
 	stackprof report -i disk/full --format=folded >folded
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 }
