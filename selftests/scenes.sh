@@ -13,8 +13,8 @@ export CUT='\[cut:[a-z-]+\]'
 LOADER='(_dl_|ld-linux|ld64)[^;]*'
 # The kernel's side of a signal.
 DELIVERY='(do_signal|do_notify_resume)[^;]*'
-# Between two fibers.
-export IN_SWITCH="$CUT(;[^;?]*(swap|set)context){1,2}"
+# Between two fibers. A 32-bit program makes the switch's system call through the vDSO.
+export IN_SWITCH="$CUT(;[^;?]*(swap|set)context){1,2}(;__kernel_vsyscall)?"
 # The frames from a new thread's root to its function.
 export TO_THREAD="$ONE;$ONE"
 
