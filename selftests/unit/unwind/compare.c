@@ -171,7 +171,9 @@ static void compare_at(Dwarf_Frame *frame, u64 pc, u32 offset)
 	if (!recover(frame, dwarf_frame_info(frame, NULL, NULL, &signal), pc, 0, &unused) &&
 	    rule->kind == STACKPROF_RULE_ROOT)
 		return;
-	if (!is_plain(rule) || (rule->kind == STACKPROF_RULE_SIGNAL && !signal)) {
+	if (!is_plain(rule) || (rule->kind == STACKPROF_RULE_SIGNAL && !signal) ||
+	    (rule->where[STACKPROF_SLOT_FP] == STACKPROF_WHERE_LOST &&
+	     cfi_calls_installer(file, cfi_section_find(section, offset), offset))) {
 		nr_replaced++;
 		return;
 	}

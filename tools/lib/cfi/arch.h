@@ -45,6 +45,8 @@ struct cfi_signature {
  * @plt_is_leaf: no PLT code touches the sp or the link register
  * @plt_pushes: bytes that the PLT pushes, the link last, and the lazy resolver's CFI leaves out
  * @eh_data: a scratch register that few functions save but those that throw exceptions
+ * @arguments: the registers of the first three; needed only with @context_ra
+ * @context_ra: optional. Where the return address is in libgcc's struct _Unwind_Context
  * @go_frames: the layout of Go's frames is known
  * @signatures: ends with an empty one
  * @decode: optional. Apply the instruction at @code to @machine and describe it in
@@ -60,6 +62,8 @@ struct cfi_arch {
 	bool plt_is_leaf;
 	u8 plt_pushes;
 	u8 eh_data;
+	u8 arguments[3];
+	u16 context_ra;
 	bool go_frames;
 	const struct cfi_signature *signatures;
 	bool (*decode)(struct cfi_machine *machine, struct cursor *code, struct cfi_insn *insn);

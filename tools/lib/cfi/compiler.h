@@ -98,6 +98,8 @@ void cfi_add_runtime(struct cfi_compiler *compiler);
 
 /* faults.c. Overrule the CFI of a function that saves scratch registers, where it is wrong. */
 void cfi_mark_faults(struct cfi_compiler *compiler, const struct cfi_fde *fde);
+/* thrower.c */
+void cfi_mark_thrower(struct cfi_compiler *compiler, const struct cfi_fde *fde);
 
 /* table.c. As cfi_table(), without the cache and in this machine's byte order. */
 GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug);

@@ -178,6 +178,14 @@ static inline s32 cfi_cfa_shortfall(const struct cfi_arch *arch, const struct cf
 	       arch->plt_pushes : 0;
 }
 
+static inline bool cfi_saves_eh_data(const struct cfi_arch *arch, const struct cfi_row *row)
+{
+	return arch->eh_data != SP_NO_REG && row->regs[arch->eh_data].how == CFI_AT_OFFSET;
+}
+
+/* Whether the call that ends at @offset overwrites the registers that @fde has saved. */
+bool cfi_calls_installer(const struct elf_file *file, const struct cfi_fde *fde, u32 offset);
+
 /* If @fde is ld.so's lazy resolver, leaves @program at the row that holds from its entry. */
 bool cfi_resolver_entry(const struct cfi_arch *arch, const struct cfi_fde *fde,
 			struct cfi_program *program);

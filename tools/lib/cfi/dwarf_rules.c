@@ -242,11 +242,6 @@ void cfi_add_row(struct cfi_compiler *compiler, const struct cfi_program *progra
 	cfi_add(compiler, offset + program->start, offset + program->end, &rule);
 }
 
-static bool saves_eh_data(const struct cfi_arch *arch, const struct cfi_row *row)
-{
-	return arch->eh_data != SP_NO_REG && row->regs[arch->eh_data].how == CFI_AT_OFFSET;
-}
-
 static void add_section(struct cfi_compiler *compiler, const struct cfi_section *section)
 {
 	g_autoptr(GPtrArray) suspects = g_ptr_array_new();
@@ -260,7 +255,7 @@ static void add_section(struct cfi_compiler *compiler, const struct cfi_section 
 		cfi_program_start(&program, fde);
 		while (cfi_program_next(&program)) {
 			cfi_add_row(compiler, &program);
-			suspect |= saves_eh_data(compiler->arch, &program.row);
+			suspect |= cfi_saves_eh_data(compiler->arch, &program.row);
 		}
 		if (suspect && suspects->len < MAX_SUSPECTS)
 			g_ptr_array_add(suspects, fde);

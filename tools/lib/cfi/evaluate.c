@@ -160,6 +160,9 @@ int cfi_evaluate(struct cfi_evaluator *evaluator, struct sp_walk *walk, u32 offs
 			return -1;
 	if (says_nothing(abi, program.fde))
 		return -1;
+	if (cfi_saves_eh_data(evaluator->arch, &program.row) &&
+	    cfi_calls_installer(evaluator->file, program.fde, offset))
+		return -1;
 	if (!program.start && cfi_resolver_entry(evaluator->arch, program.fde, &resolver))
 		program = resolver;
 

@@ -63,6 +63,7 @@ enum indexing { INDEX_NONE = 0, INDEX_AFTER = 1, INDEX_BEFORE = 3 };
 
 struct transfer {
 	bool loads;
+	bool vector;
 	u32 size;
 	unsigned int nr_regs;
 	s64 offset;
@@ -71,7 +72,10 @@ struct transfer {
 
 static bool transfer(struct cfi_machine *machine, u32 op, struct transfer how)
 {
-	const unsigned int regs[] = { or_zero(field(op, 0, 5)), or_zero(field(op, 10, 5)) };
+	const unsigned int regs[] = {
+		how.vector ? SP_NO_REG : or_zero(field(op, 0, 5)),
+		how.vector ? SP_NO_REG : or_zero(field(op, 10, 5)),
+	};
 	const unsigned int base = field(op, 5, 5);
 	const s64 first = how.indexing == INDEX_AFTER ? 0 : how.offset;
 	const struct cfi_value at[] = {
@@ -97,8 +101,9 @@ static bool decode_memory(struct cfi_machine *machine, u32 op)
 {
 	struct transfer how = { .loads = op & BIT(22), .size = 1U << (op >> 30), .nr_regs = 1 };
 
-	if ((op & 0x7e000000) == 0x28000000) {		/* ldp, stp */
-		how.size = op >> 31 ? 8 : 4;
+	how.vector = (op & 0xfe000000) == 0x6c000000;	/* a pair of d registers */
+	if (how.vector || (op & 0x7e000000) == 0x28000000) {	/* ldp, stp */
+		how.size = op >> 30 ? 8 : 4;
 		how.nr_regs = 2;
 		how.offset = signed_field(op, 15, 7) * how.size;
 		how.indexing = field(op, 23, 2);
@@ -168,6 +173,8 @@ const struct cfi_arch cfi_arm64 = {
 	.preserved = 0x3ff80000,	/* x19 to x29 */
 	.plt_pushes = 16,
 	.eh_data = 0,
+	.arguments = { 0, 1, 2 },
+	.context_ra = 792,	/* after 98 registers and the CFA */
 	.go_frames = true,
 	.signatures = signatures,
 	.decode = decode,
