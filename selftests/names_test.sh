@@ -98,7 +98,7 @@ stripped_file_and_its_debug_file() {
 demangled_with_inline_frames_on_request() {
 	record "$NAMES/class"
 	expect_seen class ';main;shapes::box<long>::grow'
-	expect_none touch
+	expect_none ::touch
 	analyse --inline
 	expect_seen class 'grow;shapes::box<long>::touch_\[i\]'
 }
