@@ -16,6 +16,9 @@
  * rewritten in place, and do not keep their file system busy.
  */
 #define MAX_COPY_BYTES	(16U << 20)
+/* The reader of the rings copies the small ones, and runs only so far ahead. */
+#define MAX_EARLY_BYTES	(1U << 20)
+#define MAX_EARLY_FILES	64
 #define MAX_KEPT_BYTES	(512U << 20)
 #define MAX_KEPT_FILES	2048
 
@@ -24,6 +27,7 @@
  * @object: what the module knows of it
  * @fd: its contents, or -1
  * @is_copy: @fd is a private copy
+ * @is_early: it counts in &files.nr_early
  * @tried_table: @table is what it is going to be
  * @tried_evaluator: likewise
  * @table: or NULL
@@ -35,6 +39,7 @@ struct file {
 	struct stackprof_object object;
 	int fd;
 	bool is_copy;
+	bool is_early;
 	bool tried_table;
 	bool tried_evaluator;
 	GBytes *table;
@@ -44,8 +49,9 @@ struct file {
 };
 
 /*
- * @lock guards @by_id, @recent, @fresh and each file's @fd and @is_copy. Only the
- * unwinding thread changes those two or frees a file, so it can use them unlocked.
+ * @lock guards @by_id, @recent, @fresh, @nr_early and each file's @fd, @is_copy and
+ * @is_early. Once a file is in @by_id, only the unwinding thread changes its @fd or
+ * @is_copy or frees it, so that thread can use them unlocked.
  */
 struct files {
 	int control;
@@ -53,6 +59,7 @@ struct files {
 	GHashTable *by_id;
 	GQueue recent;
 	GQueue fresh;
+	unsigned int nr_early;
 	size_t bytes;
 };
 
@@ -110,6 +117,33 @@ static int open_contents(int control, struct stackprof_object *object)
 	return fd;
 }
 
+static int copy_contents(const struct file *file, size_t max_size)
+{
+	const size_t size = file->object.size;
+	off_t copied = 0;
+	int copy;
+
+	if (file->fd < 0 || size > max_size)
+		return -1;
+	copy = memfd_create("stackprof", MFD_CLOEXEC);
+	if (copy < 0)
+		return -1;
+	while (copied < size && sendfile(copy, file->fd, &copied, size - copied) > 0)
+		;
+	if (copied < size || !file_is_unchanged(file->fd, &file->object)) {
+		close(copy);
+		return -1;
+	}
+	return copy;
+}
+
+static void use_copy(struct file *file, int copy)
+{
+	close(file->fd);
+	file->fd = copy;
+	file->is_copy = true;
+}
+
 /* With the lock. */
 static struct file *find_file(struct files *files, u32 id)
 {
@@ -129,12 +163,38 @@ static struct file *find_file(struct files *files, u32 id)
 	return file;
 }
 
+void files_keep_early(struct files *files, u32 id)
+{
+	struct file *file;
+	int copy;
+
+	g_mutex_lock(&files->lock);
+	if (files->nr_early < MAX_EARLY_FILES &&
+	    !g_hash_table_contains(files->by_id, GUINT_TO_POINTER(id))) {
+		file = find_file(files, id);
+		file->is_early = true;
+		files->nr_early++;
+		copy = copy_contents(file, MAX_EARLY_BYTES);
+		if (copy >= 0)
+			use_copy(file, copy);
+	}
+	g_mutex_unlock(&files->lock);
+}
+
+/* With the lock. */
+static void catch_up(struct files *files, struct file *file)
+{
+	files->nr_early -= file->is_early;
+	file->is_early = false;
+}
+
 static struct file *get_file(struct files *files, u32 id)
 {
 	struct file *file;
 
 	g_mutex_lock(&files->lock);
 	file = find_file(files, id);
+	catch_up(files, file);
 	g_mutex_unlock(&files->lock);
 	return file;
 }
@@ -245,29 +305,17 @@ bool files_read(struct files *files, u32 id, u32 offset, void *to, size_t size)
 
 static void make_copy(struct files *files, struct file *file)
 {
-	const size_t size = file->object.size;
-	off_t copied = 0;
-	int copy;
+	const int copy = file->is_copy ? -1 : copy_contents(file, MAX_COPY_BYTES);
 
-	if (file->fd < 0 || size > MAX_COPY_BYTES)
-		return;
-	copy = memfd_create("stackprof", MFD_CLOEXEC);
-	if (copy < 0)
-		return;
-	while (copied < size && sendfile(copy, file->fd, &copied, size - copied) > 0)
-		;
-	if (copied < size || !file_is_unchanged(file->fd, &file->object)) {
-		close(copy);
-		return;
+	if (copy >= 0) {
+		g_mutex_lock(&files->lock);
+		use_copy(file, copy);
+		g_mutex_unlock(&files->lock);
 	}
-
-	g_mutex_lock(&files->lock);
-	close(file->fd);
-	file->fd = copy;
-	file->is_copy = true;
-	g_mutex_unlock(&files->lock);
-	file->bytes += size;
-	files->bytes += size;
+	if (file->is_copy) {
+		file->bytes += file->object.size;
+		files->bytes += file->object.size;
+	}
 }
 
 static void free_file(void *data)
@@ -295,6 +343,7 @@ void files_settle(struct files *files)
 	while (files->recent.length > MAX_KEPT_FILES || files->bytes > MAX_KEPT_BYTES) {
 		file = g_queue_pop_tail_link(&files->recent)->data;
 		files->bytes -= file->bytes;
+		catch_up(files, file);
 		g_hash_table_remove(files->by_id, GUINT_TO_POINTER(file->object.id));
 	}
 	g_mutex_unlock(&files->lock);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The files behind the module's object ids, and their unwind tables. One thread
- * unwinds and may call everything; any other may call files_open_object().
+ * unwinds and may call everything; any other may call files_keep_early() and
+ * files_open_object().
  */
 #ifndef _STACKPROF_FILES_H
 #define _STACKPROF_FILES_H
@@ -13,6 +14,9 @@ struct files;
 /* @control is the descriptor that owns the session; it stays the caller's. */
 struct files *files_new(int control);
 void files_free(struct files *files);
+
+/* Save the contents of an object that the unwinding thread has yet to come to. */
+void files_keep_early(struct files *files, u32 id);
 
 /* Give the module the table of an object that it has asked about. */
 void files_load_table(struct files *files, u32 id);

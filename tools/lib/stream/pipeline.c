@@ -42,6 +42,18 @@ static void wait_for_data(struct pipeline *pipeline)
 	poll((struct pollfd *)pollfds->data, pollfds->len, pipeline->interval_ms);
 }
 
+/* A program can run and be overwritten while the finisher compiles one table. */
+static void keep_wanted_files(struct pipeline *pipeline, GBytes *records)
+{
+	const struct stackprof_record *record;
+	size_t offset = 0;
+
+	while ((record = records_next(records, &offset)))
+		if (record->type == STACKPROF_RECORD_WANTED)
+			files_keep_early(pipeline->files,
+					 ((const struct stackprof_wanted *)record)->id);
+}
+
 /* In this order, the spill of every sample in the batch has been read too. */
 static struct batch *read_batch(struct pipeline *pipeline)
 {
@@ -51,6 +63,8 @@ static struct batch *read_batch(struct pipeline *pipeline)
 	for (guint i = 0; i < batch->pages->len; i++)
 		batch->bytes += g_array_index(batch->pages, struct cpu_pages, i).size;
 	batch->records = records_read(pipeline->control, &batch->bytes);
+	for (GSList *records = batch->records; records; records = records->next)
+		keep_wanted_files(pipeline, records->data);
 	pipeline->queued_bytes += batch->bytes;
 	return batch;
 }
