@@ -17,6 +17,10 @@ load() {
 	"$PROGRAMS/stackprof-load" "$@"
 }
 
+libc_of() {
+	ldd "$1" | awk '$1 == "libc.so.6" { print $3 }'
+}
+
 short_lived_executables() {
 	mkdir disk
 	mount -t tmpfs none disk
@@ -35,7 +39,8 @@ short_lived_executables() {
 }
 
 bad_tables_are_refused() {
-	stackprof table -o good "$PROGRAMS/chain"
+	libc=$(libc_of "$PROGRAMS/chain")
+	stackprof table -o good "$PROGRAMS/chain" "$libc"
 	mkdir short huge
 	head -c -4 good/chain.table >short/chain.table
 	cp good/chain.table huge
@@ -45,8 +50,10 @@ bad_tables_are_refused() {
 
 	expect_error 1 'not a table.*damaged' load short "$PROGRAMS/chain"
 	expect_error 1 'too large' load huge "$PROGRAMS/chain"
-	load good "$PROGRAMS/chain"
+	load good "$PROGRAMS/chain" "$libc"
 	expect_error 1 'has a table already' load good "$PROGRAMS/chain"
+	# Nothing has read the ring, so it may be full.
+	: >"$INSTANCE/trace"
 	wait_for grep -q 'comm=chain .*user={.*} root$' "$INSTANCE/trace"
 }
 
@@ -54,7 +61,7 @@ bad_tables_are_refused() {
 wrong_table_is_harmless() {
 	stackprof table -o . /bin/bash
 	ln -s bash.table libc.so.6.table
-	load . "$(ldd /bin/bash | awk '$1 == "libc.so.6" { print $3 }')"
+	load . "$(libc_of /bin/bash)"
 	background sh -c 'while :; do ls /; done >/dev/null'
 	set_setting enable 1
 	wait_for has_taken 1000
