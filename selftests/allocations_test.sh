@@ -67,7 +67,7 @@ each_site_fails() {
 	readelf -rW "$MODULE" | awk '$3 ~ /PLT32/ { print $5 }' | grep -Ex "$ALLOCATOR" >calls
 	load_test_module no_memory allocators="$(sort -u calls | paste -s -d ,)"
 	stackprof table -o . "$PROGRAMS/chain"
-	background "$PROGRAMS/chain" 100000000
+	background nice -n 19 "$PROGRAMS/chain" 100000000
 
 	for exercise in loading tallying sampling loading_a_table waiting recording counting; do
 		$exercise >/dev/null
