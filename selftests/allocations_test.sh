@@ -7,7 +7,7 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-FAULTS=/sys/kernel/debug/failslab
+FAULTS=/sys/kernel/debug
 NO_MEMORY=/sys/module/no_memory/parameters
 ALLOCATOR='_*(k|kv|v|pcpu_)[a-z_]*alloc[a-z_]*_noprof|kstrdup|alloc_workqueue'
 ALLOCATOR+='|proc_mkdir|proc_create(_data)?|trace_array_get_by_name'
@@ -60,12 +60,19 @@ starve() {
 	expect "status ($(cat error))" $status -le 1
 }
 
+# As CALLER:CALLEE. Not by address: the compiler also emits copies that cannot be reached.
+list_calls() {
+	objdump -dr "$MODULE" | awk -F '[-<>[:space:]]+' '
+		/>:$/ { caller = $2 }
+		$3 ~ /PLT32/ { print caller ":" $4 }'
+}
+
 each_site_fails() {
 	local exercise site tried=' '
 
-	need readelf
-	readelf -rW "$MODULE" | awk '$3 ~ /PLT32/ { print $5 }' | grep -Ex "$ALLOCATOR" >calls
-	load_test_module no_memory allocators="$(sort -u calls | paste -s -d ,)"
+	need objdump
+	list_calls | grep -E ":($ALLOCATOR)\$" | sort -u >calls
+	load_test_module no_memory allocators="$(cut -d : -f 2 calls | sort -u | paste -s -d ,)"
 	stackprof table -o . "$PROGRAMS/chain"
 	background nice -n 19 "$PROGRAMS/chain" 100000000
 
@@ -80,7 +87,7 @@ each_site_fails() {
 			[[ $exercise != @(tallying|sampling) ]] || starve $exercise "$site" 1
 		done
 	done
-	expect "sites that failed" "$(wc -w <<<"$tried")" -eq "$(wc -l <calls)"
+	xargs -n 1 <<<"$tried" | sed 's/+.*:/:/' | sort -u | diff calls -
 	expect_recovery
 }
 
@@ -99,11 +106,15 @@ fail_each() {
 }
 
 kernel_fails_on_our_behalf() {
-	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
-	[ -d $FAULTS ] || skip "no fault injection"
-	at_exit "echo Y >$FAULTS/ignore-gfp-wait; echo 2 >$FAULTS/verbose"
-	echo N >$FAULTS/ignore-gfp-wait
-	echo 0 >$FAULTS/verbose
+	mountpoint -q $FAULTS || mount -t debugfs none $FAULTS
+	[ -d $FAULTS/failslab ] || skip "no fault injection"
+	at_exit "echo Y >$FAULTS/failslab/ignore-gfp-wait"
+	echo N >$FAULTS/failslab/ignore-gfp-wait
+	# fail-nth hits every kind of fault, and each would log a call trace.
+	for verbose in "$FAULTS"/fail*/verbose; do
+		at_exit "echo $(<"$verbose") >$verbose"
+		echo 0 >"$verbose"
+	done
 
 	set_setting enable 1
 	set_setting enable 0

@@ -67,10 +67,15 @@ storm_of_waits() {
 	expect_books_balance
 }
 
+has_a_table() {
+	[ "$(value table_bytes $PROC/stats)" -gt 0 ]
+}
+
+# Without a table there would be no deep walk in the interrupt to pay for.
 top_rate_throttles() {
 	background "$PROGRAMS/paths" 8000 100000000
 	background stackprof record -p $JOB -F 100000 --max-depth 8192
-	wait_for has_taken 1
+	wait_for has_a_table
 	kill -STOP $JOB
 	sleep 3
 	kill -CONT $JOB
@@ -124,22 +129,18 @@ counter_follows_cpus() {
 }
 
 loads_and_unloads() {
-	background "$PROGRAMS/chain" 100000000
-	for _ in $(seq "$CYCLES"); do
-		set_setting histogram on
-		set_setting enable 1
-		wait_for has_taken 1
-		rmmod stackprof
-		insmod "$MODULE"
-	done
+	"$PROGRAMS/reload" "$MODULE" "$CYCLES"
+	expect "samples of the new module" "$(value taken $PROC/stats)" -eq 0
 }
 
 unloads_under_a_reader() {
 	set_setting enable 1
 	exec 3<"$INSTANCE/trace_pipe"
-	background cat <&3 >/dev/null
+	background sh -c 'exec cat <&3 >seen'
+	wait_for test -s seen
 	rmmod stackprof
-	kill $JOB
+	# The pipe ends once tracing is off, unless its reader is asleep then.
+	kill $JOB 2>/dev/null || true
 	wait $JOB || true
 	exec 3<&-
 

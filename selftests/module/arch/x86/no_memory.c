@@ -28,7 +28,7 @@ module_param(failed, uint, 0600);
 
 static char seen[PAGE_SIZE - 1];
 module_param_string(seen, seen, sizeof(seen), 0400);
-MODULE_PARM_DESC(seen, "the sites that have allocated so far");
+MODULE_PARM_DESC(seen, "the sites that have allocated so far, as ADDRESS:ALLOCATOR");
 
 /* Not one that lockdep knows: it takes a breakpoint for an NMI, but these cannot nest. */
 static arch_spinlock_t lock = __ARCH_SPIN_LOCK_UNLOCKED;
@@ -42,23 +42,23 @@ static void *no_memory(void)
 static int on_call(struct kprobe *probe, struct pt_regs *regs)
 {
 	const unsigned long caller = regs_get_kernel_stack_nth(regs, 0);
-	char name[SITE_LEN], *module;
+	char name[SITE_LEN], *end;
 	unsigned long flags;
 	bool fails = false;
 
 	if (caller < MODULES_VADDR)
 		return 0;
 	snprintf(name, sizeof(name), "%pS", (void *)caller);
-	module = strstr(name, " [stackprof]");
-	if (!module)
+	end = strstr(name, " [stackprof]");
+	if (!end)
 		return 0;
-	module[1] = '\0';
+	end += scnprintf(end, name + sizeof(name) - end, ":%s ", probe->symbol_name);
 
 	local_irq_save(flags);
 	arch_spin_lock(&lock);
 	if (!strstr(seen, name))
 		strlcat(seen, name, sizeof(seen));
-	module[0] = '\0';
+	end[-1] = '\0';
 	if (sysfs_streq(name, site)) {
 		fails = !spare;
 		failed += fails;
