@@ -139,7 +139,7 @@ unloads_under_a_reader() {
 	background sh -c 'exec cat <&3 >seen'
 	wait_for test -s seen
 	rmmod stackprof
-	# The pipe ends once tracing is off, unless its reader is asleep then.
+	# It may have come to the end of the pipe by itself.
 	kill $JOB 2>/dev/null || true
 	wait $JOB || true
 	exec 3<&-
