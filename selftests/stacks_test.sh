@@ -56,7 +56,9 @@ fibers() {
 	shared flow
 	check_fiber fiber
 	scene fiber-yields "fiber$ANY" "$ONE;fiber_entry(;$ONE){0,2}|$IN_SWITCH"
-	seen fiber-yields 'fiber_entry;[^;]*swapcontext'
+	# arm64's swapcontext() starts by overwriting its return address, and has no CFI for that.
+	[ "$(uname -m)" = aarch64 ] && caller=$CUT || caller=fiber_entry
+	seen fiber-yields "$caller;[^;]*swapcontext"
 }
 
 exceptions() {
