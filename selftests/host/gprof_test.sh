@@ -34,6 +34,7 @@ make -s vm ARCH=x86_64 KERNEL=debug SHARE="$work" RUN='sh -e run' >&2
 echo "TAP version 13"
 echo 1..3
 expect sampled "the hot function" '^ *[1-9][0-9]\.[0-9]+ .* chacha_' -p
-expect sampled "a caller" '[0-9]+/[0-9]+ +urandom_read_iter' -qget_random_bytes_user
+# urandom_read_iter(), in between, ends in a jump and so leaves no frame.
+expect sampled "a caller" '[0-9]+/[0-9]+ +vfs_read ' -qget_random_bytes_user
 expect counted "exact calls" '777/777 +vfs_read' -qread_zero
 exit $failed
