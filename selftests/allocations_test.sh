@@ -118,7 +118,7 @@ kernel_fails_on_our_behalf() {
 
 	# tracefs ignores a failure to hook the scheduler for task names, and then warns
 	# when it cannot unhook it. That is so for any trace event, and not ours to mend.
-	echo 0 >"$INSTANCE/options/record-cmd"
+	echo norecord-cmd >"$INSTANCE/trace_options"
 	set_setting enable 1
 	set_setting enable 0
 	fail_each "echo 1 >$PROC/enable" "echo 0 >$PROC/enable"
