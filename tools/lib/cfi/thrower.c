@@ -92,7 +92,8 @@ static bool find_kept_return(struct cfi_compiler *compiler, const struct cfi_fde
 		context = cfi_get(&machine, arch->arguments[0], arch->context_ra);
 		cfa = cfi_get(&machine, arch->arguments[1], 0);
 		ra = cfi_get(&machine, arch->arguments[2], 0);
-		if (at >= fde->size || !cfi_step(compiler, fde->offset + at, &machine, &insn, &rule))
+		if (at >= fde->size ||
+		    !cfi_step(compiler, fde->offset + at, &machine, &insn, &rule))
 			return false;
 		at += insn.size;
 	} while (insn.flow < CFI_FLOW_SYSCALL);

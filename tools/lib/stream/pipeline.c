@@ -58,12 +58,13 @@ static void keep_wanted_files(struct pipeline *pipeline, GBytes *records)
 static struct batch *read_batch(struct pipeline *pipeline)
 {
 	struct batch *batch = g_new0(struct batch, 1);
+	GSList *records;
 
 	batch->pages = rings_read(pipeline->rings);
 	for (guint i = 0; i < batch->pages->len; i++)
 		batch->bytes += g_array_index(batch->pages, struct cpu_pages, i).size;
 	batch->records = records_read(pipeline->control, &batch->bytes);
-	for (GSList *records = batch->records; records; records = records->next)
+	for (records = batch->records; records; records = records->next)
 		keep_wanted_files(pipeline, records->data);
 	pipeline->queued_bytes += batch->bytes;
 	return batch;
