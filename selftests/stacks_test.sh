@@ -56,8 +56,7 @@ fibers() {
 	shared flow
 	check_fiber fiber
 	scene fiber-yields "fiber$ANY" "$ONE;fiber_entry(;$ONE){0,2}|$IN_SWITCH"
-	# arm64's swapcontext() starts by overwriting its return address, and has no CFI for that.
-	[ "$(uname -m)" = aarch64 ] && caller=$CUT || caller=fiber_entry
+	[ -e "$PROGRAMS/swapcontext-hides-caller" ] && caller=$CUT || caller=fiber_entry
 	seen fiber-yields "$caller;[^;]*swapcontext"
 }
 
