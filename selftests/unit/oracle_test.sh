@@ -19,11 +19,11 @@ while True:
 	text = json.dumps(sorted({str(n): n / 7 for n in range(30)}.items(), key=lambda p: -p[1]))
 	re.sub(r"\d+", lambda match: match[0][::-1], zlib.compress(text.encode()).hex())'
 
-# Not whole: a thrower's own instructions, and its installer's if a caller needs the lost rbp.
+# libgcc takes some 540 instructions to overwrite its own frame with the handler's.
 # shellcheck disable=SC2317
 throws()
 {
-	oracle 0 -s "$@" >/dev/null && throws_verdict 280
+	oracle 0 -s "$@" >/dev/null && throws_verdict 550
 }
 
 # Only the switches of longjmp() and swapcontext(), and the end of a throw, are cut.
@@ -31,7 +31,7 @@ is "from ld.so's first instruction to exit" right oracle 1000 ./short go
 is "signals, fibers, threads, children, longjmp and the vDSO" right oracle 995 -s ./libc stop
 is "the same, linked statically" right oracle 993 -s ./libc-static stop
 is "the same, 32-bit" right oracle 950 -s ./libc-32 stop
-is "C++ exceptions" right oracle 980 -s ./throw 1
+is "C++ exceptions" right oracle 970 -s ./throw 1
 is "OpenSSL's assembly" right oracle 1000 -s -n 40000 ./crypto
 is "python3" right oracle 1000 -s -n 20000 /usr/bin/python3 -S -c "$PYTHON"
 [ -n "${STACKPROF_SLOW:-}" ] || finish
