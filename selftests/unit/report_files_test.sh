@@ -44,6 +44,42 @@ test_intact_part()
 	says 'stray bytes' stackprof report twice.data
 }
 
+# FILE gives the first chunk's samples and a warning, or none and one line on the cause.
+gives_only_what_is_intact()
+{
+	local status=0
+
+	ASAN_OPTIONS=max_allocation_size_mb=16:hard_rss_limit_mb=256 \
+		timeout 20 stackprof report "$1" -f folded >stacks 2>complaint || status=$?
+	[[ $(<complaint) == stackprof:*"$1"* && $(wc -l <complaint) = 1 && $status -le 1 ]] &&
+		{ [ ! -s stacks ] || { [ $status = 0 ] && cmp stacks intact; }; } && return
+	echo "$1: status $status"
+	cat complaint
+	return 1
+}
+
+test_damage_under_caps()
+{
+	local offset size byte step=41
+
+	[ -z "${STACKPROF_SLOW:-}" ] || step=1
+	size=$(wc -c <mixed.data)
+	head -c -1 mixed.data | stackprof report - -f folded >intact 2>warning
+	says '60 samples' cat warning
+	for ((offset = 0; offset < size; offset += step)); do
+		head -c $offset mixed.data >cut-$offset
+		gives_only_what_is_intact cut-$offset
+
+		byte=$(od -An -tu1 -j $offset -N 1 mixed.data)
+		{
+			cat cut-$offset
+			printf %b "\\x$(printf %x $((byte ^ 255)))"
+			tail -c +$((offset + 2)) mixed.data
+		} >flipped-$offset
+		gives_only_what_is_intact flipped-$offset
+	done
+}
+
 test_pipes()
 {
 	make-recording - <"$fixtures/mixed.txt" | total -i - | grep -qx 100
