@@ -25,7 +25,12 @@ trace_beside_us() {
 	fi
 	at_exit "echo nop >$TRACEFS/current_tracer; echo >$TRACEFS/set_ftrace_filter"
 	echo 'vfs_*' >$TRACEFS/set_ftrace_filter
-	echo function_graph >$TRACEFS/current_tracer
+	# In 6.12 the graph tracer's trampoline has wrong ORC data, and perf alone makes it warn.
+	if [ "$(uname -m)" = x86_64 ]; then
+		echo function >$TRACEFS/current_tracer
+	else
+		echo function_graph >$TRACEFS/current_tracer
+	fi
 	background perf record -q -a -g -F 97 -o /dev/null
 }
 
@@ -58,6 +63,7 @@ storms() {
 	wait $recorder
 	echo "$(wc -l <rounds) rounds of churn"
 	expect_books_balance
+	echo "$(count '\[cut:') stacks are cut, $(count '^flow;\[cut:') of them under the uretprobe"
 }
 
 storm_of_waits() {
