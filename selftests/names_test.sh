@@ -38,6 +38,7 @@ replace_with() {
 }
 
 short_processes_with_one_pid() {
+	[ -e /proc/sys/kernel/ns_last_pid ] || skip "the next pid cannot be set"
 	ln -s "$NAMES/alpha" first
 	ln -s "$NAMES/beta" second
 	record unshare -pf sh -c 'for i in $(seq 25); do
