@@ -17,7 +17,10 @@ scan() {
 	set_setting enable 1
 	"$@" >printed 2>&1
 	set_setting enable 0
-	sed -n "/ comm=${1##*/} /s/.* $part={\([^}][^}]*\)} \([^ ]*\).*/\1|\2/p" "$INSTANCE/trace" >stacks
+	# In a system call the program is off its known chain, of which stale words remain.
+	[ "$part" = user ] && mode='.* kernel={} ' || mode=
+	sed -n "/ comm=${1##*/} $mode/s/.* $part={\([^}][^}]*\)} \([^ ]*\).*/\1|\2/p" \
+		"$INSTANCE/trace" >stacks
 }
 
 scan_kernel() {
