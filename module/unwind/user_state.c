@@ -77,7 +77,8 @@ enum stackprof_end sp_walk_reg(struct sp_walk *walk, unsigned int reg, u64 *valu
 	if (!(walk->regs.valid & sp_reg_bit(reg))) {
 		slot = reg == walk->abi->slot_reg[STACKPROF_SLOT_FP] ?
 		       STACKPROF_SLOT_FP : STACKPROF_SLOT_AUX;
-		if (reg != walk->abi->slot_reg[slot] || !walk->saved_at[slot])
+		/* A table may give a place for a slot that has no register in this ABI. */
+		if (reg == SP_NO_REG || reg != walk->abi->slot_reg[slot] || !walk->saved_at[slot])
 			return STACKPROF_END_NO_RULE;
 
 		end = sp_walk_read(walk, walk->saved_at[slot], value);

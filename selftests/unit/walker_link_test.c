@@ -63,6 +63,22 @@ static void signatures_are_stripped(void **state)
 		    { IN(FRAMED), TABLE }, { IN(START), TABLE });
 }
 
+/* Our compiler makes no such rule, but a table may come from anywhere. */
+static void slot_without_a_register_is_ignored(void **state)
+{
+	static const struct stackprof_rule rules[] = {
+		[FRAMED] = RULE(ARM64_SP, 32, .saved = { -24, 0, -16 },
+				.where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA,
+				.where[STACKPROF_SLOT_AUX] = STACKPROF_WHERE_CFA),
+	};
+
+	set_scene(&sp_abi_arm64, rules, ARRAY_SIZE(rules));
+	world.walk.can_hand_over = true;
+	put(8, BARE_CODE + 0x40);
+	assert_walk(NO_TABLE, { IN(FRAMED), LEAF }, { BARE_CODE + 0x40, TABLE });
+	assert_int_equal(result.handover, SP_HANDOVER_HERE);
+}
+
 static void signal_frame_brings_back_the_link(void **state)
 {
 	set_reg(X30, IN(SPECIAL));
@@ -139,6 +155,7 @@ int main(void)
 		cmocka_unit_test_setup(link_counts_only_where_the_rule_says, set_up_arm64),
 		cmocka_unit_test_setup(link_is_used_once, set_up_arm64),
 		cmocka_unit_test_setup(signatures_are_stripped, set_up_arm64),
+		cmocka_unit_test(slot_without_a_register_is_ignored),
 		cmocka_unit_test_setup(signal_frame_brings_back_the_link, set_up_arm64),
 		cmocka_unit_test_setup(record_locates_the_frame_after_a_chain_step, set_up_arm64),
 		cmocka_unit_test_setup(link_may_be_parked_in_an_fpr, set_up_s390x),
