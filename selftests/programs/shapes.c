@@ -58,10 +58,12 @@ static FRAME void wipe(void)
 
 static FRAME void descend(long depth)
 {
-	if (depth > 1)
+	if (depth > 1) {
 		descend(depth - 1);
-	else
+	} else {
+		*scene_is_setting_up = false;
 		stay();
+	}
 	keep_frame();
 }
 
@@ -158,7 +160,7 @@ static FRAME void plt(const char *variant)
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "leaves", leaves }, { "huge", huge }, { "deep", deep },
+		{ "leaves", leaves }, { "huge", huge }, { "deep", deep, .sets_up = true },
 		{ "nested", nested, .sets_up = true },
 		{ "storm", storm }, { "vdso", vdso }, { "plt", plt }, { "lazy", plt }, {}
 	};
