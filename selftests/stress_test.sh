@@ -53,6 +53,8 @@ storms() {
 	background stackprof record -a -F 499
 	recorder=$JOB
 	wait_for is_sampling
+	# It waits for its tables, which a recorder that the storm starves may take minutes to load.
+	"$PROGRAMS/flow" 1 noreturn
 	background churn
 	stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet \
 		--fork 1 --vfork 1 --pthread 1 --pthread-max 16 --zombie 1 --zombie-max 16 \
