@@ -46,7 +46,8 @@ trace_cmd_records() {
 	need trace-cmd
 	write_busy
 	set_setting enable 1
-	trace-cmd record -e stackprof ./busy framed >/dev/null 2>&1
+	# On a slow machine, trace-cmd's own start fills the module's ring, which nobody reads.
+	trace-cmd record -e stackprof sh -c "echo >$INSTANCE/trace; ./busy framed" >/dev/null 2>&1
 	set_setting enable 0
 	expect_text
 	grep -m 1 -E 'comm=framed .* kernel=\{.*\} root user=\{.*#[0-9]+\+0x' "$INSTANCE/trace" |
