@@ -5,12 +5,15 @@
 . "$(dirname "$0")/scenes.sh"
 
 flow() {
+	# The debug kernel spends nearly all of an exit after the child has dropped its stack.
+	[ "${STACKPROF_GUEST:-}" = x86_64-debug ] && forks=2400 || forks=400
 	# shellcheck disable=SC2016
 	record_scenes -- sh -ec '
 		$PROGRAMS/flow 60 noreturn realign fiber
-		$PROGRAMS/flow 400 forks vforks threads mappers jumps fiber-yields
-		[ ! -d $0 ] || $PROGRAMS/flow 300 uretprobe
-		$PROGRAMS/throws 400 throw' /sys/bus/event_source/devices/uprobe
+		$PROGRAMS/flow $1 forks vforks
+		$PROGRAMS/flow 400 threads mappers jumps fiber-yields
+		[ ! -d $0 ] || $PROGRAMS/flow 300 uretprobe uretprobe-long
+		$PROGRAMS/throws 400 throw' /sys/bus/event_source/devices/uprobe $forks
 }
 
 call_that_never_returns() {
@@ -71,8 +74,10 @@ exceptions() {
 under_a_uretprobe() {
 	[ -d /sys/bus/event_source/devices/uprobe ] || skip "no uprobes"
 	shared flow
-	scene uretprobe "uretprobe(;probed(;leaf)?|;probe_return$ANY)?" "$CUT(;probed(;leaf)?)?"
-	seen uretprobe 'probed;leaf'
+	for name in uretprobe uretprobe-long; do
+		scene $name "uretprobe(;probed(;leaf)?|;probe_return$ANY)?" "$CUT(;probed(;leaf)?)?"
+	done
+	seen uretprobe-long 'probed;leaf'
 }
 
 twins_do_not_mix() {

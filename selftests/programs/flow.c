@@ -151,13 +151,15 @@ static FRAME void fiber(const char *variant)
 		swapcontext(&home, &away);
 }
 
-static FRAME void probed(void)
+static FRAME void probed(long calls)
 {
-	leaf();
+	do
+		leaf();
+	while (--calls > 0);
 	keep_frame();
 }
 
-static FRAME void probe_return(void (*function)(void))
+static FRAME void probe_return(void (*function)(long))
 {
 	struct perf_event_attr probe = {
 		.size = sizeof(probe),
@@ -173,11 +175,12 @@ static FRAME void probe_return(void (*function)(void))
 		err(1, "cannot set a uretprobe");
 }
 
+/* The variant stays long under each probe, since a slow kernel leaves one call no sample. */
 static FRAME void uretprobe(const char *variant)
 {
 	probe_return(probed);
 	for (;;)
-		probed();
+		probed(*variant ? 1000 : 1);
 }
 
 int main(int argc, char **argv)
