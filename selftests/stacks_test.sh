@@ -13,7 +13,7 @@ flow() {
 		$PROGRAMS/flow $1 forks vforks
 		$PROGRAMS/flow 400 threads mappers jumps fiber-yields
 		[ ! -d $0 ] || $PROGRAMS/flow 300 uretprobe uretprobe-long
-		$PROGRAMS/throws 400 throw' /sys/bus/event_source/devices/uprobe $forks
+		$PROGRAMS/throws 400 throw' /sys/bus/event_source/devices/uprobe "$forks"
 }
 
 call_that_never_returns() {
