@@ -4,7 +4,8 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Writes ./busy PROGRAM, which runs it for 600 samples, however slow the machine is.
+# Writes ./busy PROGRAM, which runs it for 600 samples, however slow the machine is. Those
+# could all fall in its start, so it also gets a third of a second in user mode.
 write_busy() {
 	cat >busy <<'END'
 #!/bin/sh
@@ -14,9 +15,11 @@ get_taken() {
 "$PROGRAMS/$1" 120000 &
 get_taken
 enough=$((taken + 600))
-while [ "$taken" -lt $enough ] && [ -e /proc/$!/exe ]; do
+ticks=0
+while [ "$taken" -lt $enough ] || [ "$ticks" -lt 33 ] && [ -e /proc/$!/exe ]; do
 	sleep 1
 	get_taken
+	read -r _ _ _ _ _ _ _ _ _ _ _ _ _ ticks _ </proc/$!/stat
 done
 kill $!
 END
