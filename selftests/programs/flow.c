@@ -179,6 +179,7 @@ static FRAME void probe_return(void (*function)(long))
 static FRAME void uretprobe(const char *variant)
 {
 	probe_return(probed);
+	*scene_is_setting_up = false;
 	for (;;)
 		probed(*variant ? 1000 : 1);
 }
@@ -188,7 +189,8 @@ int main(int argc, char **argv)
 	static const struct scene scenes[] = {
 		{ "noreturn", last_call }, { "realign", realign }, { "forks", forks },
 		{ "vforks", vforks }, { "threads", threads }, { "mappers", mappers },
-		{ "jumps", jumps }, { "fiber", fiber }, { "uretprobe", uretprobe }, {}
+		{ "jumps", jumps }, { "fiber", fiber },
+		{ "uretprobe", uretprobe, .sets_up = true }, {}
 	};
 
 	return play(argc, argv, scenes);
