@@ -13,6 +13,9 @@ export CUT='\[cut:[a-z-]+\]'
 LOADER='(_dl_|ld-linux|ld64)[^;]*'
 # The kernel's side of a signal.
 DELIVERY='(do_signal|do_notify_resume)[^;]*'
+# Where the kernel replaces a page. The debug kernel inlines those into their caller.
+REPLACING='do_wp_page|wp_page_copy|split_huge_pmd'
+[ "${STACKPROF_GUEST:-}" != x86_64-debug ] || REPLACING="$REPLACING|__handle_mm_fault"
 # Between two fibers. A 32-bit program makes the switch's system call through the vDSO.
 export IN_SWITCH="$CUT(;[^;?]*(swap|set)context){1,2}(;__kernel_vsyscall)?"
 # The frames from a new thread's root to its function.
@@ -41,7 +44,7 @@ record_scenes() {
 	stackprof record "$@"
 	stackprof report --format folded -o folded
 	collapse <folded >both
-	sed -E -e '/^[^;]*;\[cut:unreadable\];.*(do_wp_page|wp_page_copy|split_huge_pmd)_/d' \
+	sed -E -e "/^[^;]*;\[cut:unreadable\];.*($REPLACING)_/d" \
 		-e "/^storm[^;]*;$CUT;.*(sigreturn|$DELIVERY)_\[k\]/d" \
 		-e 's/;(\[cut:[a-z-]+\];)?[^;]*_\[k\].* / /' -e '/;/!d' both >folded
 }
