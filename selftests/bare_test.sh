@@ -57,8 +57,8 @@ expect_clip() {
 }
 
 kernel_chain_is_among_guesses() {
-	# Room for a softirq on top of the chain, within what the trace prints.
-	set_setting scan_depth 32
+	# Its softirqs often lie on top of the chain. The trace prints few more frames than this.
+	! on_debug_kernel || set_setting scan_depth 32
 	scan_kernel
 	expect_guesses 'known_c[+]' 'known_b[+]' 'known_a[+]' 'known_run[+]' 'vfs_write[+]'
 }

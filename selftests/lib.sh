@@ -31,6 +31,10 @@ skip() {
 	exit $KSFT_SKIP
 }
 
+on_debug_kernel() {
+	[ "${STACKPROF_GUEST:-}" = x86_64-debug ]
+}
+
 need() {
 	for needed in "$@"; do
 		command -v "$needed" >/dev/null || skip "no $needed"

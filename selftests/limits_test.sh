@@ -10,7 +10,7 @@
 MAX_OBJECTS=8192
 MAX_TABLE_BYTES=$((256 << 20))
 # Under its checkers, the debug kernel takes too long to reach the limit.
-[ "${STACKPROF_GUEST:-}" = x86_64-debug ] && FILES=300 || FILES=9000
+on_debug_kernel && FILES=300 || FILES=9000
 FILES=${STACKPROF_STRESS_FILES:-$FILES}
 
 load() {

@@ -6,7 +6,7 @@
 
 flow() {
 	# The debug kernel spends nearly all of an exit after the child has dropped its stack.
-	[ "${STACKPROF_GUEST:-}" = x86_64-debug ] && forks=2400 || forks=400
+	on_debug_kernel && forks=2400 || forks=400
 	# shellcheck disable=SC2016
 	record_scenes -- sh -ec '
 		$PROGRAMS/flow 60 noreturn realign fiber
