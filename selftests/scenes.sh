@@ -13,9 +13,8 @@ export CUT='\[cut:[a-z-]+\]'
 LOADER='(_dl_|ld-linux|ld64)[^;]*'
 # The kernel's side of a signal.
 DELIVERY='(do_signal|do_notify_resume)[^;]*'
-# Where the kernel replaces a page. The debug kernel inlines those into their caller.
+# Where the kernel replaces a page.
 REPLACING='do_wp_page|wp_page_copy|split_huge_pmd'
-! on_debug_kernel || REPLACING="$REPLACING|__handle_mm_fault"
 # Between two fibers. A 32-bit program makes the switch's system call through the vDSO.
 export IN_SWITCH="$CUT(;[^;?]*(swap|set)context){1,2}(;__kernel_vsyscall)?"
 # The frames from a new thread's root to its function.
