@@ -111,6 +111,16 @@ static inline const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *si
 }
 #endif
 
+/* Optional: whether the saved user sp is a uretprobe trampoline's, whatever the saved pc is. */
+#ifdef sp_arch_in_uretprobe
+bool sp_arch_in_uretprobe(void);
+#else
+static inline bool sp_arch_in_uretprobe(void)
+{
+	return false;
+}
+#endif
+
 /* Optional: make the kernel's view of user bytes, at @mapped, agree with that at @address. */
 #ifdef sp_arch_sync_alias
 void sp_arch_sync_alias(const void *mapped, unsigned long address, size_t size);

@@ -195,6 +195,8 @@ void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample,
 		sample->user_end = STACKPROF_END_NOUSER;
 	else if (!user->mm)
 		sample->user_end = STACKPROF_END_ABSENT;
+	else if (sample->nr_kernel && sp_arch_in_uretprobe())
+		sample->user_end = STACKPROF_END_NO_MAPPING;
 	else
 		walk_user(user, sample);
 }

@@ -2,6 +2,7 @@
 #ifndef _STACKPROF_PORT_H
 #define _STACKPROF_PORT_H
 
+#include <asm/unistd.h>
 #include <asm/unwind.h>
 
 #define SP_KERNEL_ABI		sp_abi_x86_64
@@ -9,6 +10,9 @@
 #define SP_COUNTERS_GIVE_REGS	true
 
 #define sp_arch_vdso_image sp_arch_vdso_image
+#if defined(CONFIG_UPROBES) && defined(__NR_uretprobe)
+#define sp_arch_in_uretprobe sp_arch_in_uretprobe
+#endif
 
 /**
  * struct sp_native - the in-tree unwinder
