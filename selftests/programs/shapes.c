@@ -9,8 +9,10 @@
 
 static char signal_stack[1 << 18];
 
+/* An emulator spends its time on returns, so without the loop hardly a sample falls here. */
 static FRAME long frameless(long value)
 {
+	spin(8);
 	return value * 3 + 1;
 }
 
