@@ -39,7 +39,10 @@ link_by_chain() {
 
 chain_without_cfi_marks_any_gap() {
 	profile_links links-no-cfi auto
-	expect_stacks ';after_call$' ';(\? )?main;(\? )?outer;(\? )?middle;after_call$'
+	# In its first and last instructions, after_call() too is off the chain.
+	expect_stacks ';after_call$' ';(\? )?main;((\? )?outer;(\? )?middle|\? outer);after_call$'
+	expect "gaps in a hundred" $(($(count 'outer;after_call$') * 100)) \
+		-le $(($(count ';after_call$') * 3))
 	expect_stacks ';frameless$' ';((\? )?middle|\? outer);frameless$'
 }
 
