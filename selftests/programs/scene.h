@@ -116,6 +116,8 @@ static const struct scene *find_scene(const struct scene *scene, const char *nam
 static inline __attribute__((always_inline)) int play(int argc, char **argv,
 						      const struct scene *scenes)
 {
+	const pid_t watcher = getpid();
+
 	scene_is_setting_up = (bool *)mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
 					   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (scene_is_setting_up == MAP_FAILED)
@@ -136,6 +138,8 @@ static inline __attribute__((always_inline)) int play(int argc, char **argv,
 		if (getenv("SCENES_LOCKED") && mlockall(MCL_CURRENT))
 			err(1, "mlockall");
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (getppid() != watcher)
+			_exit(1);
 		prctl(PR_SET_NAME, argv[i]);
 		for (;;)
 			scene->play(variant);
