@@ -17,6 +17,12 @@ expect_books_balance() {
 	expect "samples delivered" "$(value samples)" -eq "$(value samples $PROC/stats)"
 }
 
+list_commonest_cuts() {
+	awk 'match($0, /\[cut:[a-z-]+\]/) {
+		sum[substr($0, RSTART, RLENGTH) " in " substr($0, 1, index($0, ";") - 1)] += $NF
+	} END { for (cut in sum) print sum[cut], cut }' folded | sort -rn | sed -n 1,5p
+}
+
 trace_beside_us() {
 	if [ -e $TRACEFS/kprobe_events ]; then
 		at_exit "echo 0 >$TRACEFS/events/storm/enable; echo >$TRACEFS/kprobe_events"
@@ -65,7 +71,7 @@ storms() {
 	wait $recorder
 	echo "$(wc -l <rounds) rounds of churn"
 	expect_books_balance
-	echo "$(count '\[cut:') stacks are cut, $(count '^flow;\[cut:') of them under the uretprobe"
+	list_commonest_cuts
 }
 
 storm_of_waits() {
