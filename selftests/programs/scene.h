@@ -128,7 +128,8 @@ static inline __attribute__((always_inline)) int play(int argc, char **argv,
 		const char *variant = argv[i] + strlen(scene->name);
 		pid_t child;
 
-		*scene_is_setting_up = scene->sets_up;
+		/* On a slow kernel, the fork alone could use up the scene's samples. */
+		*scene_is_setting_up = true;
 		child = fork();
 		if (child) {
 			watch(child, argv[i], argument(argc, argv, 1, 0));
@@ -140,6 +141,7 @@ static inline __attribute__((always_inline)) int play(int argc, char **argv,
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		if (getppid() != watcher)
 			_exit(1);
+		*scene_is_setting_up = scene->sets_up;
 		prctl(PR_SET_NAME, argv[i]);
 		for (;;)
 			scene->play(variant);
