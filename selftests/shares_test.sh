@@ -34,11 +34,24 @@ split_when_throttled() {
 	expect "ticks left out" "$(value throttled $PROC/stats)" -gt "$(value taken)"
 }
 
+# make_root FOLDER PROGRAM...: with their libraries, enough for chroot.
+make_root() {
+	local root=$1
+
+	shift
+	mkdir -p "$root/tmp"
+	{
+		printf '%s\n' "$@"
+		ldd "$@" | grep -Eo '/[^ ]+ \(' | cut -d ' ' -f 1
+	} | sort -u | xargs cp --parents -t "$root"
+}
+
+# The emulator hands over a file of the host's when it stops for a timer. A process that
+# waited for one would start just after a sample, and often be gone before the next.
 short_processes_add_up() {
-	"$WORKLOADS/procs.sh"
-	# An idle guest's clock leaps to the next tick, so work would always start just after one.
-	background chrt --idle 0 sh -c 'while :; do :; done'
-	profile -- bash -c "TIMEFORMAT='%3U %3S'; time '$WORKLOADS/procs.sh'" 2>used
+	make_root root /bin/{sh,true,cat} /usr/bin/{wc,basename,mktemp,rm}
+	cp "$WORKLOADS/procs.sh" root
+	profile -- bash -c "TIMEFORMAT='%3U %3S'; time chroot root /procs.sh" 2>used
 	used=$(awk '/^[0-9.]+ [0-9.]+$/ { printf "%.0f\n", ($1 + $2) * 1000 }' used)
 	echo "$(value samples) samples for $used ms"
 	expect_near "samples at 999 Hz" "$(value samples)" "$used" $((used / 10))
