@@ -111,11 +111,11 @@ static inline const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *si
 }
 #endif
 
-/* Optional: whether the saved user sp is a uretprobe trampoline's, whatever the saved pc is. */
-#ifdef sp_arch_in_uretprobe
-bool sp_arch_in_uretprobe(void);
+/* Optional, under RCU: whether the kernel is halfway through moving the task's pc and sp. */
+#ifdef sp_arch_user_regs_torn
+bool sp_arch_user_regs_torn(void);
 #else
-static inline bool sp_arch_in_uretprobe(void)
+static inline bool sp_arch_user_regs_torn(void)
 {
 	return false;
 }

@@ -155,6 +155,17 @@ struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_
 	return object;
 }
 
+bool sp_vdso_read(const struct mm_struct *mm, u8 abi, void *to, unsigned long address, size_t size)
+{
+	const struct sp_object *object = sp_object_of_vdso(mm, NULL, abi);
+	const unsigned long offset = address - sp_arch_vdso_start(mm);
+
+	if (!object || offset >= object->key.size || size > object->key.size - offset)
+		return false;
+	memcpy(to, object->image + offset, size);
+	return true;
+}
+
 void sp_object_want_table(struct sp_object *object)
 {
 	unsigned long flags;

@@ -88,6 +88,9 @@ static inline const char *sp_object_path(const struct sp_object *object)
 struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi);
 struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_area_struct *vma,
 				    u8 abi);
+
+/* False unless it is all in the vDSO, whose pages newer kernels keep from sp_user_page_get(). */
+bool sp_vdso_read(const struct mm_struct *mm, u8 abi, void *to, unsigned long address, size_t size);
 void sp_object_want_table(struct sp_object *object);
 
 /* The rest may sleep. */

@@ -32,6 +32,10 @@ void sp_user_page_put(struct sp_user_page *page)
 
 bool sp_user_page_read(void *to, unsigned long address, size_t size)
 {
+	/* Wild addresses must not get as far as the page tables' checks, which may warn. */
+	if (address >= TASK_SIZE)
+		return false;
+
 	while (size) {
 		size_t part = min_t(size_t, size, PAGE_SIZE - offset_in_page(address));
 		struct sp_user_page page;

@@ -19,6 +19,10 @@ void sp_user_page_put(struct sp_user_page *page);
 
 bool sp_user_page_read(void *to, unsigned long address, size_t size);
 
+/* Sets the variable @to from @member of the @type at @address. */
+#define sp_user_member(to, address, type, member) \
+	sp_user_page_read(&(to), (address) + offsetof(type, member), sizeof(to))
+
 /* Under RCU: the file, and the offset in it, of the page at @address; NULL if there is none. */
 const struct inode *sp_user_page_file(unsigned long address, u64 *offset);
 

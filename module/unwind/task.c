@@ -81,8 +81,7 @@ static enum sp_lookup find_by_page(struct sp_walk *walk, u64 address, struct sp_
 
 static enum stackprof_end read_by_page(struct sp_walk *walk, u64 address, void *to, size_t size)
 {
-	return address < TASK_SIZE && sp_user_page_read(to, address, size) ?
-	       0 : STACKPROF_END_UNREADABLE;
+	return sp_user_page_read(to, address, size) ? 0 : STACKPROF_END_UNREADABLE;
 }
 
 static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u64 address,
@@ -195,8 +194,8 @@ void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample,
 		sample->user_end = STACKPROF_END_NOUSER;
 	else if (!user->mm)
 		sample->user_end = STACKPROF_END_ABSENT;
-	else if (sample->nr_kernel && sp_arch_in_uretprobe())
-		sample->user_end = STACKPROF_END_NO_MAPPING;
+	else if (sample->nr_kernel && sp_arch_user_regs_torn())
+		sample->user_end = STACKPROF_END_BAD_FRAME;
 	else
 		walk_user(user, sample);
 }

@@ -131,10 +131,12 @@ static FRAME void brief_handler(int signal)
 	keep_frame();
 }
 
+/* Rounds of one length would fall into step with the samples, which would then miss places. */
 static FRAME void send_signals(pid_t self)
 {
-	while (!kill(self, SIGUSR1))
-		;
+	for (unsigned int round = 0; !kill(self, SIGUSR1); round++)
+		for (unsigned int pause = round * 2654435761U >> 26; pause; pause--)
+			asm volatile("");
 }
 
 static FRAME void storm(const char *variant)

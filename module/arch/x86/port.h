@@ -10,9 +10,7 @@
 #define SP_COUNTERS_GIVE_REGS	true
 
 #define sp_arch_vdso_image sp_arch_vdso_image
-#if defined(CONFIG_UPROBES) && defined(__NR_uretprobe)
-#define sp_arch_in_uretprobe sp_arch_in_uretprobe
-#endif
+#define sp_arch_user_regs_torn sp_arch_user_regs_torn
 
 /**
  * struct sp_native - the in-tree unwinder

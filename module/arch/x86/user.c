@@ -4,7 +4,6 @@
 #include <asm/vdso.h>
 
 #include "module/arch/arch.h"
-#include "module/unwind/page.h"
 
 static void load_64(u64 *r, const struct pt_regs *regs)
 {
@@ -56,23 +55,6 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	walk->abi = &sp_abi_i386;
 	return STACKPROF_ABI_I386;
 }
-
-#ifdef sp_arch_in_uretprobe
-/*
- * On its way out, sys_uretprobe() moves the sp back to the trampoline's three pushes
- * while the pc still is the probed function's return address. It has cleared the
- * system call's number by then, so only those pushes tell.
- */
-bool sp_arch_in_uretprobe(void)
-{
-	const struct pt_regs *regs = task_pt_regs(current);
-	unsigned long pushed[3];
-
-	return unlikely(current->utask) && regs->orig_ax == ULONG_MAX && regs->sp < TASK_SIZE &&
-	       sp_user_page_read(pushed, regs->sp, sizeof(pushed)) &&
-	       pushed[0] == regs->r11 && pushed[1] == regs->cx && pushed[2] == regs->ax;
-}
-#endif
 
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)
 {
