@@ -25,7 +25,8 @@ static const char *const remedies[STACKPROF_NR_ENDS] = {
 		"  If this is common, check for swapping, or lock the program's memory.",
 	[STACKPROF_END_BAD_FRAME] =
 		"A frame did not lead up the stack. The code switches stacks, or its unwind\n"
-		"  tables are wrong: look at the last function that was found.",
+		"  tables are wrong: look at the last function that was found. If none was,\n"
+		"  the kernel was moving the task, as into a signal handler, and it is no fault.",
 	[STACKPROF_END_SPILL_LIMIT] =
 		"The stack was too large to copy while a table was being loaded. Record again,\n"
 		"  now that the table is cached, or for longer.",
