@@ -81,15 +81,15 @@ storm_of_waits() {
 	expect_books_balance
 }
 
-has_a_table() {
-	[ "$(value table_bytes $PROC/stats)" -gt 0 ]
+has_table() {
+	grep -q " table=[1-9].*/$1\$" $PROC/objects
 }
 
-# Without a table there would be no deep walk in the interrupt to pay for.
+# Without the program's own table there would be no deep walk in the interrupt to pay for.
 top_rate_throttles() {
 	background "$PROGRAMS/paths" 8000 100000000
 	background stackprof record -p $JOB -F 100000 --max-depth 8192
-	wait_for has_a_table
+	wait_for has_table paths
 	kill -STOP $JOB
 	sleep 3
 	kill -CONT $JOB
