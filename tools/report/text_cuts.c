@@ -19,7 +19,8 @@ static const char *const remedies[STACKPROF_NR_ENDS] = {
 	[STACKPROF_END_NO_MAPPING] =
 		"A return address is in no executable mapping: code was unmapped, a uretprobe\n"
 		"  is set, or JIT code keeps no frame pointer (for Java, use\n"
-		"  -XX:+PreserveFramePointer).",
+		"  -XX:+PreserveFramePointer). Or the process kept its mappings locked for long,\n"
+		"  as in a storm of forks or mmaps; mlockall() in each process avoids that.",
 	[STACKPROF_END_UNREADABLE] =
 		"A page of the stack was not in memory, and an interrupt cannot wait for it.\n"
 		"  If this is common, check for swapping, or lock the program's memory.",
