@@ -12,6 +12,8 @@
 /* Credit is earned over at most this long. */
 #define BURST_NS	(400 * NSEC_PER_MSEC)
 #define CHEAP_TICKS_A_BILL	4
+/* Far more than the deepest stack takes. Past it, a hypervisor or firmware had the CPU. */
+#define LONGEST_SAMPLE_NS	(10 * NSEC_PER_MSEC)
 
 #define CALIBRATION_ROUNDS	8
 #define DEFAULT_INTERRUPT_NS	(2 * NSEC_PER_USEC)
@@ -68,18 +70,28 @@ static void earn(struct sp_governor *governor, u64 now)
 	governor->settled_at = now;
 }
 
+/* Returns what the interrupt cost. A stall in it neither costs nor earns. */
+static u64 settle(struct sp_governor *governor, u64 start, u64 end)
+{
+	const u64 spent = min_t(u64, end - start, LONGEST_SAMPLE_NS);
+
+	earn(governor, start + spent);
+	governor->settled_at = end;
+	return spent + interrupt_ns;
+}
+
 void sp_governor_charge(struct sp_governor *governor, u64 start, u64 end)
 {
-	earn(governor, end);
-	governor->credit -= end - start + interrupt_ns;
+	const u64 cost = settle(governor, start, end);
+
+	governor->credit -= cost;
 }
 
 u64 sp_governor_charge_tick(struct sp_governor *governor, u64 start, u64 end, u64 period)
 {
-	const u64 cost = end - start + interrupt_ns;
+	const u64 cost = settle(governor, start, end);
 	const bool cheap = 2 * cost <= (period * share) >> SHARE_BITS;
 
-	earn(governor, end);
 	governor->credit -= cost * governor->ticks_unpaid;
 	governor->ticks_unpaid = 0;
 	governor->ticks_a_bill = cheap && governor->credit >= 0 ? CHEAP_TICKS_A_BILL : 1;

@@ -34,6 +34,13 @@ split_when_throttled() {
 	expect "ticks left out" "$(value throttled $PROC/stats)" -gt "$(value taken)"
 }
 
+stalls_cost_no_samples() {
+	load_test_module stall
+	profile -- "$PROGRAMS/split"
+	expect "ticks left out" "$(value throttled $PROC/stats)" -eq 0
+	expect stalls "$(cat /sys/module/stall/parameters/stalls)" -ge 4
+}
+
 # make_root FOLDER PROGRAM...: with their libraries, enough for chroot.
 make_root() {
 	local root=$1
@@ -57,4 +64,5 @@ short_processes_add_up() {
 	expect_near "samples at 999 Hz" "$(value samples)" "$used" $((used / 10))
 }
 
-run_tests split_by_clock split_by_timer split_by_cycles split_when_throttled short_processes_add_up
+run_tests split_by_clock split_by_timer split_by_cycles split_when_throttled \
+	stalls_cost_no_samples short_processes_add_up
