@@ -45,6 +45,8 @@ top_follows_keys_and_size() {
 	sed -n 6p screen >second
 	terminal resize-window -x 60 -y 6
 	expect_screen 6 '^Paused'
+	# The terminal keeps its last lines by itself. The headings come back once top knows.
+	expect_screen 4 '\[total\]'
 	terminal send-keys Down
 	expect_screen 5 "$(awk '{ print $NF }' second | sed 's/+/./' | cut -c 1-15)"
 	terminal send-keys q
