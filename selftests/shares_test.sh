@@ -36,7 +36,8 @@ split_when_throttled() {
 
 stalls_cost_no_samples() {
 	load_test_module stall
-	profile -- "$PROGRAMS/split"
+	# Twice, since on s390x one run meets only two stalls.
+	profile -- sh -c "$PROGRAMS/split; $PROGRAMS/split"
 	expect "ticks left out" "$(value throttled $PROC/stats)" -eq 0
 	expect stalls "$(cat /sys/module/stall/parameters/stalls)" -ge 4
 }
