@@ -52,9 +52,18 @@ churn() {
 	done
 }
 
+# stress-ng's threads exit with a robust list that leads to a pointer of glibc's. On s390x
+# its top half is 1023, so the kernel takes it for a lock of thread 1023, and overwrites it.
+occupy_id_1023() {
+	echo 1022 >/proc/sys/kernel/ns_last_pid
+	background sleep infinity
+	[ -e /proc/1023 ]
+}
+
 # stress-ng checks its own results.
 storms() {
 	need stress-ng perf
+	[ "$(uname -m)" != s390x ] || occupy_id_1023
 	trace_beside_us
 	background stackprof record -a -F 499
 	recorder=$JOB
