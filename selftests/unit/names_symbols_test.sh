@@ -84,12 +84,13 @@ func (b *box) grow() { b.n++ }
 
 func main() { new(box).grow() }
 END
-# check_go OPTION...
+go=$("$SOURCES/../../vm/fetch-go" 1.19) || exit
+# check_go OPTION...: cfi_go_test.sh checks every name, and the other versions.
 check_go()
 {
 	local addresses
 
-	GOCACHE=$work/cache GOPATH=$work/go go build "$@" -o full main.go
+	"$go" build "$@" -o full main.go
 	addresses=("$(at full 'main.(*box).grow')" "$(at full runtime.goexit.abi0 1)")
 	is "Go $*" "main.(*box).grow runtime.goexit" outermost full "${addresses[@]}"
 	strip full -o bare

@@ -99,20 +99,23 @@ test_gmon_follows_word_size_and_byte_order()
 
 slow_test_pprof()
 {
+	local go
+
+	go=$("$fixtures/../../vm/fetch-go" 1.19)
 	stackprof report mixed.data -o mixed.pb.gz
-	go tool pprof -symbolize=none -raw mixed.pb.gz >raw
+	"$go" tool pprof -symbolize=none -raw mixed.pb.gz >raw
 	says '^samples/count cpu/nanoseconds$' cat raw
 	says '^1: 0x1000/0x4001000/0x0 /usr/bin/program 0123abcd \[FN\]' cat raw
 	says ' add inline.h:20 ' cat raw
 	says 'thread:\[worker\]' cat raw
-	go tool pprof -top -sample_index=samples mixed.pb.gz >top
+	"$go" tool pprof -top -sample_index=samples mixed.pb.gz >top
 	says '100% of 100 total' cat top
 	says '^ +40 40.00% .* compare$' cat top
 	says '^ +0 .* 23 23.00%  work$' cat top
 	says ' \? mix$' cat top
 	says ' 6  6.00%  \[cut:depth\]$' cat top
 	make-recording odd.pb.gz <"$fixtures/hostile.txt"
-	says '100% of 55 total' go tool pprof -top -sample_index=samples odd.pb.gz
+	says '100% of 55 total' "$go" tool pprof -top -sample_index=samples odd.pb.gz
 }
 
 slow_test_html()
