@@ -83,10 +83,7 @@ GBytes *cfi_emit(const struct cfi_compiler *compiler);
 GBytes *cfi_swap(GBytes *table);
 
 /* dynamic.c */
-void cfi_read_dynamic(struct cfi_compiler *compiler);
 bool cfi_soname_starts(const struct cfi_compiler *compiler, const char *prefix);
-/* Some linkers give a pointer's value only in its relocation. */
-void cfi_relocate(const struct cfi_compiler *compiler, u64 address, u64 *words, size_t count);
 
 /* The sources of rules. */
 void cfi_add_dwarf(struct cfi_compiler *compiler);

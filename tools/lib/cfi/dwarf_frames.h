@@ -78,9 +78,6 @@ GPtrArray *cfi_sections(const struct elf_file *file, const struct elf_file *debu
 /* The separate debug file of @file, if it has CFI that @file lacks; else NULL. */
 struct elf_file *cfi_debug_file(const struct elf_file *file, const char *path, const char *sysroot);
 
-/* Go's .debug_frame hides roots and stack switches, so it is not used. */
-bool cfi_is_go(const struct elf_file *file);
-
 /* Takes over @bytes. */
 struct cfi_section *cfi_section_new(const struct elf_file *file, u8 *bytes, u32 size,
 				    u64 address, bool is_eh);

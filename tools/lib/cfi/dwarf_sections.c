@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/cfi/dwarf_frames.h"
+#include "lib/elf/gopclntab.h"
 
 #define EH_FRAME_HDR_VERSION	1
 #define EH_FRAME_HDR_START	12
@@ -151,7 +152,8 @@ GPtrArray *cfi_sections(const struct elf_file *file, const struct elf_file *debu
 	GPtrArray *sections = g_ptr_array_new_with_free_func(cfi_section_free);
 
 	add_section(sections, find_eh_frame(file));
-	if (!cfi_is_go(file))
+	/* Go's .debug_frame hides roots and stack switches. */
+	if (!elf_file_is_go(file))
 		add_section(sections, debug_frame(file, debug ?: file));
 	return sections;
 }

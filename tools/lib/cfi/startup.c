@@ -25,20 +25,17 @@ static void trace_array(struct cfi_compiler *compiler, u64 address, u64 size)
 	const struct elf_file *file = compiler->file;
 	const size_t count = MIN(size / file->word, MAX_ARRAY_ENTRIES);
 	g_autofree u8 *bytes = count ? elf_file_read_at(file, address, count * file->word) : NULL;
-	u64 entries[MAX_ARRAY_ENTRIES];
 	bool has_empty = false;
 	size_t i;
 
 	if (!bytes)
 		return;
-	for (i = 0; i < count; i++) {
-		entries[i] = elf_file_number(file, bytes + i * file->word, file->word);
-		has_empty |= !entries[i];
-	}
-	if (has_empty)
-		cfi_relocate(compiler, address, entries, count);
 	for (i = 0; i < count; i++)
-		trace_address(compiler, entries[i]);
+		has_empty |= !elf_file_number(file, bytes + i * file->word, file->word);
+	if (has_empty)
+		elf_file_relocate(file, address, bytes, count * file->word);
+	for (i = 0; i < count; i++)
+		trace_address(compiler, elf_file_number(file, bytes + i * file->word, file->word));
 }
 
 /* A static program has the sections, but no dynamic segment that names them. */

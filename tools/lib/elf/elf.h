@@ -58,6 +58,14 @@ void *elf_file_read(const struct elf_file *file, u64 offset, u64 size);
 /* The same, from a link-time address. */
 void *elf_file_read_at(const struct elf_file *file, u64 address, u64 size);
 
+/* The values in the dynamic segment, by DT_* tag; 0 for one that is missing. */
+void elf_file_dynamic(const struct elf_file *file, u64 values[DT_NUM]);
+/*
+ * Gives the pointers in @bytes, which were read from @address, their link-time values.
+ * One that points into another file becomes 0.
+ */
+void elf_file_relocate(const struct elf_file *file, u64 address, void *bytes, u64 size);
+
 /* An unsigned number of @size bytes, at most 8, in the file's byte order. */
 u64 elf_file_number(const struct elf_file *file, const void *bytes, unsigned int size);
 

@@ -148,7 +148,7 @@ GArray *dynamic_relocations(const struct dynamic *dynamic, enum relocation_set s
 	const struct elf_file *file = dynamic->file;
 	bool rela = dynamic_value(dynamic, DT_RELA) || dynamic_value(dynamic, DT_PLTREL) == DT_RELA;
 	Elf_Type type = rela ? ELF_T_RELA : ELF_T_REL;
-	u64 skipped = 0;
+	u64 skipped;
 
 	if (set == RELOCATIONS_PLT) {
 		append_relocations(all, file, dynamic_value(dynamic, DT_JMPREL),
@@ -159,9 +159,8 @@ GArray *dynamic_relocations(const struct dynamic *dynamic, enum relocation_set s
 		append_sections(all, file);
 		return all;
 	}
-	if (set == RELOCATIONS_SYMBOLIC)
-		skipped = dynamic_value(dynamic, rela ? DT_RELACOUNT : DT_RELCOUNT) *
-			  entry_size(file, type);
+	skipped = dynamic_value(dynamic, rela ? DT_RELACOUNT : DT_RELCOUNT) *
+		  entry_size(file, type);
 	append_relocations(all, file, dynamic_value(dynamic, rela ? DT_RELA : DT_REL) + skipped,
 			   dynamic_value(dynamic, rela ? DT_RELASZ : DT_RELSZ) - skipped, type);
 	return all;

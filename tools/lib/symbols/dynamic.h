@@ -39,7 +39,6 @@ struct relocation {
 enum relocation_set {
 	RELOCATIONS_PLT,	/* in the order in which lazy binding counts them */
 	RELOCATIONS_SYMBOLIC,	/* the others, less the relative ones that lead the table */
-	RELOCATIONS_RELATIVE,	/* the others, with those */
 };
 
 /* The strings go to @keeper; the rest lasts as long as @file. */

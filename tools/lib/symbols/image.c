@@ -131,7 +131,7 @@ static void load_functions(struct image *image, const struct elf_file *file,
 	load_static_symbols(image->symbols, file, file);
 	if (!debug || !load_static_symbols(image->symbols, file, debug))
 		load_mini_debug_info(image->symbols, file);
-	load_go_functions(image->symbols, &dynamic);
+	load_go_functions(image->symbols, file);
 	symtab_finish(image->symbols);
 
 	load_plt_stubs(image->symbols, &dynamic);

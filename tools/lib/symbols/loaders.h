@@ -20,7 +20,7 @@ bool load_static_symbols(struct symtab *table, const struct elf_file *file,
 			 const struct elf_file *source);
 /* From the compressed symbol table in .gnu_debugdata. */
 void load_mini_debug_info(struct symtab *table, const struct elf_file *file);
-void load_go_functions(struct symtab *table, const struct dynamic *dynamic);
+void load_go_functions(struct symtab *table, const struct elf_file *file);
 
 /* These two look names up in @table, which must be finished, and finish it again. */
 void load_plt_stubs(struct symtab *table, const struct dynamic *dynamic);
