@@ -3,6 +3,9 @@
  * cfi-compare FILE [follow]: holds each row that libdw finds against the table and against
  * the evaluator, on made-up registers and memory. With "follow", also holds the rules
  * that come from following each function's instructions against its CFI.
+ *
+ * cfi-compare FILE go ORIGINAL: holds the table of a Go program against the .debug_frame
+ * of its unstripped original, which the table compiler never reads.
  */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -316,38 +319,100 @@ static Elf *elf_for_libdw(void **bytes)
 	return elf_memory(*bytes, file->size);
 }
 
+/* Go's .debug_frame knows the size of each frame, but no root, switch or signal frame. */
+static void compare_go_at(Dwarf_Frame *frame, u64 pc)
+{
+	const struct stackprof_rule *rule;
+	struct sp_walk walk = start;
+	Dwarf_Op *ops;
+	size_t count;
+	u64 offset, cfa;
+	bool unused;
+
+	if (!elf_file_offset(file, pc, &offset) || dwarf_frame_cfa(frame, &ops, &count))
+		errx(1, "%#llx is not in both files", pc);
+	rule = sp_table_find(table, offset);
+	expect("table", "a rule:", pc, rule->kind != STACKPROF_RULE_NONE, true);
+	if (!is_plain(rule) || rule->kind == STACKPROF_RULE_SIGNAL) {
+		nr_replaced++;
+		return;
+	}
+	cfa = compute(ops, count, -1, pc, 0, &unused);
+	expect("table", "status", pc, sp_step_by_rule(&walk, rule), 0);
+	expect("table", "sp", pc, sp_stack_pointer(&walk), cfa);
+}
+
+static void compare_go(const char *original)
+{
+	const int fd = open(original, O_RDONLY | O_CLOEXEC);
+	Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
+	Dwarf_CFI *cfi = dwarf_getcfi(dwarf);
+	Dwarf_Frame *frame;
+	Dwarf_Addr pc, end;
+	size_t i;
+
+	if (!cfi)
+		errx(1, "%s has no .debug_frame", original);
+	for (i = 0; i < file->nr_segments; i++) {
+		const GElf_Phdr *segment = &file->segments[i];
+
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+			continue;
+		for (pc = segment->p_vaddr; pc < segment->p_vaddr + segment->p_filesz; pc = end) {
+			end = pc + 1;
+			if (dwarf_cfi_addrframe(cfi, pc, &frame))
+				continue;
+			dwarf_frame_info(frame, NULL, &end, NULL);
+			nr_rows++;
+			compare_go_at(frame, pc);
+			compare_go_at(frame, end - 1);
+			free(frame);
+		}
+	}
+	dwarf_end(dwarf);
+	close(fd);
+}
+
+static void compare_eh_frame(const char *path, bool follow)
+{
+	g_autoptr(GPtrArray) sections = cfi_sections(file, NULL);
+	g_autofree void *copy = NULL;
+	Elf *elf = elf_for_libdw(&copy);
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
+	size_t i;
+
+	evaluator = cfi_evaluator_new(file->fd, path);
+	if (!cfi || !evaluator)
+		errx(1, "%s has no CFI", path);
+	section = g_ptr_array_index(sections, 0);
+	for (i = 0; i < file->nr_segments; i++)
+		if (file->segments[i].p_type == PT_LOAD && (file->segments[i].p_flags & PF_X))
+			compare_segment(cfi, &file->segments[i]);
+	for (i = 0; follow && i < section->fdes->len; i++)
+		follow_function(&g_array_index(section->fdes, struct cfi_fde, i));
+	dwarf_cfi_end(cfi);
+	elf_end(elf);
+}
+
 int main(int argc, char **argv)
 {
 	const int fd = argc > 1 ? open(argv[1], O_RDONLY | O_CLOEXEC) : -1;
 	g_autoptr(GBytes) bytes = NULL;
-	g_autoptr(GPtrArray) sections = NULL;
-	g_autofree void *copy = NULL;
-	Dwarf_CFI *cfi;
-	Elf *elf;
-	size_t i;
 
 	file = fd < 0 ? NULL : elf_file_open(fd, argv[1], NULL);
 	if (!file)
-		errx(2, "usage: cfi-compare ELF-FILE [follow]");
+		errx(2, "usage: cfi-compare ELF-FILE [follow | go ORIGINAL]");
 	arch = cfi_arch_of(file);
-	evaluator = cfi_evaluator_new(fd, argv[1]);
 	bytes = cfi_compile(file, NULL);
 	table = g_bytes_get_data(bytes, NULL);
-	elf = elf_for_libdw(&copy);
-	cfi = dwarf_getcfi_elf(elf);
-	if (!cfi || !evaluator || sp_table_check(table, g_bytes_get_size(bytes)))
-		errx(1, "%s has no CFI, or its table is invalid", argv[1]);
+	if (sp_table_check(table, g_bytes_get_size(bytes)))
+		errx(1, "the table of %s is invalid", argv[1]);
 
-	sections = cfi_sections(file, NULL);
-	section = g_ptr_array_index(sections, 0);
 	make_up_registers();
-	for (i = 0; i < file->nr_segments; i++)
-		if (file->segments[i].p_type == PT_LOAD && (file->segments[i].p_flags & PF_X))
-			compare_segment(cfi, &file->segments[i]);
-	for (i = 0; argc > 2 && i < section->fdes->len; i++)
-		follow_function(&g_array_index(section->fdes, struct cfi_fde, i));
-	dwarf_cfi_end(cfi);
-	elf_end(elf);
+	if (argc > 3)
+		compare_go(argv[3]);
+	else
+		compare_eh_frame(argv[1], argc > 2);
 
 	printf("rows %llu\nreplaced %llu\nfollowed %llu\ndifferences %llu\n", nr_rows, nr_replaced,
 	       nr_followed, nr_differences);
