@@ -8,9 +8,12 @@
 
 #include "module/arch/arch.h"
 
+/* The kernel has renamed its own mask between versions. */
+#define TTBR_ASID_BITS	GENMASK_ULL(63, 48)
+
 static pgd_t *kernel_page_tables(void)
 {
-	return phys_to_virt(read_sysreg(ttbr1_el1) & ~TTBR_ASID_MASK & PAGE_MASK);
+	return phys_to_virt(read_sysreg(ttbr1_el1) & ~TTBR_ASID_BITS & PAGE_MASK);
 }
 
 static bool is_executable(u64 entry)
