@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
+#include <linux/uaccess.h>
 
 #include "module/arch/arch.h"
 
@@ -41,7 +43,15 @@ static bool set_position(struct unwind_state *state, const struct sp_kernel_fram
 	return true;
 }
 
+static bool may_skip_caller(const struct pt_regs *regs)
+{
+	return false;
+}
+
 #else
+
+#define CALLEE_SAVED_REGS	6
+#define LONGEST_FUNCTION	SZ_8K
 
 static void get_position(const struct unwind_state *state, struct sp_kernel_frame *frame)
 {
@@ -51,6 +61,47 @@ static void get_position(const struct unwind_state *state, struct sp_kernel_fram
 
 static bool set_position(struct unwind_state *state, const struct sp_kernel_frame *frame)
 {
+	return false;
+}
+
+/* Retpolines and trampolines start with a call, a jump or a fence, and pass the call on. */
+static bool is_thunk(unsigned long address)
+{
+	u16 code;
+
+	return get_kernel_nofault(code, (u16 *)address) || code == 0xae0f || code == 0xff41 ||
+	       memchr("\xe8\xe9\xff", code & 0xff, 3);
+}
+
+/* Whether @word can be the return address of the function that holds @pc. */
+static bool may_return_from(unsigned long word, unsigned long pc)
+{
+	u8 code[SP_CALL_BYTES];
+	enum sp_call call;
+	s64 target;
+
+	if (!sp_arch_is_kernel_text(word) ||
+	    copy_from_kernel_nofault(code, (void *)word - sizeof(code), sizeof(code)))
+		return false;
+	call = SP_KERNEL_ABI.decode_call(code, &target);
+	if (call != SP_CALL_DIRECT)
+		return call == SP_CALL_INDIRECT;
+	return pc - (word + target) < LONGEST_FUNCTION || is_thunk(word + target);
+}
+
+/*
+ * The chain leaves out the caller of code that has no frame record. That code's return
+ * address then lies below the record that rbp names, over the registers that it saved.
+ */
+static bool may_skip_caller(const struct pt_regs *regs)
+{
+	const unsigned long *at = (const unsigned long *)regs->sp;
+	unsigned long word;
+	unsigned int i;
+
+	for (i = 0; i <= CALLEE_SAVED_REGS && (unsigned long)&at[i] != regs->bp; i++)
+		if (get_kernel_nofault(word, &at[i]) || may_return_from(word, regs->ip))
+			return true;
 	return false;
 }
 
@@ -98,6 +149,7 @@ static enum sp_step advance(struct sp_native *native, const struct sp_kernel_fra
 enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_frame *frame)
 {
 	struct unwind_state *state = &native->state;
+	const struct pt_regs *interrupted = native->first ?: unwind_get_entry_regs(state, NULL);
 	enum sp_step result = advance(native, frame);
 	struct pt_regs *regs = unwind_get_entry_regs(state, NULL);
 	unsigned long pc;
@@ -114,6 +166,8 @@ enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_fram
 	native->adrift = false;
 	frame->pc = pc;
 	frame->flags = regs ? STACKPROF_FRAME_EXACT : 0;
+	if (interrupted && may_skip_caller(interrupted))
+		frame->flags |= STACKPROF_BY_CHAIN | STACKPROF_FRAME_GUESS;
 	get_position(state, frame);
 	return SP_STEP_TAKEN;
 }
