@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/bits.h>
 #include <linux/irq_work.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
@@ -103,5 +104,6 @@ u64 sp_governor_charge_tick(struct sp_governor *governor, u64 start, u64 end, u6
 bool sp_governor_allows(struct sp_governor *governor, u64 now)
 {
 	earn(governor, now);
-	return governor->credit >= 0;
+	/* Only an overestimate can add up to more than the whole CPU. */
+	return governor->credit >= 0 || share == BIT(SHARE_BITS);
 }
