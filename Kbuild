@@ -6,7 +6,7 @@ stackprof-y := $(addprefix module/, \
 	access.o control.o governor.o main.o procfs.o ring.o run.o sample.o session.o \
 	settings.o spill.o stream.o stream_text.o tally.o tally_file.o target.o tracepoint.o \
 	object/maps.o object/object.o object/query.o object/table.o object/worker.o \
-	source/offcpu.o source/source.o source/timer.o \
+	source/offcpu.o source/source.o source/timer.o source/trigger.o \
 	unwind/kernel.o unwind/page.o unwind/task.o unwind/user.o unwind/user_fallback.o \
 	unwind/user_fast.o unwind/user_rule.o unwind/user_state.o unwind/user_table.o)
 stackprof-$(CONFIG_PERF_EVENTS) += module/source/counter.o
@@ -26,15 +26,5 @@ ccflags-y += -I$(src) -I$(src)/module/arch/$(stackprof-arch)
 # The "calls" source would trace itself.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
-# Vendors backport, so module/compat.h goes by what the headers declare.
-stackprof-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-DSP_HAVE_$(3))
-stackprof-features := \
-	$(call stackprof-probe,fs.h,file_user_path,FILE_USER_PATH) \
-	$(call stackprof-probe,fs.h,inode_get_ctime,INODE_GET_CTIME) \
-	$(call stackprof-probe,fs.h,inode_get_mtime,INODE_GET_MTIME) \
-	$(call stackprof-probe,hrtimer.h,void hrtimer_setup.struct,HRTIMER_SETUP) \
-	$(call stackprof-probe,module.h,MOD_TEXT,MODULE_MEMORY) \
-	$(call stackprof-probe,sched.h,futex_sched_data,FUTEX_SCHED_DATA) \
-	$(call stackprof-probe,shmem_fs.h,vma_flags_t,SHMEM_VMA_FLAGS) \
-	$(call stackprof-probe,trace.h,trace_array_get_by_name.*systems,INSTANCE_SYSTEMS)
+include $(src)/module/features.mk
 ccflags-y += $(stackprof-features)

@@ -14,7 +14,7 @@ KBUILD = tools/scripts/kbuild
 export ARCH HOST_ARCH CROSS_COMPILE
 
 .PHONY: all module test-modules tools loader selftests deps install install-module install-tools
-.PHONY: fuzz vm unit unit-objects check check-full demo bench lint clean help
+.PHONY: fuzz vm unit unit-objects check check-full check-long demo bench lint clean help
 
 all: module tools
 
@@ -60,10 +60,10 @@ fuzz:
 	@$(MAKE) -f selftests/fuzz/Makefile
 
 check:
-	@selftests/vm/check
+	@selftests/vm/check quick
 
-check-full:
-	@selftests/vm/check --full
+check-full check-long:
+	@selftests/vm/check $(@:check-%=%)
 
 demo:
 	@selftests/vm/demo
@@ -96,16 +96,18 @@ Building
 Trying and testing; each installs what it needs, and loads the module only in QEMU
   make demo         profile python3 and g++, and leave the reports in demo/
   make unit         the host tests, under sanitizers    [T=NAME]
-  make check        those, and the kselftests           [PART= T=NAME JOBS=]
-  make check-full   every test on every guest           [PART= T=NAME JOBS=]
+  make check        those, and the kselftests           [PART= T=NAME JOBS= SHARDS=]
+  make check-full   every platform and outside reader   [the same]
+  make check-long   storms, fuzzers and packages        [the same, and LONG_SECONDS=]
   make bench        the benchmarks, beside perf         [T=NAME]
   make fuzz         libFuzzer on each of our parsers    [T=NAME FUZZ_SECONDS=]
   make lint         the static checkers                 [FILES= CHECKERS=]
   make vm           boot a guest, and run a command or a shell in it
       RUN='COMMAND'   SHARE=DIR, writable at /share
       ARCH=x86_64, arm64, s390 or sh
-      KERNEL=6.1, 6.12, rt, debug or newest
-      CPUS=2  MEMORY=2G  TIMEOUT=900  ICOUNT=1  PARALLEL=0
+      KERNEL=6.1, 6.12, rt, newest, fp or debug
+      CPUS=2  NODES=1  MEMORY=2G  TIMEOUT=900
+      ACCEL=auto, kvm or tcg  ICOUNT=1  PARALLEL=0
       APPEND='KERNEL OPTIONS'  ROOT=DIR
 
 Documentation/testing.rst has more.

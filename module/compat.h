@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that differs between kernel versions. Kbuild defines the SP_HAVE_* macros. */
+/* All that differs between kernel versions. features.mk defines the SP_HAVE_* macros. */
 #ifndef _STACKPROF_COMPAT_H
 #define _STACKPROF_COMPAT_H
 

@@ -21,6 +21,7 @@ CPPFLAGS := -I.. -I$(KSELFTEST) -D_GNU_SOURCE=
 CFLAGS := -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
 LDFLAGS := $(if $(STATIC),-static)
 
+HEADERS := $(wildcard programs/*.h module/trigger.h ../uapi/*.h)
 PROGRAMS := $(basename $(wildcard programs/*.c))
 .DEFAULT_GOAL := all
 include $(wildcard programs/*.mk)
@@ -33,7 +34,7 @@ OVERRIDE_TARGETS := 1
 building_out_of_srctree := 1
 include $(KSELFTEST)/lib.mk
 
-$(OUTPUT)/programs/%: programs/%.c $(wildcard programs/*.h programs/*.mk ../uapi/*.h)
+$(OUTPUT)/programs/%: programs/%.c $(HEADERS) $(wildcard programs/*.mk)
 	$(call say,CC)$(LINK.c) $(filter %.c %.S %.o,$^) $(LDLIBS) -o $@
 
 .PHONY: scripts

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Memory runs out at each place in turn. The harness watches for splats and leaks.
-# tier: full module
+# tier: full
+# subsets: module
 # guests: x86_64-debug
 # shellcheck disable=SC2317
 # shellcheck source=selftests/lib.sh
@@ -74,7 +75,7 @@ each_site_fails() {
 	list_calls | grep -E ":($ALLOCATOR)\$" | sort -u >calls
 	load_test_module no_memory allocators="$(cut -d : -f 2 calls | sort -u | paste -s -d ,)"
 	stackprof table -o . "$PROGRAMS/chain"
-	background nice -n 19 "$PROGRAMS/chain" 100000000
+	spin "$PROGRAMS/chain" 100000000
 
 	for exercise in loading tallying sampling loading_a_table waiting recording counting; do
 		$exercise >/dev/null
@@ -125,4 +126,4 @@ kernel_fails_on_our_behalf() {
 	expect_recovery
 }
 
-run_tests each_site_fails kernel_fails_on_our_behalf
+run_tests kernel_fails_on_our_behalf ${STACKPROF_LONG:+each_site_fails}

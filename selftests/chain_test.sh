@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A known chain comes out frame for frame.
-# tier: smoke module
+# subsets: smoke
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -18,9 +18,8 @@ recorded_in_both_orders() {
 
 	analyse
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
-	expect_stacks ';vfs_read_\[k\]' \
-		"^chain;($TO_MAIN;a;b;reader;read|.*;_?dl_[^;]*.*|.*ld[-6].*)(;$KERNEL)+\$" 5
-	expect "reads with both parts" "$(count ";main;a;b;reader;read;.*;vfs_read_")" -ge 5
+	expect_stacks ';read_(iter_)?zero_\[k\]' \
+		"^chain;$TO_MAIN;a;b;reader;read(;$KERNEL)+;vfs_read_\[k\](;$KERNEL)+\$" 5
 
 	analyse --order callee
 	expect_stacks '^chain;callback;' \
@@ -38,4 +37,13 @@ printed_as_they_come() {
 	expect_stacks '^;callback;' '^;callback;bsearch;c;b;a;main;[^;?]+;__libc_start_main;_start$'
 }
 
-run_tests recorded_in_both_orders printed_as_they_come
+named_by_debug_files() {
+	mountpoint -q $DEBUG_FILES || skip "the machine has no debug files"
+	use_trigger
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare -m sh -c 'umount "$0" && stackprof record -- "$PROGRAMS/counted"' $DEBUG_FILES
+	stackprof report --format folded -o folded
+	echo '_start;__libc_start_main;__libc_start_call_main;main;counted' | expect_exactly counted
+}
+
+run_tests recorded_in_both_orders named_by_debug_files printed_as_they_come

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The files in /proc/stackprof, with no tool.
-# tier: bare module
+# subsets: bare module
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -70,15 +70,25 @@ trace_is_text() {
 	grep -Eq '^[0-9]+ dev=.* /' $PROC/objects
 }
 
+# The kernel's own trace of its timers counts the ticks.
 full_ring_is_counted() {
+	timers=$TRACEFS/instances/timers
+	mkdir $timers
+	at_exit "rmdir $timers"
+	echo 1 >$timers/events/timer/hrtimer_expire_entry/enable
 	echo 8 >"$INSTANCE/buffer_size_kb"
+	set_setting event timer
+	set_setting idle 1
 	keep_busy
 	set_setting enable 1
 	wait_for has_taken 500
 	set_setting enable 0
+	echo 0 >$timers/tracing_on
+	ticks=$(grep -Ec 'function=on_tick( |$)' $timers/trace)
 	cp $PROC/stats stats
 	expect lost "$(value lost)" -gt 0
-	expect taken "$(value taken)" -eq $(($(value samples) + $(value lost)))
+	expect "samples and losses" $(($(value samples) + $(value lost))) -eq "$ticks"
+	expect taken "$(value taken)" -eq "$ticks"
 	expect "samples in the ring" "$(grep -c stackprof_sample: "$INSTANCE/trace")" \
 		-eq "$(value samples)"
 }

@@ -14,11 +14,17 @@ HERE=$(cd "$(dirname "$0")" && pwd)
 PROC=/proc/stackprof
 TRACEFS=/sys/kernel/tracing
 MODULE=${STACKPROF_MODULE:-/stackprof.ko}
+DEBUG_FILES=/usr/lib/debug
 KSFT_SKIP=4
 export PROGRAMS="$HERE/programs" WORKLOADS="$HERE/workloads"
 export INSTANCE=$TRACEFS/instances/stackprof
 
-# The frames from the entry point to main, as a pattern. Their names depend on debug files.
+export CUT='\[cut:[a-z-]+\]'
+# One frame that is neither a guess nor a cut, and any number of them.
+export ONE='([^;?[]|\[vdso\])[^;]*'
+export ANY="(;$ONE)*"
+# The frames from the entry point to main: for expect_exactly, and as a pattern.
+export MAIN='_start;__libc_start_main;libc.so.6;main'
 export TO_MAIN='_start;__libc_start_main;[^;?]+;main'
 
 fail() {
@@ -79,6 +85,11 @@ background() {
 	echo $JOB >>"$WORK/jobs"
 }
 
+# spin COMMAND...: the same for one that never waits, and must not hold up the test.
+spin() {
+	background nice -n 19 "$@"
+}
+
 set_setting() {
 	echo "$2" >"$PROC/$1"
 }
@@ -108,6 +119,27 @@ profile() {
 	stackprof record "$@"
 	# shellcheck disable=SC2119
 	analyse
+}
+
+# Analyses the recording, which has to hold just what the module says that it wrote and lost.
+expect_books_balance() {
+	# shellcheck disable=SC2119
+	analyse
+	expect "samples delivered" "$(value samples)" -eq "$(value samples $PROC/stats)"
+	expect "samples lost" "$(value lost)" -eq "$(value lost $PROC/stats)"
+}
+
+# Lets programs take samples where they choose; see programs/trigger.h.
+use_trigger() {
+	[ -d /sys/module/trigger ] || load_test_module trigger
+	set_setting event trigger
+	set_setting cpu_percent 100
+}
+
+# expect_exactly THREAD: standard input lists all the samples in "folded" of the threads with
+# that name, as exactly.awk describes.
+expect_exactly() {
+	awk -v thread="$1" -f "$HERE/exactly.awk" - folded >&2 || fail "the samples of $1 differ"
 }
 
 # The patterns below are extended regular expressions on folded stacks, without the count.
@@ -158,6 +190,31 @@ load_test_module() {
 	insmod "$HERE/$name.ko" "$@"
 }
 
+# The checks' guests start with one CPU online. This adds the others until the case ends.
+use_all_cpus() {
+	for online in /sys/devices/system/cpu/cpu*/online; do
+		if [ -n "${STACKPROF_GUEST:-}" ] && [ "$(cat "$online")" = 0 ]; then
+			echo "$online" >>"$WORK/cpus"
+			echo 1 >"$online"
+		fi
+	done
+	[ "$(nproc)" -ge 2 ] || skip "one CPU"
+}
+
+# shared FUNCTION: runs it for the first case that asks, and moves into the folder that it
+# filled. The other cases only read those files, so the module stays loaded after them.
+shared() {
+	echo "$WORK/$1" >"$WORK/folder"
+	[ -d "$WORK/$1" ] || mkdir "$WORK/$1"
+	cd "$WORK/$1" || exit
+	if [ -e complete ]; then
+		echo yes >"$WORK/untouched"
+	else
+		"$1"
+		: >complete
+	fi
+}
+
 # at_exit COMMAND: shell text that runs when the case ends, the latest first.
 at_exit() {
 	printf '%s\n%s\n' "$1" "$(cat "$WORK/undo")" >"$WORK/undo"
@@ -168,23 +225,38 @@ clean_up_case() {
 		# The id may have been used again, but not by something in this folder.
 		[ "$(readlink "/proc/$job/cwd")" != "$WORK/case" ] || kill -KILL "$job"
 	done <"$WORK/jobs"
-	sh "$WORK/undo"
-	[ ! -d $PROC ] || wait_for rmmod stackprof
+	[ ! -s "$WORK/undo" ] || sh "$WORK/undo"
+	[ ! -s "$WORK/untouched" ] || return 0
+	# A test module may use ours, and ours may be sampling on a test module's counter.
+	[ ! -d $PROC ] || wait_for set_setting enable 0
 	while read -r name; do
 		[ ! -d "/sys/module/$name" ] || wait_for rmmod "$name"
 	done <"$WORK/modules"
+	[ ! -d $PROC ] || wait_for rmmod stackprof
+	while read -r online; do
+		echo 0 >"$online"
+	done <"$WORK/cpus"
 }
 
+# What a failed case made goes to STACKPROF_KEEP, but for large files and other mounts.
+keep_files() {
+	kept=$STACKPROF_KEEP/${0##*/}-$1
+	mkdir -p "$kept"
+	find "$(cat "$WORK/folder")" -maxdepth 1 -type f -size -8192k -exec cp {} "$kept" \;
+}
+
+# Some guests take a third of a second to start a program, so this starts few.
 run_case() {
-	began=$(date +%s)
+	read -r began _ </proc/uptime
 	mkdir "$WORK/case"
-	: >"$WORK/jobs"
-	: >"$WORK/modules"
-	: >"$WORK/undo"
+	echo "$WORK/case" >"$WORK/folder"
+	for list in jobs modules cpus undo untouched; do
+		: >"$WORK/$list"
+	done
 	(
 		set -e
 		cd "$WORK/case"
-		insmod "$MODULE"
+		[ -d $PROC ] || insmod "$MODULE"
 		"$1"
 	) >"$WORK/log" 2>&1
 	status=$?
@@ -192,10 +264,27 @@ run_case() {
 		status=1
 		cat "$WORK/clean-up" >>"$WORK/log"
 	}
+	case $status:${STACKPROF_KEEP:-} in
+	0:* | "$KSFT_SKIP":* | *:) ;;
+	*) keep_files "$1" 2>/dev/null ;;
+	esac
 	rm -rf "$WORK/case"
-	sed 's/^/# /' "$WORK/log"
-	echo "# $1 took $(($(date +%s) - began)) s"
+	while IFS= read -r line || [ -n "$line" ]; do
+		printf '# %s\n' "$line"
+	done <"$WORK/log"
+	read -r ended _ </proc/uptime
+	echo "# $1 took $((${ended%.*} - ${began%.*})) s"
 	return $status
+}
+
+# Names must not depend on which debug packages the machine has. Outside a guest, the test
+# starts again in a mount namespace of its own.
+hide_debug_files() {
+	[ -n "$(ls -A $DEBUG_FILES 2>/dev/null)" ] || return 0
+	# shellcheck disable=SC2016 # for the inner shell
+	[ -n "${STACKPROF_GUEST:-}" ] ||
+		exec unshare -m sh -c 'mount -t tmpfs none "$1" && exec "$0"' "$0" $DEBUG_FILES
+	mount -t tmpfs none $DEBUG_FILES
 }
 
 # STACKPROF_CASES, a list of names, runs only those.
@@ -208,6 +297,7 @@ run_tests() {
 	# shellcheck disable=SC2086 # a list of words
 	[ -z "${STACKPROF_CASES:-}" ] || set -- $STACKPROF_CASES
 	[ -d $TRACEFS/events ] || mount -t tracefs nodev $TRACEFS
+	hide_debug_files
 
 	WORK=$(mktemp -d)
 	trap 'rm -rf "$WORK"' EXIT
@@ -222,5 +312,6 @@ run_tests() {
 		*) echo "not ok $number $case_name" && result=1 ;;
 		esac
 	done
+	[ ! -d $PROC ] || rmmod stackprof || result=1
 	return $result
 }

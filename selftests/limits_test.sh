@@ -1,17 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The module's memory stays bounded, and it lets go of what it held.
-# STACKPROF_STRESS_FILES sets how many executables pass by.
-# tier: full module
+# tier: full
+# subsets: module
 # guests: x86_64-6.12 x86_64-debug
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-MAX_OBJECTS=8192
 MAX_TABLE_BYTES=$((256 << 20))
-# Under its checkers, the debug kernel takes too long to reach the limit.
-on_debug_kernel && FILES=300 || FILES=9000
-FILES=${STACKPROF_STRESS_FILES:-$FILES}
 
 load() {
 	"$PROGRAMS/stackprof-load" "$@"
@@ -21,21 +17,34 @@ libc_of() {
 	ldd "$1" | awk '$1 == "libc.so.6" { print $3 }'
 }
 
-short_lived_executables() {
+# pass_by FILES LIMIT
+pass_by() {
 	mkdir disk
 	mount -t tmpfs none disk
 	at_exit "umount $PWD/disk 2>/dev/null || true"
 	set_setting cpu_percent 100
 	STACKPROF_CACHE=$PWD/cache profile -e page-faults -c 1 -- \
-		env -C disk "$PROGRAMS/hatch" "$PROGRAMS/blink" "$FILES"
+		env -C disk "$PROGRAMS/hatch" "$PROGRAMS/blink" "$1"
 	umount disk
 
 	grep -E '^(objects|table_bytes)' $PROC/stats
 	known=$(value objects $PROC/stats)
-	expect "known files" "$known" -le $MAX_OBJECTS
-	expect "files met" $((known + $(value objects_evicted $PROC/stats))) -ge "$FILES"
+	expect "known files" "$known" -le "$2"
+	expect "files evicted" "$(value objects_evicted $PROC/stats)" -ge $(($1 - $2))
+	expect "files met" $((known + $(value objects_evicted $PROC/stats))) -ge "$1"
 	expect "bytes of tables" "$(value table_bytes $PROC/stats)" -eq 0
-	expect "programs" "$(grep -Eo '^blink[0-9]+;[^[]' folded | sort -u | wc -l)" -eq "$FILES"
+	expect "programs" "$(grep -Eo '^blink[0-9]+;[^[]' folded | sort -u | wc -l)" -eq "$1"
+}
+
+files_are_evicted() {
+	rmmod stackprof
+	expect_error 1 'Invalid parameters' insmod "$MODULE" max_files=63
+	insmod "$MODULE" max_files=64
+	pass_by 100 64
+}
+
+files_are_evicted_at_the_default_limit() {
+	pass_by 9000 8192
 }
 
 bad_tables_are_refused() {
@@ -45,7 +54,7 @@ bad_tables_are_refused() {
 	head -c -4 good/chain.table >short/chain.table
 	cp good/chain.table huge
 	truncate -s 65M huge/chain.table
-	background "$PROGRAMS/chain" 100000000
+	spin "$PROGRAMS/chain" 100000000
 	set_setting enable 1
 
 	expect_error 1 'not a table.*damaged' load short "$PROGRAMS/chain"
@@ -83,5 +92,7 @@ tables_have_a_budget() {
 	expect "bytes of tables" "$(value table_bytes $PROC/stats)" -eq $((fit * size))
 }
 
-run_tests short_lived_executables bad_tables_are_refused wrong_table_is_harmless \
-	tables_have_a_budget
+# Under its checkers, the debug kernel takes too long to reach the default limit.
+! on_debug_kernel || STACKPROF_LONG=
+run_tests files_are_evicted bad_tables_are_refused wrong_table_is_harmless tables_have_a_budget \
+	${STACKPROF_LONG:+files_are_evicted_at_the_default_limit}

@@ -7,25 +7,25 @@
 
 export NAMES=$PROGRAMS/names
 
-# A low rate, at which an emulated machine still gets on with its work.
 record() {
-	profile -F 199 -- "$@"
+	use_trigger
+	stackprof record -- "$@"
+	stackprof report --format folded -o folded
 }
 
-# expect_seen THREAD PATTERN
-expect_seen() {
-	expect_stacks "^$1;.*$2" .
+# For code that cannot ask for a sample. At a low rate, an emulated machine still gets on.
+record_by_clock() {
+	profile -F 199 -- "$@"
 }
 
 expect_none() {
 	! grep -E "$1" folded || fail "those stacks match $1"
 }
 
-# The threads "first" and "second" ran alpha and beta, and have just those names.
+# expect_own_names [SAMPLES]: the threads "first" and "second" ran alpha and beta.
 expect_own_names() {
-	expect_stacks '^first;.*;spin_(alpha|beta)' ';main;spin_alpha'
-	expect_stacks '^second;.*;spin_(alpha|beta)' ';main;spin_beta'
-	expect_none '^(first|second);(.*;)?[^;]*\+0x[0-9a-f]*;samples_taken'
+	echo "$MAIN;spin_alpha ${1:-1}" | expect_exactly first
+	echo "$MAIN;spin_beta ${1:-1}" | expect_exactly second
 }
 
 # replace_with COMMANDS: runs ./program as alpha, and after COMMANDS as beta.
@@ -33,7 +33,7 @@ replace_with() {
 	cp "$NAMES/alpha" program
 	ln -s program first
 	ln -s program second
-	record sh -ec "./first 60; $1; ./second 60; rm program"
+	record sh -ec "./first; $1; ./second; rm program"
 	expect_own_names
 }
 
@@ -44,10 +44,10 @@ short_processes_with_one_pid() {
 	record unshare -pf sh -c 'for i in $(seq 25); do
 		for program in first second; do
 			echo 99 >/proc/sys/kernel/ns_last_pid
-			./$program 2
+			./$program
 		done
 	done'
-	expect_own_names
+	expect_own_names 25
 }
 
 containers_that_are_gone() {
@@ -56,12 +56,12 @@ containers_that_are_gone() {
 	record unshare -mpf sh -ec 'mount -t tmpfs none inside
 		cd inside
 		cp "$NAMES/alpha" first
-		./first 60
+		./first
 		mkdir lower upper work merged
 		cp "$NAMES/alpha" lower/second
 		mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged
 		cp "$NAMES/beta" merged/second
-		merged/second 60'
+		merged/second'
 	expect_own_names
 }
 
@@ -73,41 +73,51 @@ binary_renamed_over() {
 	replace_with 'cp "$NAMES/beta" new; mv new program'
 }
 
+# The old contents are gone for good, so the recorder has to have seen them.
 binary_rewritten_in_place() {
-	replace_with 'cat "$NAMES/beta" >program'
+	replace_with 'until grep -q " table=[1-9].*/program$" /proc/stackprof/objects; do sleep 0.1; done
+		cat "$NAMES/beta" >program'
 }
 
 program_in_a_memfd() {
 	record "$NAMES/host" memfd "$NAMES/alpha"
-	expect_seen '[^;]*' ';main;spin_alpha'
+	echo "$MAIN;spin_alpha" | expect_exactly "$(cut -d ';' -f 1 folded)"
 }
 
 two_libraries_at_one_address() {
 	record "$NAMES/host" dlopen first "$NAMES/alpha.so" second "$NAMES/beta.so"
-	expect_own_names
+	echo "$MAIN;run_libraries;main;spin_alpha" | expect_exactly first
+	echo "$MAIN;run_libraries;main;spin_beta" | expect_exactly second
 }
 
 stripped_file_and_its_debug_file() {
 	cp "$NAMES/stripped" .
-	record ./stripped 60
-	expect_seen stripped ";stripped\\+0x$(<"$NAMES/stripped.start")(;|\$)"
+	record ./stripped
+	echo 'stripped;__libc_start_main;libc.so.6;stripped;stripped' | expect_exactly stripped
+	grep -q ";stripped+0x$(<"$NAMES/stripped.start") 1\$" folded
 	cp "$NAMES/stripped.debug" .
-	record ./stripped 60
-	expect_seen stripped ';main;spin_alpha'
+	record ./stripped
+	echo "$MAIN;spin_alpha" | expect_exactly stripped
 }
 
 demangled_with_inline_frames_on_request() {
 	record "$NAMES/class"
-	expect_seen class ';main;shapes::box<long>::grow'
-	expect_none ::touch
+	echo "$MAIN;shapes::box<long>::grow" | expect_exactly class
 	analyse --inline
-	expect_seen class 'grow;shapes::box<long>::touch_\[i\]'
+	echo "$MAIN;shapes::box<long>::grow;shapes::box<long>::touch_[i];sample_here_[i]" |
+		expect_exactly class
 }
 
 vdso_and_plt() {
-	record "$NAMES/host" vdso
+	record_by_clock "$NAMES/host" vdso
 	expect_stacks ';call_vdso;clock_gettime;[^;]*[^]](;|$)' ';clock_gettime;__[a-z]*_clock_gettime'
 	expect_none 'call_vdso;host\+0x'
+}
+
+# The code keeps no frame, so its callers are guesses, which differ between the ABIs.
+expect_jit_name() {
+	expect samples "$(count .)" -eq 1
+	expect_stacks . '^host;.*;later code_\[j\]$' 1
 }
 
 holds_a_tmp() {
@@ -117,26 +127,25 @@ holds_a_tmp() {
 # A container's map can be found only if the process lives until its first sample is read.
 perf_map_in_a_container() {
 	touch hold
-	background stackprof record -F 199 -- \
+	use_trigger
+	background stackprof record -- \
 		unshare -mpf sh -ec 'mount -t tmpfs none /tmp; "$NAMES/host" jit'
 	wait_for holds_a_tmp "$JOB"
 	rm hold
 	wait "$JOB"
 	analyse
-	expect_seen host 'later code_\[j\]'
-	expect_none 'earlier|\[jit\]'
+	expect_jit_name
 }
 
 perf_map_written_at_exit() {
 	record sh -c 'echo $$ >pid; exec "$NAMES/host" jit late'
 	rm "/tmp/perf-$(<pid).map"
-	expect_seen host 'later code_\[j\]'
-	expect_none '\[jit\]'
+	expect_jit_name
 }
 
 bpf_program_loaded_meanwhile() {
 	[ "$(cat /proc/sys/net/core/bpf_jit_kallsyms)" = 1 ] || skip "BPF programs have no symbols"
-	record "$NAMES/host" bpf
+	record_by_clock "$NAMES/host" bpf
 	expect_stacks 'bpf_prog_[0-9a-f]{16}' ';bpf_prog_[0-9a-f]*_adder_\[k\]'
 }
 
@@ -145,7 +154,7 @@ module_replaced_by_another() {
 	at_exit 'rmmod names_other'
 	cp "$(command -v bash)" first
 	ln first second
-	record sh -ec './first -c "echo >/sys/module/names_first/parameters/spin"
+	record_by_clock sh -ec './first -c "echo >/sys/module/names_first/parameters/spin"
 		rmmod names_first
 		insmod "$0/names_other.ko"
 		./second -c "echo >/sys/module/names_other/parameters/spin"' "$HERE"
@@ -157,7 +166,7 @@ module_replaced_by_another() {
 brief_modules_never_swap_names() {
 	ln -s "$(command -v insmod)" first
 	ln -s first second
-	record bash -ec 'for pair in first:first second:other; do
+	record_by_clock bash -ec 'for pair in first:first second:other; do
 		(exec -a insmod "./${pair%:*}" "$0/names_${pair#*:}.ko" spin=1)
 		rmmod "names_${pair#*:}"
 	done' "$HERE"
@@ -168,8 +177,8 @@ brief_modules_never_swap_names() {
 hidden_kernel_addresses() {
 	at_exit "echo $(</proc/sys/kernel/kptr_restrict) >/proc/sys/kernel/kptr_restrict"
 	echo 2 >/proc/sys/kernel/kptr_restrict
-	record dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none 2>errors
-	expect_seen dd '\[unknown\]_\[k\]'
+	record_by_clock dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none 2>errors
+	expect_stacks '^dd;.*\[unknown\]_\[k\]' .
 	expect_none '[^]]_\[k\]'
 	expect "messages about kptr_restrict" "$(grep -c kptr_restrict errors)" -eq 1
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Where threads wait, and for how long.
-# tier: smoke module
+# subsets: smoke module
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Link registers, signed return addresses and back chains, in programs and in the kernel.
+# subsets: module
 # guests: arm64-* s390-*
 
 # shellcheck source=selftests/stock.sh
@@ -9,6 +10,12 @@
 READ=';ksys_read_.k.;vfs_read_.k.;read_zero_.k.'
 # A leaf without a frame.
 CLEAR='[_a-z]*clear_user_.k.$'
+# The C library has a frame chain only on arm64.
+if [ "$(uname -m)" = aarch64 ]; then
+	CHAIN_TO_MAIN=$MAIN LIBC_BY_CHAIN='? __libc_start_main;? libc.so.6'
+else
+	CHAIN_TO_MAIN='[cut:bad-frame];libc.so.6;main' LIBC_BY_CHAIN='__libc_start_main;? libc.so.6'
+fi
 
 need_program() {
 	[ -e "$PROGRAMS/$1" ] || skip "this architecture has no use for $1"
@@ -18,32 +25,37 @@ need_program() {
 profile_links() {
 	need_program "$1"
 	set_setting user_unwinder "$2"
-	profile -- "$PROGRAMS/$1" both 400 >/dev/null
+	use_trigger
+	stackprof record -- "$PROGRAMS/$1" both >/dev/null
+	stackprof report --format folded -o folded
 }
 
-# expect_callers START: a leaf keeps its caller, and a stale link adds no frame.
+# expect_callers PROGRAM START: a leaf keeps its caller, and a stale link adds no frame.
 expect_callers() {
-	expect_stacks ';frameless$' "$1;outer;middle;frameless\$"
-	expect_stacks ';after_call$' "$1;outer;middle;after_call\$"
+	expect_exactly "$(printf %.15s "$1")" <<-END
+		$2;outer;middle;frameless 8
+		$2;outer;middle;after_call 8
+	END
 }
 
 link_by_table() {
 	profile_links links table
-	expect_callers "^[^;]*;$TO_MAIN"
+	expect_callers links "$MAIN"
 }
 
 link_by_chain() {
 	profile_links links-chain chain
-	expect_callers ';main'
+	expect_callers links-chain "$CHAIN_TO_MAIN"
 }
 
 chain_without_cfi_marks_any_gap() {
 	profile_links links-no-cfi auto
-	# In its first and last instructions, after_call() too is off the chain.
-	expect_stacks ';after_call$' ';(\? )?main;((\? )?outer;(\? )?middle|\? outer);after_call$'
-	expect "gaps in a hundred" $(($(count 'outer;after_call$') * 100)) \
-		-le $(($(count ';after_call$') * 3))
-	expect_stacks ';frameless$' ';((\? )?middle|\? outer);frameless$'
+	guessed="_start;$LIBC_BY_CHAIN;? main;? outer"
+	# The leaf is off the chain, so its caller is missing where the mark says that it may be.
+	expect_exactly links-no-cfi <<-END
+		$guessed;? middle;after_call 8
+		$guessed;frameless 8
+	END
 }
 
 need_signing() {
@@ -53,13 +65,13 @@ need_signing() {
 signed_by_table() {
 	need_signing
 	profile_links links-signed table
-	expect_callers "^[^;]*;$TO_MAIN"
+	expect_callers links-signed "$MAIN"
 }
 
 signed_by_chain() {
 	need_signing
 	profile_links links-signed-chain chain
-	expect_callers ';main'
+	expect_callers links-signed-chain "$CHAIN_TO_MAIN"
 }
 
 link_in_floating_point_register() {

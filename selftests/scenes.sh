@@ -1,122 +1,103 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034
 # For the tests whose programs play scenes; see programs/scene.h.
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# One frame that is neither a guess nor a cut, and any number of them.
-ONE='([^;?[]|\[vdso\])[^;]*'
-ANY="(;$ONE)*"
-export CUT='\[cut:[a-z-]+\]'
-# A function of ld.so, which has a name only with its debug file.
-LOADER='(_dl_|ld-linux|ld64)[^;]*'
-# The kernel's side of a signal.
-DELIVERY='(do_signal|do_notify_resume)[^;]*'
-# Where the kernel replaces a page.
-REPLACING='do_wp_page|wp_page_copy|split_huge_pmd'
-# Between two fibers. A 32-bit program makes the switch's system call through the vDSO.
-export IN_SWITCH="$CUT(;[^;?]*(swap|set)context){1,2}(;__kernel_vsyscall)?"
-# The frames from a new thread's root to its function.
-export TO_THREAD="$ONE;$ONE"
-
-# Writes a run of equal frames as NAME*COUNT, from three on.
-collapse() {
-	awk '{
-		count = $NF
-		sub(/ [0-9]+$/, "")
-		last = split($0, frames, ";")
-		for (i = 1; i <= last; i += run) {
-			for (run = 1; frames[i + run] == frames[i] && i > 1; run++)
-				;
-			run = run < 3 ? 1 : run
-			printf "%s%s%s", (i > 1 ? ";" : ""), frames[i], (run > 1 ? "*" run : "")
-		}
-		print "", count
-	}'
+# The frames of Debian 12's libraries and compiler that differ between the ABIs.
+use_abi() {
+	SYSCALL='' COLD='' CLONING='libc.so.6*3' CLONE=libc.so.6 VDSO_CLOCK=__kernel_clock_gettime
+	RETURN=__kernel_sigreturn RT_RETURN=__kernel_rt_sigreturn RETURNING='' FIBER=libc.so.6
+	case $1 in
+	x86_64)
+		LOADER=ld-linux-x86-64.so.2 COLD=.cold VDSO_CLOCK=__vdso_clock_gettime
+		RETURN=libc.so.6 RT_RETURN=libc.so.6 ;;
+	i386)
+		SYSCALL=';__kernel_vsyscall' FIBER=makecontext ;;
+	aarch64)
+		LOADER=ld-linux-aarch64.so.1 CLONING='libc.so.6;clone' CLONE=clone
+		# The trampoline's symbol ends with its system call, so the pc after that has no name.
+		RETURN=$RT_RETURN RETURNING='[vdso]' ;;
+	s390x)
+		LOADER=ld64.so.1 CLONING='libc.so.6;libc.so.6;clone' CLONE=clone ;;
+	esac
 }
+use_abi "$(uname -m)"
 
-# record_scenes ARGUMENT...: makes "both" with the folded stacks, and "folded" with
-# their user parts. That leaves out the samples that have none, and two kinds of cut:
-# while the kernel replaces a page of the stack, or is halfway through the registers.
+# record_scenes ARGUMENT...: makes "folded", in which a kernel part is just its leaf.
+# kernel_test.sh is about the rest of that.
 record_scenes() {
+	use_trigger
 	stackprof record "$@"
-	stackprof report --format folded -o folded
-	collapse <folded >both
-	sed -E -e "/^[^;]*;\[cut:unreadable\];.*($REPLACING)_/d" \
-		-e "/^storm[^;]*;$CUT;.*(sigreturn|$DELIVERY)_\[k\]/d" \
-		-e 's/;(\[cut:[a-z-]+\];)?[^;]*_\[k\].* / /' -e '/;/!d' both >folded
-}
-
-# shared FUNCTION: what it records serves every case that asks for it.
-shared() {
-	if [ ! -d "$WORK/$1" ]; then
-		mkdir "$WORK/$1"
-		cd "$WORK/$1" && "$1"
-	fi
-	cd "$WORK/$1" || exit
-}
-
-# scene NAME FRAMES [OTHER]: each sample of the scene has FRAMES under main, or is
-# OTHER from its root. Before the scene, it is in the call that named it.
-scene() {
-	expect_stacks "^$1;" "^$1;($TO_MAIN(;[_a-zA-Z]*prctl$ANY|;($2))?${3:+|$3})\$"
-}
-
-# seen NAME FRAMES [FILE]: some sample of the scene ends in these.
-seen() {
-	[ "$(count "^$1;(.*;)?($2)\$" "${3:-folded}")" -gt 0 ] || fail "no sample of $1 ends in $2"
+	stackprof report --format folded -o both
+	sed -E 's/(;[^;]*_\[k\])+/\1/' both >folded
 }
 
 # What holds for programs/shapes.c, however it is built. Each takes the scene's name.
 
 check_leaves() {
-	scene "$1" 'leaves(;framed(;frameless)?)?'
-	seen "$1" 'framed'
-	seen "$1" 'frameless'
+	expect_exactly "$1" <<-END
+		$MAIN;leaves;framed 2
+		$MAIN;leaves;framed;frameless
+	END
 }
 
+check_plt() {
+	echo "$MAIN;plt;pthread_testcancel@plt" | expect_exactly "$1"
+}
+
+# check_nested SCENE INNER-TRAMPOLINE
 check_nested() {
-	handlers="interrupted(;$ONE(;outer_handler$ANY)?)?"
-	scene "$1" "nested(;$handlers|;(handle|start_timer)$ANY)?"
-	expect_stacks "^$1;.*;stay\$" \
-		";main;nested;interrupted;$ONE;outer_handler(;$ONE){1,4};$ONE;inner_handler;stay\$"
+	outer="$MAIN;nested;interrupted;$RETURN;outer_handler"
+	expect_exactly "$1" <<-END
+		$outer
+		$outer;kill$SYSCALL;$2;inner_handler;leaf
+	END
 }
 
-check_storm() {
-	sending="send_signals(;$ONE(;$ONE(;$ONE(;brief_handler)?)?)?|;$LOADER$ANY)?"
-	scene "$1" "storm(;$sending|;(handle|[^;]*getpid[^;]*|$LOADER)$ANY)?"
-	seen "$1" 'send_signals;.*sigreturn_\[k\].*' both
-	seen "$1" "send_signals;.*${DELIVERY}_\[k\].*" both
-	expect "cuts in a hundred" $(($(count "^$1;$CUT" both) * 100)) -le $(($(count "^$1;" both) * 3))
+# check_signal SCENE TRAMPOLINE
+check_signal() {
+	expect_exactly "$1" <<-END
+		$MAIN;delivery;kill$SYSCALL;get_signal_[k]
+		$MAIN;delivery;kill$SYSCALL;$2;brief_handler;signal_setup_done_[k]
+		$MAIN;delivery;kill$SYSCALL;${RETURNING:-$2};set_current_blocked_[k]
+	END
 }
 
 # The same for programs/flow.c.
 
-check_noreturn() {
-	scene "$1" 'last_call(;never_returns(;leaf)?)?'
-}
-
 check_realign() {
-	scene "$1" 'realign(;realigned(;leaf)?)?'
+	echo "$MAIN;realign;realigned;leaf 52" | expect_exactly realign
 }
 
+# check_children SCENE FUNCTION FRAMES: FRAMES are the C library's, down to the system call.
 check_children() {
-	scene "$1" "$1$ANY"
-	seen "$1" '[^;]*[fF]ork;.*kernel_clone_\[k\].*' both
-	seen "$1" "$1;[^;]*_exit$ANY"
+	expect_exactly "$1" <<-END
+		$MAIN;forks;$2;$3;kernel_clone_[k]
+		$MAIN;forks;$2;$3;schedule_tail_[k]
+		$MAIN;forks;$2;_exit$SYSCALL;do_exit_[k]
+		exit_files_[k]
+	END
 }
 
-# A new thread has no caller, from the moment that the kernel makes it.
+# A new thread has no caller from the moment that the kernel makes it, and no stack once
+# another thread may reuse that.
 check_threads() {
-	scene "$1" "threads$ANY" "[^;?]*(clone|thread_start|libc)[^;]*$ANY"
-	expect_stacks "^$1;.*(brief_thread|start_thread)" "^$1;$TO_THREAD$ANY\$" 0
-	expect "stacks read after they were released" \
-		"$(count "^$1;[^;]*[^]];.*;mm_release_\[k\]" both)" -eq 0
-	seen "$1" 'main;threads;.*kernel_clone_\[k\].*' both
+	expect_exactly threads <<-END
+		$MAIN;threads;run_thread;pthread_create;$CLONING;kernel_clone_[k]
+		$CLONE;schedule_tail_[k]
+	END
+	expect_exactly threads-leaving <<-END
+		libc.so.6;libc.so.6;leaving_thread
+		do_futex_[k]
+	END
 }
 
 check_fiber() {
-	scene "$1" "fiber$ANY" "$ONE(;fiber_entry(;leaf)?)?|$IN_SWITCH"
-	seen "$1" 'fiber_entry;leaf'
+	expect_exactly fiber <<-END
+		$FIBER;fiber_entry;leaf
+		$FIBER;fiber_entry;swapcontext
+		$MAIN;fiber;leaf
+	END
 }

@@ -14,6 +14,10 @@ is_not_sampling() {
 	! is_sampling
 }
 
+is_drained() {
+	! grep -q stackprof_sample: "$INSTANCE/trace"
+}
+
 command_keeps_its_output_and_status() {
 	status=0
 	stackprof record -- sh -c 'echo out; exit 7' >out 2>err || status=$?
@@ -88,23 +92,26 @@ cat_puts_things_back() {
 	grep -q stackprof_sample: "$INSTANCE/trace"
 }
 
+# The program counts its own samples. Of the 500 that nobody reads, the ring holds under 200.
 losses_add_up() {
+	use_trigger
 	echo 8 >"$INSTANCE/buffer_size_kb"
-	background "$PROGRAMS/chain" 600000
-	start_recording -p $JOB
-	kill -STOP "$RECORDER"
-	wait_for has_taken $(($(value taken $PROC/stats) + 500))
-	kill -CONT "$RECORDER"
-	wait_for has_taken $(($(value taken $PROC/stats) + 200))
-	kill -INT "$RECORDER"
-	wait "$RECORDER"
+	background stackprof record -a
+	wait_for is_sampling
+	kill -STOP $JOB
+	unread=$("$PROGRAMS/counted" 500)
+	kill -CONT $JOB
+	wait_for is_drained
+	read=$("$PROGRAMS/counted" 20)
+	kill -INT $JOB
+	wait $JOB
 
 	analyse
 	expect lost "$(value lost)" -ge 300
-	expect "samples, by the module's count" "$(count .)" -eq "$(value samples $PROC/stats)"
+	expect taken "$(value taken)" -eq $((unread + read))
+	echo "$MAIN;counted $((unread + read - $(value lost)))" | expect_exactly counted
+	expect "samples, by the module's count" "$(value samples)" -eq "$(value samples $PROC/stats)"
 	expect "lost, by the module's count" "$(value lost)" -eq "$(value lost $PROC/stats)"
-	expect taken "$(value taken)" -eq $(($(value samples) + $(value lost)))
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 }
 
 # has_samples [FILE]
@@ -113,7 +120,7 @@ has_samples() {
 }
 
 survives_kill() {
-	background "$PROGRAMS/chain" 600000
+	spin "$PROGRAMS/chain" 600000
 	start_recording -p $JOB
 	wait_for has_samples
 	kill -KILL "$RECORDER"
@@ -135,7 +142,7 @@ survives_full_disk() {
 	mkdir disk
 	mount -t tmpfs -o size=1m none disk
 	at_exit "umount '$PWD/disk'"
-	background "$PROGRAMS/chain" 600000
+	spin "$PROGRAMS/chain" 600000
 	chain=$JOB
 	background fill_disk
 	expect_error 1 'No space left' stackprof record -p $chain -o disk/full
@@ -143,23 +150,36 @@ survives_full_disk() {
 	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
 }
 
-rotation_has_no_gap() {
-	background "$PROGRAMS/chain" 600000
-	: >cpu-notes.data
-	stackprof record -p $JOB --rotate 1 -d 3.5 -o cpu.data
-	total=0
-	for file in cpu-2*Z.data; do
-		stackprof report -i "$file" --format=stats >stats 2>err
-		expect "warnings about $file" "$(cat err)" = ""
-		total=$((total + $(value taken)))
-	done
-	expect "samples in all files" $total -eq "$(value taken $PROC/stats)"
+has_files() {
+	[ "$(find . -name 'cpu-2*Z.data' | wc -l)" -ge "$1" ]
+}
 
-	stackprof record -p $JOB --rotate 1 --keep 2 -d 2.5 -o cpu.data
+# The program takes samples without a pause until it is told to stop, and counts them.
+rotation_has_no_gap() {
+	use_trigger
+	background stackprof record --rotate 1 -o cpu.data -- "$PROGRAMS/counted" 1 enough >taken
+	wait_for has_taken 1
+	wait_for has_files $(($(find . -name 'cpu-2*Z.data' | wc -l) + 3))
+	touch enough
+	wait $JOB
+
+	for file in cpu-2*Z.data; do
+		stackprof report -i "$file" --format=folded >>folded 2>err
+		expect "warnings about $file" "$(cat err)" = ""
+		stackprof report -i "$file" --format=stats >stats
+		expect "lost in $file" "$(value lost)" -eq 0
+	done
+	echo "$MAIN;counted $(cat taken)" | expect_exactly counted
+}
+
+rotation_keeps_the_newest() {
+	touch cpu-notes.data cpu-20010101T000000Z.data cpu-20010101T000001Z.data
+	stackprof record --rotate 1 --keep 2 -d 2.5 -o cpu.data -- sleep 1000
 	expect "files kept" "$(find . -name 'cpu-2*Z.data' | wc -l)" -eq 2
+	[ ! -e cpu-20010101T000000Z.data ] || fail "the oldest file is still there"
 	[ -e cpu-notes.data ] || fail "another file was removed"
 }
 
 run_tests command_keeps_its_output_and_status errors_name_their_cause one_session_at_a_time \
-	cat_puts_things_back losses_add_up survives_kill survives_full_disk \
-	${STACKPROF_SLOW:+rotation_has_no_gap}
+	cat_puts_things_back losses_add_up survives_kill survives_full_disk rotation_has_no_gap \
+	rotation_keeps_the_newest

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Samples stand for the time that was really spent.
-# tier: icount
+# subsets: icount
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 

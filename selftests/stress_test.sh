@@ -1,26 +1,33 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The module under hostile conditions. The harness watches the kernel's log.
-# STACKPROF_STRESS_SECONDS and STACKPROF_STRESS_CYCLES set the length.
-# tier: full smp
-# guests: x86_64-debug arm64-* s390-*
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# The module in storms of forks, mappings, signals and switches. The harness watches the
+# kernel's log.
+# tier: long
+# guests: x86_64-debug arm64-6.1 s390-*
+# shellcheck source=selftests/stock.sh
+. "$(dirname "$0")/stock.sh"
 
-SECONDS_A_STORM=${STACKPROF_STRESS_SECONDS:-10}
-CYCLES=${STACKPROF_STRESS_CYCLES:-5}
-LAST_CPU=/sys/devices/system/cpu/cpu$(($(nproc) - 1))/online
-
-expect_books_balance() {
-	analyse
-	expect "samples taken" "$(value taken $PROC/stats)" -eq $(($(value samples) + $(value lost)))
-	expect "samples delivered" "$(value samples)" -eq "$(value samples $PROC/stats)"
-}
+SECONDS_A_STORM=${STACKPROF_LONG:-10}
 
 list_commonest_cuts() {
 	awk 'match($0, /\[cut:[a-z-]+\]/) {
 		sum[substr($0, RSTART, RLENGTH) " in " substr($0, 1, index($0, ";") - 1)] += $NF
 	} END { for (cut in sum) print sum[cut], cut }' folded | sort -rn | sed -n 1,5p
+}
+
+# Most of stress-ng's stacks are whole, and each of those starts where a process or a thread does.
+expect_true_roots() {
+	grep -E '^stress-ng[^;]*;[^;]*[^] ](;| [0-9]+$)|^stress-ng[^;]*;\[cut:' folded >with-user-part
+	grep -Ev "$CUT|;\\? " with-user-part >unmarked || true
+	all=$(count . with-user-part) whole=$(count . unmarked)
+	echo "of stress-ng's $all, $whole are whole"
+	expect "whole stacks" "$whole" -ge $((all / 2 + 1))
+
+	sed -E 's/^[^;]*;([^; ]*).*/\1/' unmarked | sort -u |
+		grep -Evx "$(entry_points stress-ng)" >roots || true
+	# Threads start in one function of libc's, which has no name on x86-64.
+	expect "other roots ($(xargs <roots))" "$(wc -l <roots)" -le 1
+	! grep -Ev '^(clone$|libc\.so\.6\+0x)' roots || fail "that is no root"
 }
 
 trace_beside_us() {
@@ -43,8 +50,9 @@ trace_beside_us() {
 # Tasks under a uretprobe exit and are killed; a module takes and frees vmalloc space.
 churn() {
 	until [ -e calm ]; do
-		"$PROGRAMS/flow" 20 uretprobe
-		timeout --foreground -s KILL 0.5 "$PROGRAMS/flow" 100000 uretprobe || [ $? = 137 ]
+		"$PROGRAMS/chain" 50
+		"$PROGRAMS/flow" -n 20 uretprobe
+		timeout --foreground -s KILL 0.5 "$PROGRAMS/flow" -n 100000 uretprobe || [ $? = 137 ]
 		insmod "$HERE/mock_memory.ko"
 		rmmod mock_memory
 		"$PROGRAMS/hatch" "$PROGRAMS/blink" 20
@@ -63,13 +71,14 @@ occupy_id_1023() {
 # stress-ng checks its own results.
 storms() {
 	need stress-ng perf
+	use_all_cpus
 	[ "$(uname -m)" != s390x ] || occupy_id_1023
 	trace_beside_us
 	background stackprof record -a -F 499
 	recorder=$JOB
 	wait_for is_sampling
 	# It waits for its tables, which a recorder that the storm starves may take minutes to load.
-	"$PROGRAMS/flow" 1 noreturn
+	"$PROGRAMS/flow" -n 1 realign
 	background churn
 	stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet \
 		--fork 1 --vfork 1 --pthread 1 --pthread-max 16 --zombie 1 --zombie-max 16 \
@@ -81,108 +90,17 @@ storms() {
 	echo "$(wc -l <rounds) rounds of churn"
 	expect_books_balance
 	list_commonest_cuts
+	expect_true_roots
+	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$" 1
 }
 
 storm_of_waits() {
 	need stress-ng
+	use_all_cpus
 	stackprof record -a --off-cpu --min-wait 0 -- \
 		stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet --switch 1 --fork 1 --futex 1
 	expect_books_balance
+	expect_true_roots
 }
 
-has_table() {
-	grep -q " table=[1-9].*/$1\$" $PROC/objects
-}
-
-# Without the program's own table there would be no deep walk in the interrupt to pay for.
-top_rate_throttles() {
-	background "$PROGRAMS/paths" 8000 100000000
-	background stackprof record -p $JOB -F 100000 --max-depth 8192
-	wait_for has_table paths
-	kill -STOP $JOB
-	sleep 3
-	kill -CONT $JOB
-	kill -INT $JOB
-	wait $JOB
-	expect_books_balance
-	expect "ticks left out" "$(value throttled $PROC/stats)" -gt 0
-	stackprof report | grep -qi 'governor\|throttl'
-}
-
-follows_cpus() {
-	if [ "$(nproc)" -lt 2 ] || ! echo 0 >"$LAST_CPU"; then
-		skip "no CPU can go offline"
-	fi
-	at_exit "echo 1 >$LAST_CPU"
-	rmmod stackprof
-	insmod "$MODULE"
-
-	background stackprof record -a
-	recorder=$JOB
-	wait_for is_sampling
-	for _ in $(seq "$CYCLES"); do
-		echo 1 >"$LAST_CPU"
-		echo 0 >"$LAST_CPU"
-	done
-	echo 1 >"$LAST_CPU"
-	taskset -c $(($(nproc) - 1)) "$PROGRAMS/chain"
-	echo 0 >"$LAST_CPU"
-	kill -INT $recorder
-	wait $recorder
-	expect_books_balance
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
-}
-
-counter_follows_cpus() {
-	if [ "$(nproc)" -lt 2 ] || ! echo 0 >"$LAST_CPU"; then
-		skip "no CPU can go offline"
-	fi
-	at_exit "echo 1 >$LAST_CPU"
-	set_setting cpu_percent 100
-	background stackprof record -a -e page-faults -c 1
-	wait_for is_sampling
-	echo 1 >"$LAST_CPU"
-	echo 0 >"$LAST_CPU"
-	echo 1 >"$LAST_CPU"
-	taskset -c $(($(nproc) - 1)) "$PROGRAMS/events" 100
-	kill -INT $JOB
-	wait $JOB
-	analyse
-	expect faults "$(count "^events;$TO_MAIN;touch\$")" -eq 100
-}
-
-loads_and_unloads() {
-	"$PROGRAMS/reload" "$MODULE" "$CYCLES"
-	expect "samples of the new module" "$(value taken $PROC/stats)" -eq 0
-}
-
-unloads_under_a_reader() {
-	set_setting enable 1
-	exec 3<"$INSTANCE/trace_pipe"
-	background sh -c 'exec cat <&3 >seen'
-	wait_for test -s seen
-	rmmod stackprof
-	# It may have come to the end of the pipe by itself.
-	kill $JOB 2>/dev/null || true
-	wait $JOB || true
-	exec 3<&-
-
-	insmod "$MODULE"
-	set_setting enable 1
-	wait_for has_taken 1
-	rmmod stackprof
-	[ ! -e "$INSTANCE" ] || fail "the instance is still there"
-}
-
-secrets_need_privilege() {
-	nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-	for file in $PROC/{control,objects,histogram,arcs} "$INSTANCE/trace"; do
-		expect_error 1 'Permission denied' "${nobody[@]}" cat "$file"
-	done
-	for file in $PROC/{control,objects,histogram,arcs}; do
-		expect_error 1 'Permission denied' setpriv --bounding-set -perfmon,-sys_admin cat "$file"
-	done
-}
-
-run_tests storms storm_of_waits top_rate_throttles follows_cpus counter_follows_cpus \
-	loads_and_unloads unloads_under_a_reader secrets_need_privilege
+run_tests storms storm_of_waits

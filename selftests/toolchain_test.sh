@@ -6,6 +6,8 @@
 # shellcheck source=selftests/scenes.sh
 . "$(dirname "$0")/scenes.sh"
 
+STATIC_MAIN='_start;__libc_start_main;__libc_start_call_main;main'
+
 built() {
 	[ -x "$PROGRAMS/$1" ] || skip "$1 is built only with its toolchain and STACKPROF_SLOW=1"
 }
@@ -16,11 +18,17 @@ same_chain() {
 	shift
 	built "$prefix$1"
 	# shellcheck disable=SC2016
-	record_scenes -- sh -ec 'for each; do $0$each 100 leaves-$each plt-$each; done' \
-		"$PROGRAMS/$prefix" "$@"
+	record_scenes -- sh -ec 'for each; do
+		$0$each leaves-$each
+		[ $each = static ] || $0$each plt-$each
+	done' "$PROGRAMS/$prefix" "$@"
 	for variant; do
-		check_leaves "$(printf %.15s "leaves-$variant")"
-		scene "$(printf %.15s "plt-$variant")" "plt$ANY"
+		if [ "$variant" = static ]; then
+			(MAIN=$STATIC_MAIN && check_leaves leaves-static)
+		else
+			check_leaves "leaves-$variant"
+			check_plt "plt-$variant"
+		fi
 	done
 }
 
@@ -50,27 +58,35 @@ no_section_headers() {
 	# e_shoff; e_shnum and e_shstrndx
 	dd if=/dev/zero of=bare bs=1 seek=40 count=8 conv=notrunc status=none
 	dd if=/dev/zero of=bare bs=1 seek=60 count=4 conv=notrunc status=none
-	record_scenes -- ./bare 100 deep-9
-	own='bare\+0x[0-9a-f]+'
-	expect_stacks '^deep-9;.*\*9;' "^deep-9;$own;__libc_start_main;$ONE;$own;$own;$own\*9;$own\$"
+	record_scenes -- ./bare deep-9
+	echo 'bare;__libc_start_main;libc.so.6;bare*12' | expect_exactly deep-9
 }
 
 # for_a_while PROGRAM: it never ends by itself.
 for_a_while() {
 	built "$1"
 	# shellcheck disable=SC2016
-	record_scenes -- sh -c '$0 &
+	stackprof record -- sh -c '$0 &
 		until [ "$(sed -n "s/^samples //p" $1)" -ge 2500 ]; do sleep 0.5; done
 		kill -KILL $!' "$PROGRAMS/$1" $PROC/stats
+	stackprof report --format folded --user -o folded
 }
 
 # The runtime switches stacks, and what lies above a switch is not its caller.
-golang() {
-	for_a_while goroutines
-	expect_stacks '^goroutines;.*main\.inner$' \
-		'^goroutines;runtime\.goexit[^;]*;main\.outer;main\.middle;main\.inner$'
-	expect_stacks '^goroutines;.*runtime\.' \
-		"^goroutines;(runtime\.(goexit|mstart|rt0_go|clone)[^;]*|$CUT)$ANY\$"
+check_go() {
+	for_a_while "goroutines-$1"
+	expect_stacks '^goroutines.*main\.inner$' \
+		'^[^;]*;runtime\.goexit[^;]*;main\.outer;main\.middle;main\.inner$'
+	expect_stacks '^goroutines.*runtime\.' \
+		"^[^;]*;(runtime\.(goexit|mstart|rt0_go|clone)[^;]*|$CUT)$ANY\$"
+}
+
+go_1_19() {
+	check_go 1.19
+}
+
+go_1_26() {
+	check_go 1.26
 }
 
 rust() {
@@ -80,4 +96,4 @@ rust() {
 	expect_stacks '^panics;.*_Unwind_' "^panics;($TO_MAIN$ANY|$CUT(;$ONE){1,2})\$"
 }
 
-run_tests bfd gold lld mold other_homes_of_cfi no_section_headers golang rust
+run_tests bfd gold lld mold other_homes_of_cfi no_section_headers go_1_19 go_1_26 rust

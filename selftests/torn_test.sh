@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # Samples between the kernel's stores to a task's saved registers. Only an emulator that
 # counts instructions interrupts at every one of them.
-# tier: icount
-# shellcheck source=selftests/scenes.sh
-. "$(dirname "$0")/scenes.sh"
+# subsets: icount
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
 
 # Its name needs libc's debug file on x86-64, and ends before its last pc on arm64.
 TRAMPOLINE='[^;?]*(sigreturn|restore_rt|(libc\.so\.6|\[vdso\])\+0x)[^;]*'
@@ -12,12 +12,12 @@ TRAMPOLINE='[^;?]*(sigreturn|restore_rt|(libc\.so\.6|\[vdso\])\+0x)[^;]*'
 # expect_true_callers PROGRAM
 expect_true_callers() {
 	set_setting cpu_percent 100
-	stackprof record -c 30011 -- "$PROGRAMS/$1" 20000 storm storm-onstack
+	stackprof record -c 30011 -- "$PROGRAMS/$1" -n 20000 storm storm-onstack
 	stackprof report --format folded --user -o folded
 	stackprof report --format folded -o both
 
 	in_kill="[_A-Z]*kill(;__kernel_vsyscall)?(;$TRAMPOLINE(;brief_handler)?)?"
-	expect_stacks ';send_signals' ";main;storm;send_signals(;$in_kill|;kill@plt|;$LOADER$ANY)?\$"
+	expect_stacks ';send_signals' ";main;storm;send_signals(;$in_kill|;kill@plt|;(_dl_|ld-linux|ld64)[^;]*$ANY)?\$"
 	expect_stacks ';brief_handler' "^storm[^;]*;$TO_MAIN;storm;send_signals;"
 	expect_stacks "^storm[^;]*;($CUT|.*\? )" "^storm[^;]*;$CUT\$" 0
 	torn=$(count "^storm[^;]*;$CUT;[^;]*_\[k\]" both)

@@ -26,4 +26,17 @@ openssl_assembly() {
 	check_workload openssl 99 openssl yes head truncate tr
 }
 
-run_tests python ${STACKPROF_SLOW:+gxx sqlite procs openssl_assembly}
+# It calls a test for AVX-512, of seven instructions and no CFI. That step is a guess.
+openssl_speed() {
+	need openssl
+	profile -- openssl speed -seconds 1 -bytes 16384 -mr sha512 rsa1024 >/dev/null 2>&1
+	expect_whole 99 "$(entry_points openssl)"
+	grep -Fv '_[k]' folded >in-user-mode
+	mv in-user-mode folded
+	sure_but_for_that="$ANY(;\\? BN_mod_exp_mont_consttime_x2;$ONE)?\$"
+	expect_stacks ';(\? )?(EVP_Digest|BN_mod_exp)' \
+		"^openssl;$ONE;__libc_start_main$sure_but_for_that" 100
+	expect_stacks '^openssl;' "^openssl;$ONE$sure_but_for_that"
+}
+
+run_tests python ${STACKPROF_SLOW:+gxx sqlite procs openssl_assembly openssl_speed}

@@ -9,7 +9,6 @@
 
 #include "module/object/object.h"
 
-#define SP_MAX_OBJECTS		8192
 #define SP_SPARE_OBJECTS	512
 #define SP_MAX_TABLE_BYTES	SZ_256M
 

@@ -2,6 +2,7 @@
 /* The sleeping side of objects: naming new ones, letting go of files, and eviction. */
 #include <linux/file.h>
 #include <linux/hashtable.h>
+#include <linux/moduleparam.h>
 #include <linux/slab.h>
 
 #include "module/compat.h"
@@ -11,6 +12,19 @@
 /* A held file keeps its file system busy. A tool that is this far behind goes by the path. */
 #define HOLD_TIME	(15 * HZ)
 #define RECENT_EPOCHS	16
+
+#define LEAST_FILES	64
+#define MOST_FILES	65536
+
+static unsigned int max_files = 8192;
+
+static int set_max_files(const char *text, const struct kernel_param *parameter)
+{
+	return param_set_uint_minmax(text, parameter, LEAST_FILES, MOST_FILES);
+}
+
+module_param_call(max_files, set_max_files, param_get_uint, &max_files, 0444);
+MODULE_PARM_DESC(max_files, "executable files to remember, from 64 to 65536 (default 8192)");
 
 /* Guards sp_registry, and what is done to objects in task context. */
 DEFINE_MUTEX(sp_objects_mutex);
@@ -221,9 +235,9 @@ static void run_worker(struct work_struct *work)
 {
 	mutex_lock(&sp_objects_mutex);
 	sp_objects_settle();
-	if (sp_registry.nr_known > SP_MAX_OBJECTS) {
+	if (sp_registry.nr_known > max_files) {
 		sp_objects_note_use();
-		evict_down_to(SP_MAX_OBJECTS / 8 * 7);
+		evict_down_to(max_files / 8 * 7);
 	}
 	mutex_unlock(&sp_objects_mutex);
 }

@@ -12,6 +12,7 @@ static const struct sp_source *const sources[] = {
 #endif
 	&sp_source_timer,
 	&sp_source_offcpu,
+	&sp_source_trigger,
 #ifdef CONFIG_DYNAMIC_FTRACE
 	&sp_source_calls,
 #endif

@@ -32,7 +32,7 @@ struct sp_source {
 };
 
 extern const struct sp_source sp_source_clock, sp_source_counter, sp_source_timer;
-extern const struct sp_source sp_source_offcpu, sp_source_calls;
+extern const struct sp_source sp_source_offcpu, sp_source_calls, sp_source_trigger;
 
 /* Fails with -ENOENT for an unknown event, and -EOPNOTSUPP for one that the machine lacks. */
 const struct sp_source *sp_source_find(const char *event);

@@ -38,7 +38,7 @@ child:
 go:
 	.long	0xfffffff1
 	.byte	0, 0, 1, 8
-	.quad	1, 0, text, names - go, 0, 0, values - go, functions - go
+	.quad	1, 0, 0, names - go, values - go, values - go, values - go, functions - go
 names:
 	.asciz	"runtime.sigtramp"
 values:
@@ -48,5 +48,21 @@ functions:
 record:
 	.long	0, 0, 0, 0, 1, 0, 0, 0, 0, 0
 	.byte	0, 5, 0, 0
+end:
+
+	/* The module data, through which the table is found. */
+	.macro	slice start, length
+	.quad	\start, \length, \length
+	.endm
+	.data
+	.balign	8
+	.quad	go
+	slice	names, values-names
+	slice	values, 0
+	slice	values, 0
+	slice	values, functions-values
+	slice	functions, end-functions
+	slice	functions, 2
+	.quad	0, text, text + 3, text
 
 	.section .note.GNU-stack, ""

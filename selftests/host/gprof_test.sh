@@ -29,7 +29,7 @@ stackprof record -F 199 -o sampled -- dd if=/dev/urandom of=/dev/null bs=1M coun
 stackprof count --functions read_zero -o counted -- dd if=/dev/zero of=/dev/null count=777
 END
 make -s tools >&2
-make -s vm ARCH=x86_64 KERNEL=debug SHARE="$work" RUN='sh -e run' >&2
+make -s vm ARCH=x86_64 KERNEL=debug CPUS=1 MEMORY=1G SHARE="$work" RUN='sh -e run' >&2
 
 echo "TAP version 13"
 echo 1..3

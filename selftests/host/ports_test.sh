@@ -57,6 +57,18 @@ samples_without_port()
 		often 'kernel=\{.*\? vfs_read\+[^,]*, \? ksys_read\+.* user=\{#[0-9]+\+0x[0-9a-f]+\} cut'
 }
 
+old_kernel_is_refused()
+{
+	local kernel
+
+	kernel=$(selftests/vm/fetch kernel x86_64 6.1) &&
+		! tools/scripts/build-module "$share/old" "$kernel/kbuild" -s VERSION=5 PATCHLEVEL=19 \
+			2>"$share/errors" &&
+		grep -v '^make.*: \*\*\* \[' "$share/errors" | tee "$share/said" &&
+		[ "$(wc -l <"$share/said")" = 1 ] &&
+		grep -q 'needs Linux 6.1 or later, and this is Linux 5.19' "$share/said"
+}
+
 # refuses MESSAGE: the loader said so.
 refuses()
 {
@@ -109,6 +121,7 @@ all_report_on_s390()
 
 check "without a port, there are kernel stacks and the user pc" samples_without_port
 check "and no kernel caller is unmarked" never 'kernel=\{[^}]*, [^?]'
+check "a kernel before 6.1 gets one error" old_kernel_is_refused
 check "SuperH walks to the root by a table from the host" walks_by_loaded_table
 check "the loader names a missing module" refuses "/proc/stackprof/control: the module is not"
 check "a second table" refuses "tables/links.table: its file has a table already"

@@ -1,30 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Spends time in known_a > known_b > known_c > known_spin. Writing a word to
- * /sys/module/known_chain/parameters/run runs that once, from the context named.
+ * Fires the "trigger" event in known_a > known_b > known_c > known_spin. Writing a word
+ * to /sys/module/known_chain/parameters/run does that once, from the context named.
  */
 #include <linux/interrupt.h>
+#include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/objtool.h>
+#include <asm/irq_regs.h>
 
-#define SPIN_TICKS	(HZ / 100 + 1)
-/* In case interrupts are off. */
-#define MAX_ROUNDS	100000000
+#include "module/compat.h"
+#include "module/source/trigger.h"
+
+#define INTERVAL_NS	NSEC_PER_MSEC
 
 /* Stops a call from becoming a jump, and equal functions from becoming one. */
 #define keep_frame()	({ asm volatile("" :: "i"(__LINE__) : "memory"); })
 
-/* For ticks that were really taken, so that a machine's speed does not change the samples. */
+static struct hrtimer timer;
+static bool armed;
+
 static noinline __noclone void known_spin(void)
 {
-	unsigned long rounds = MAX_ROUNDS, seen = jiffies, ticks = 0, now;
+	WRITE_ONCE(armed, true);
+	while (READ_ONCE(armed))
+		;
+}
 
-	while (rounds-- && ticks < SPIN_TICKS) {
-		now = jiffies;
-		ticks += now != seen;
-		seen = now;
+/* The loop may have been preempted, or have a softirq on top of it. */
+static enum hrtimer_restart on_timer(struct hrtimer *unused)
+{
+	static char name[KSYM_SYMBOL_LEN];
+	struct pt_regs *regs = get_irq_regs();
+
+	if (regs && READ_ONCE(armed)) {
+		sprint_symbol_no_offset(name, instruction_pointer(regs));
+		if (strstarts(name, "known_spin")) {
+			sp_trigger_tick(regs);
+			WRITE_ONCE(armed, false);
+		}
 	}
+	hrtimer_set_expires(&timer, ktime_add_ns(ktime_get(), INTERVAL_NS));
+	return HRTIMER_RESTART;
 }
 
 static noinline __noclone void known_c(void)
@@ -90,7 +108,9 @@ static noinline __noclone void probed(void)
 
 static noinline __noclone int from_kprobe(struct kprobe *probe, struct pt_regs *regs)
 {
-	known_a();
+	/* On some architectures no timer can interrupt a probe's handler. */
+	if (!irqs_disabled())
+		known_a();
 	keep_frame();
 	return 0;
 }
@@ -106,21 +126,26 @@ static bool has_probe;
 
 static noinline __noclone int known_run(const char *context, const struct kernel_param *parameter)
 {
-	if (sysfs_streq(context, "task")) {
-		from_task();
-	} else if (sysfs_streq(context, "gap")) {
-		across_gap();
-	} else if (sysfs_streq(context, "softirq")) {
-		run_softirq();
-	} else if (sysfs_streq(context, "kprobe")) {
+	int err = 0;
+
+	if (sysfs_streq(context, "kprobe"))
 		has_probe = has_probe || !register_kprobe(&probe);
-		if (!has_probe)
-			return -EOPNOTSUPP;
+
+	migrate_disable();
+	hrtimer_start(&timer, INTERVAL_NS, HRTIMER_MODE_REL_PINNED_HARD);
+	if (sysfs_streq(context, "task"))
+		from_task();
+	else if (sysfs_streq(context, "gap"))
+		across_gap();
+	else if (sysfs_streq(context, "softirq"))
+		run_softirq();
+	else if (sysfs_streq(context, "kprobe") && has_probe)
 		hit_probe();
-	} else {
-		return -EINVAL;
-	}
-	return 0;
+	else
+		err = -EINVAL;
+	hrtimer_cancel(&timer);
+	migrate_enable();
+	return err;
 }
 
 static const struct kernel_param_ops run_ops = { .set = known_run };
@@ -128,6 +153,7 @@ module_param_cb(run, &run_ops, NULL, 0200);
 
 static int __init known_init(void)
 {
+	hrtimer_setup(&timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	return 0;
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: links leaf|stale|both MILLISECONDS
+ * usage: links leaf|stale|both [MILLISECONDS]
  *
  * Spins under main, outer and middle: in a leaf that has no frame, or in a function
- * whose link register still points into itself. Then prints the return addresses
- * from the spinning function to main, as file offsets.
+ * whose link register still points into itself. With no time given, it takes 16 samples
+ * there instead. Then prints the return addresses from that function to main, as file
+ * offsets.
  */
 #include <stdbool.h>
 #include <stdio.h>
@@ -12,22 +13,16 @@
 #include <string.h>
 #include <time.h>
 
-#include "spin.h"
+#include "trigger.h"
 
 #define ROUNDS	200000
 
-/* Without a call, so that a leaf stays one. */
-#define SPIN() do { \
-	for (unsigned int i = 0; i < ROUNDS; i++) \
-		asm volatile(""); \
-} while (0)
-
-extern const char __executable_start[];
 static const char *returns[3];
 
 static FRAME void frameless(void)
 {
-	SPIN();
+	sample_here();
+	spin(ROUNDS);
 }
 
 static FRAME void note(const char *address)
@@ -38,7 +33,8 @@ static FRAME void note(const char *address)
 static FRAME void after_call(void)
 {
 	note(__builtin_return_address(0));
-	SPIN();
+	sample_here();
+	spin(ROUNDS);
 }
 
 static FRAME void middle(void (*spinner)(void))
@@ -58,7 +54,7 @@ int main(int argc, char **argv)
 	bool leaf, stale;
 	clock_t end;
 
-	if (argc != 3)
+	if (argc < 2)
 		return 2;
 
 	leaf = strcmp(argv[1], "stale") != 0;
@@ -66,7 +62,9 @@ int main(int argc, char **argv)
 	/* A leaf that asked for its return address might get a frame. */
 	outer(after_call);
 
-	end = clock() + strtol(argv[2], NULL, 10) * (CLOCKS_PER_SEC / 1000);
+	if (argc == 2)
+		open_trigger();
+	end = clock() + argument(argc, argv, 2, 0) * (CLOCKS_PER_SEC / 1000);
 	do {
 		for (int i = 0; i < 16; i++)
 			outer(leaf && (!stale || i % 2) ? frameless : after_call);

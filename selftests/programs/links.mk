@@ -4,5 +4,5 @@
 include $(wildcard programs/arch/$(ARCH)/*.mk)
 PROGRAMS += $(LINKS:%=programs/links-%)
 
-$(OUTPUT)/programs/links-%: programs/links.c $(wildcard programs/arch/$(ARCH)/*.mk)
+$(OUTPUT)/programs/links-%: programs/links.c $(HEADERS) $(wildcard programs/arch/$(ARCH)/*.mk)
 	$(call say,CC)$(LINK.c) $(LINKS_$*) $< -o $@

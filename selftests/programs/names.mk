@@ -6,7 +6,7 @@ NAMES := $(OUTPUT)/programs/names
 NAMES_FILES := alpha beta alpha.so beta.so stripped class host
 PROGRAMS += $(NAMES_FILES:%=programs/names/%)
 
-$(NAMES_FILES:%=$(NAMES)/%): programs/names/samples.h
+$(NAMES_FILES:%=$(NAMES)/%): $(HEADERS)
 
 $(NAMES)/alpha $(NAMES)/beta: programs/names/spin.c
 	$(call say,CC)$(LINK.c) -DSPIN=spin_$(@F) $< -o $@

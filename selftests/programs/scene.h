@@ -1,40 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * PROGRAM SAMPLES SCENE[-VARIANT]...
+ * PROGRAM [-c] [-l] [-n SAMPLES] SCENE[-VARIANT]...
  *
  * For programs that run under "stackprof record". Once their unwind tables are
- * loaded, each scene is called from main() over and over, in a child that is named
- * after the argument, until that many samples were taken. So a slow machine makes
- * a test longer, but no weaker. With SCENES_LOCKED set, all its pages are present.
+ * loaded, each scene is called from main(), in a child that is named after the
+ * argument. It is called once, and takes its samples through trigger.h.
+ *
+ * -c	Start cold: do not wait for the tables.
+ * -l	Lock all of the child's pages, so that they are present.
+ * -n	Leave sampling to a clock, and repeat the scene until it took this many.
  */
 #ifndef _STACKPROF_SCENE_H
 #define _STACKPROF_SCENE_H
 
-#include <err.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "spin.h"
+#include "trigger.h"
 
 #define WARM_UP_MS	120000
 #define POLL_US		40000
+#define VDSO_BYTES	8192
 
 struct scene {
 	const char *name;
 	void (*play)(const char *variant);
-	/* Its samples count only once it has cleared *scene_is_setting_up. */
-	bool sets_up;
 };
-
-static volatile bool *scene_is_setting_up;
 
 /* Whether a line of a file has this @start and @end, and does not hold @veto. */
 static bool find_line(const char *path, const char *start, const char *end, const char *veto,
@@ -69,38 +65,43 @@ static long samples_so_far(void)
 	return strtol(line + strlen("samples "), NULL, 10);
 }
 
+/* A file gets its table once a sample has passed through it. */
 static FRAME void warm_up(void)
 {
+	const uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
 	struct timespec now;
 
+	name_thread("warm-up");
 	while (!has_table(program_invocation_short_name) || !has_table("[vdso]") ||
 	       (getauxval(AT_BASE) && !has_table("libc.so.6"))) {
 		if (!time_left(WARM_UP_MS))
 			errx(1, "the unwind tables were not loaded");
-		for (int i = 0; i < 3000; i++)
-			clock_gettime(CLOCK_MONOTONIC, &now);
+		sample_in_range(vdso, vdso + VDSO_BYTES, {
+			for (int i = 0; i < 3000; i++)
+				clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+		});
 		usleep(POLL_US);
 	}
 }
 
+/* With @samples, the child never ends by itself. */
 static FRAME void watch(pid_t child, const char *name, long samples)
 {
-	long enough = samples_so_far() + samples;
+	const long enough = samples_so_far() + samples;
 	int status;
 
 	if (child < 0)
 		err(1, "fork");
-	while (*scene_is_setting_up || samples_so_far() < enough) {
-		const bool too_early = *scene_is_setting_up;
-
-		if (waitpid(child, &status, WNOHANG))
-			errx(1, "%s ended with status %#x", name, status);
+	while (!waitpid(child, &status, samples ? WNOHANG : 0)) {
+		if (samples_so_far() >= enough) {
+			kill(child, SIGKILL);
+			waitpid(child, NULL, 0);
+			return;
+		}
 		usleep(POLL_US);
-		if (too_early)
-			enough = samples_so_far() + samples;
 	}
-	kill(child, SIGKILL);
-	waitpid(child, NULL, 0);
+	if (status || samples)
+		errx(1, "%s ended with status %#x", name, status);
 }
 
 static const struct scene *find_scene(const struct scene *scene, const char *name)
@@ -113,38 +114,47 @@ static const struct scene *find_scene(const struct scene *scene, const char *nam
 	errx(2, "there is no scene %s", name);
 }
 
-static inline __attribute__((always_inline)) int play(int argc, char **argv,
-						      const struct scene *scenes)
+static __always_inline int play(int argc, char **argv, const struct scene *scenes)
 {
 	const pid_t watcher = getpid();
+	bool cold = false, locked = false;
+	long samples = 0;
+	int option;
 
-	scene_is_setting_up = (bool *)mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
-					   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (scene_is_setting_up == MAP_FAILED)
-		err(1, "mmap");
-	warm_up();
-	for (int i = 2; i < argc; i++) {
+	while ((option = getopt(argc, argv, "cln:")) != -1) {
+		if (option == '?')
+			return 2;
+		cold |= option == 'c';
+		locked |= option == 'l';
+		if (option == 'n')
+			samples = strtol(optarg, NULL, 10);
+	}
+	if (!samples)
+		open_trigger();
+	if (!cold)
+		warm_up();
+
+	for (int i = optind; i < argc; i++) {
 		const struct scene *scene = find_scene(scenes, argv[i]);
 		const char *variant = argv[i] + strlen(scene->name);
-		pid_t child;
+		const pid_t child = fork();
 
-		/* On a slow kernel, the fork alone could use up the scene's samples. */
-		*scene_is_setting_up = true;
-		child = fork();
 		if (child) {
-			watch(child, argv[i], argument(argc, argv, 1, 0));
+			watch(child, argv[i], samples);
 			continue;
 		}
 		variant += *variant == '-';
-		if (getenv("SCENES_LOCKED") && mlockall(MCL_CURRENT))
+		if (locked && mlockall(MCL_CURRENT))
 			err(1, "mlockall");
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		if (getppid() != watcher)
 			_exit(1);
-		*scene_is_setting_up = scene->sets_up;
-		prctl(PR_SET_NAME, argv[i]);
-		for (;;)
+		name_thread(argv[i]);
+		for (;;) {
 			scene->play(variant);
+			if (!samples)
+				_exit(0);
+		}
 	}
 	return 0;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Scenes with leaves, deep stacks, signals, the vDSO and the PLT. */
+/* Scenes with leaves, deep stacks, signals and the PLT. */
 #include <pthread.h>
-#include <sys/time.h>
 
 #include "scene.h"
 
@@ -9,34 +8,30 @@
 
 static char signal_stack[1 << 18];
 
-/* An emulator spends its time on returns, so without the loop hardly a sample falls here. */
 static FRAME long frameless(long value)
 {
-	spin(8);
+	sample_here();
 	return value * 3 + 1;
 }
 
+/* Where there is a link register, it points into this function by the second sample. */
 static FRAME long framed(long value)
 {
-	long first = frameless(value), second = frameless(first);
-
-	return value & 1 ? first : frameless(second) + first + value;
+	sample_here();
+	value += frameless(value);
+	sample_here();
+	return value;
 }
 
 static FRAME void leaves(const char *variant)
 {
-	for (long i = 0; i < 100000; i++)
-		framed(i);
+	framed(1);
+	keep_frame();
 }
 
 static FRAME void leaf(void)
 {
-	spin(200000);
-}
-
-static FRAME void stay(void)
-{
-	spin(-1UL);
+	sample_here();
 }
 
 static FRAME void huge(const char *variant)
@@ -60,12 +55,10 @@ static FRAME void wipe(void)
 
 static FRAME void descend(long depth)
 {
-	if (depth > 1) {
+	if (depth > 1)
 		descend(depth - 1);
-	} else {
-		*scene_is_setting_up = false;
-		stay();
-	}
+	else
+		leaf();
 	keep_frame();
 }
 
@@ -80,20 +73,20 @@ static FRAME void deep(const char *depth)
 
 static FRAME void inner_handler(int signal)
 {
-	*scene_is_setting_up = false;
-	stay();
-	keep_frame();
+	leaf();
+	_exit(0);
 }
 
-/* A timer's signal finds this with its return address still in a register, if it has one. */
-static FRAME void interrupted(void)
+/* The signal finds this with its return address still in a register, if it has one. */
+static FRAME void interrupted(volatile char *nowhere)
 {
-	spin(-1UL);
+	*nowhere = 1;
 }
 
 static FRAME void outer_handler(int signal)
 {
-	raise(SIGUSR2);
+	sample_here();
+	kill(getpid(), SIGUSR2);
 	keep_frame();
 }
 
@@ -106,28 +99,40 @@ static FRAME void handle(int signal, void (*handler)(int), int flags)
 		err(1, "cannot catch signal %d", signal);
 }
 
-static FRAME void start_timer(void)
-{
-	const struct itimerval soon = { .it_value.tv_usec = 20000 };
-
-	/* A fault in a handler's code can cause a spill, which holds only one of the stacks. */
-	if (mlockall(MCL_CURRENT))
-		err(1, "mlockall");
-	setitimer(ITIMER_VIRTUAL, &soon, NULL);
-}
-
 /* The variant names the first handler to run on the other stack. */
 static FRAME void nested(const char *variant)
 {
-	handle(SIGVTALRM, outer_handler, *variant == 'o' ? SA_ONSTACK : 0);
+	handle(SIGSEGV, outer_handler, *variant == 'o' ? SA_ONSTACK : 0);
 	handle(SIGUSR2, inner_handler, *variant ? SA_ONSTACK | SA_SIGINFO : 0);
-	start_timer();
-	interrupted();
+	/* On PREEMPT_RT an absent page causes a spill, which holds only one of the stacks. */
+	if (mlockall(MCL_CURRENT))
+		err(1, "mlockall");
+	interrupted(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	keep_frame();
 }
 
 static FRAME void brief_handler(int signal)
 {
+	keep_frame();
+}
+
+static FRAME void aim_at_sigreturn(int signal)
+{
+	aim_at_kernel("set_current_blocked");
+}
+
+/* Before the kernel has made the signal's frame, once it has, and as it takes it down. */
+static FRAME void delivery(const char *variant)
+{
+	const int flags = *variant ? SA_ONSTACK | SA_SIGINFO : 0;
+	const pid_t self = getpid();
+
+	handle(SIGUSR1, brief_handler, flags);
+	sample_in_kernel("get_signal", kill(self, SIGUSR1));
+	sample_in_kernel("signal_setup_done", kill(self, SIGUSR1));
+	handle(SIGUSR1, aim_at_sigreturn, flags);
+	kill(self, SIGUSR1);
+	check_hit("set_current_blocked");
 	keep_frame();
 }
 
@@ -139,6 +144,7 @@ static FRAME void send_signals(pid_t self)
 			asm volatile("");
 }
 
+/* It never ends, and is for a clock to sample. */
 static FRAME void storm(const char *variant)
 {
 	handle(SIGUSR1, brief_handler, *variant ? SA_ONSTACK | SA_SIGINFO : 0);
@@ -146,27 +152,23 @@ static FRAME void storm(const char *variant)
 	keep_frame();
 }
 
-static FRAME void vdso(const char *variant)
-{
-	struct timespec now;
+extern const char __executable_start[], _end[], __start_plt_caller[], __stop_plt_caller[];
 
-	for (int i = 0; i < 10000; i++)
-		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-}
-
-/* With LD_BIND_NOT set, each of these calls goes through the resolver. */
-static FRAME void plt(const char *variant)
+/* Of this program's code, only this function and the stub run meanwhile. */
+static FRAME __attribute__((section("plt_caller"))) void plt(const char *variant)
 {
-	for (int i = 0; i < 10000; i++)
-		pthread_testcancel();
+	pthread_testcancel();
+	aim->hole_start = (uintptr_t)__start_plt_caller;
+	aim->hole_end = (uintptr_t)__stop_plt_caller;
+	sample_in_range(__executable_start, _end, pthread_testcancel());
+	keep_frame();
 }
 
 int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
-		{ "leaves", leaves }, { "huge", huge }, { "deep", deep, .sets_up = true },
-		{ "nested", nested, .sets_up = true },
-		{ "storm", storm }, { "vdso", vdso }, { "plt", plt }, { "lazy", plt }, {}
+		{ "leaves", leaves }, { "huge", huge }, { "deep", deep }, { "nested", nested },
+		{ "signal", delivery }, { "storm", storm }, { "plt", plt }, {}
 	};
 
 	return play(argc, argv, scenes);

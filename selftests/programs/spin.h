@@ -14,6 +14,9 @@
 #define FRAME	__attribute__((noipa))
 #endif
 
+/* From the linker. */
+extern const char __executable_start[];
+
 /* After a call, so that it does not become a jump. */
 #define keep_frame()	({ asm volatile("" ::: "memory"); })
 

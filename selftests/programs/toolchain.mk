@@ -12,20 +12,20 @@ BUILD_zframe := $(NO_EH_FRAME) -gz
 
 PROGRAMS += $(addprefix programs/,$(foreach linker,bfd gold lld mold,$(call linked,$(linker))) \
 	built-no-hdr built-frame built-zframe built-split \
-	$(call installed,go,goroutines) $(call installed,rustc,panics))
+	goroutines-1.19 goroutines-1.26 $(call installed,rustc,panics))
 
-$(OUTPUT)/programs/linked-%: programs/shapes.c programs/scene.h
+$(OUTPUT)/programs/linked-%: programs/shapes.c $(HEADERS)
 	$(call say,CC)$(LINK.c) -fuse-ld=$(subst ., -,$*) $< -o $@
 
-$(OUTPUT)/programs/built-%: programs/shapes.c programs/scene.h
+$(OUTPUT)/programs/built-%: programs/shapes.c $(HEADERS)
 	$(call say,CC)$(LINK.c) $(BUILD_$*) $< -o $@
 
 $(OUTPUT)/programs/built-split: $(OUTPUT)/programs/built-frame
 	$(call say,OBJCOPY)objcopy --only-keep-debug --compress-debug-sections $< $@.debug
 	@objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
 
-$(OUTPUT)/programs/goroutines: oracle/programs/spin.go
-	$(call say,GO)go build -buildvcs=false -o $@ $<
+$(OUTPUT)/programs/goroutines-%: oracle/programs/spin.go
+	$(call say,GO)go=$$(vm/fetch-go $*) && CGO_ENABLED=0 $$go build -o $@ $<
 
 $(OUTPUT)/programs/panics: programs/panics.rs
 	$(call say,RUSTC)MAKEFLAGS= rustc -O $< -o $@

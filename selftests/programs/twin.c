@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * twin ROUNDS: takes turns with its twin through standard input and output. The two
- * builds have their code at the same addresses, under other names and with other
- * frame sizes. Each prints where its code and its stack are.
+ * twin ROUNDS: takes a sample a round, in turns with its twin, through standard input
+ * and output. The two builds have their code at the same addresses, under other names
+ * and with other frame sizes. Each prints where its code and its stack are.
  */
 #include <stdio.h>
 #include <unistd.h>
 
-#include "spin.h"
+#include "trigger.h"
 
 #ifdef RIGHT
 #define outer	right_outer
@@ -23,7 +23,7 @@ static FRAME void inner(void)
 {
 	char frame[PADDING];
 
-	spin(100000);
+	sample_here();
 	asm volatile("" :: "r"(frame) : "memory");
 }
 
@@ -39,6 +39,7 @@ int main(int argc, char **argv)
 {
 	char turn = 0;
 
+	open_trigger();
 	fprintf(stderr, "%p %p\n", inner, &turn);
 	for (long rounds = argument(argc, argv, 1, 1000); rounds; rounds--) {
 		outer();

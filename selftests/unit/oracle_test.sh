@@ -39,9 +39,11 @@ is "python3" right oracle 1000 -s -n 20000 /usr/bin/python3 -S -c "$PYTHON"
 rustc -O "$PROGRAMS/panic.rs" -o panic || exit
 is "Rust" right oracle 970 -s ./panic
 is "a shell that runs programs" right oracle 1000 /bin/sh -c '/bin/true; /bin/true'
+is "C++ exceptions, linked statically" right throws ./throw-static 1 1
+[ -n "${STACKPROF_LONG:-}" ] || finish
+
 is "python3 starting" right oracle 1000 -n 1000000 /usr/bin/python3 -c pass
 is "python3 at work" right oracle 1000 -s -n 1300000 /usr/bin/python3 -S -c "$PYTHON"
-is "C++ exceptions, linked statically" right throws ./throw-static 1 1
 is "many C++ exceptions" right throws ./throw 8
 is "OpenSSL with keys" right oracle 1000 -s -n 1500000 ./crypto keys
 OPENSSL_ia32cap=0:0 is "OpenSSL without CPU extensions" right \

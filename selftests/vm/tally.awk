@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-# Reads KTAP and prints "PASSED FAILED SKIPPED"; the output of each failed test goes to
-# standard error. A test counts as its subtests if it has any. A broken plan is a failure,
-# and so is a non-zero "status" that no test accounts for.
+# Reads KTAP and prints "PASSED FAILED SKIPPED", then "RULE: DETAIL" for each failure. The
+# output of each failed test goes to standard error. A test counts as its subtests if it has
+# any. A broken plan is a failure, and so are a guest's bad verdict and a non-zero "status"
+# that nothing else accounts for.
 
 function outcome(line)
 {
@@ -10,10 +11,23 @@ function outcome(line)
 	return line ~ /^not ok/ ? "failed" : "passed"
 }
 
+function name_in(line)
+{
+	sub(/^(# )?(not )?ok [0-9]+ (- )?(selftests: stackprof: )?/, "", line)
+	sub(/ # exit=1$/, "", line)
+	return line
+}
+
 function fail(reason)
 {
-	printf "%s%s\n", output, reason > "/dev/stderr"
+	reasons = reasons reason nested_verdict "\n"
+	count["failed"]++
+	printf "%s", output > "/dev/stderr"
 	output = ""
+}
+
+{
+	output = output $0 "\n"
 }
 
 /^1\.\.[0-9]+/ {
@@ -25,39 +39,44 @@ function fail(reason)
 }
 
 /^# (not )?ok [0-9]+/ {
-	result = outcome(substr($0, 3))
-	count[result]++
 	subtests++
-	subtests_failed += result == "failed"
+	result = outcome(substr($0, 3))
+	if (result == "failed")
+		failed_subtests[++subtests_failed] = name_in($0)
+	else
+		count[result]++
 }
 
 /^(not )?ok [0-9]+/ {
-	result = outcome($0)
 	tests++
-	if (result == "passed" && subtests != subtests_planned) {
-		result = "failed"
-		$0 = $0 ", but " subtests + 0 " of " subtests_planned + 0 " planned subtests ran"
-	}
-	if (result == "failed" ? !subtests_failed : !subtests)
+	result = outcome($0)
+	for (i = 1; i <= subtests_failed; i++)
+		fail("case: " failed_subtests[i] ", in " name_in($0))
+	if (result == "passed" && subtests != subtests_planned)
+		fail("plan: " subtests + 0 " of " subtests_planned + 0 " cases ran, in " name_in($0))
+	else if (result == "failed" && !subtests_failed)
+		fail("test: " name_in($0))
+	else if (!subtests)
 		count[result]++
-	if (result == "failed" || subtests_failed)
-		fail($0)
 	subtests = subtests_planned = subtests_failed = 0
-	output = ""
-	next
+	output = nested_verdict = ""
 }
 
-{
-	output = output $0 "\n"
+# From lib/verdict.sh.
+/^vm: failed on / {
+	fail(substr($0, length("vm: failed on ") + 1))
+}
+
+# The same, about a guest that a test has booted for itself.
+/^(# )+vm: failed on / {
+	nested_verdict = ", whose guest " substr($0, index($0, "failed on "))
 }
 
 END {
-	if (!tests || tests != planned) {
-		fail(tests + 0 " of " planned + 0 " planned tests ran")
-		count["failed"]++
-	} else if (status && (!count["failed"] || output ~ /(^|\n)vm: /)) {
-		fail("exit status " status)
-		count["failed"]++
-	}
+	if (!tests || tests != planned)
+		fail("plan: " tests + 0 " of " planned + 0 " tests ran")
+	else if (status && !count["failed"])
+		fail("status: " status ", though no test failed")
 	print count["passed"] + 0, count["failed"] + 0, count["skipped"] + 0
+	printf "%s", reasons
 }

@@ -1,23 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "samples.h"
+#include "selftests/programs/trigger.h"
 
 namespace shapes {
 template <typename T> struct box {
 	__attribute__((always_inline)) void touch()
 	{
-		for (int i = 0; i < BATCH; i++)
-			asm volatile("");
+		sample_here();
 	}
 
-	__attribute__((noinline)) void grow(T limit)
+	FRAME void grow()
 	{
-		while (samples_taken() < limit)
-			touch();
+		touch();
 	}
 };
 }
 
 int main()
 {
-	shapes::box<long>().grow(samples_taken() + 60);
+	open_trigger();
+	shapes::box<long>().grow();
 }

@@ -1,51 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs code that comes from somewhere other than its own file. The first argument says where. */
 #include <dlfcn.h>
-#include <err.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <linux/bpf.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "samples.h"
+#include "selftests/programs/trigger.h"
 
 #define BPF_LENGTH	2000
 #define JIT_BYTES	256
 
-static char *spin_arguments[] = { "spin", "60", NULL };
+static char *spin_arguments[] = { "spin", NULL };
 
+static long samples_taken(void)
+{
+	FILE *stats = fopen("/proc/stackprof/stats", "r");
+	char line[64];
+
+	if (!stats || !fgets(line, sizeof(line), stats) || fclose(stats))
+		err(1, "/proc/stackprof/stats");
+	return strtol(line + strlen("taken "), NULL, 10);
+}
+
+/* For a clock's samples: an emulator on a busy host takes few in any given time. */
 static int has_run_under(long samples)
 {
 	static long end;
 
 	if (!end)
 		end = samples_taken() + samples;
-	/* A test can keep the program running with a file of this name. */
-	return samples_taken() < end || !access("hold", F_OK);
+	return samples_taken() < end;
 }
 
 /* Each library in turn, under the thread name before it, and all at one address. */
-static void run_libraries(char **words)
+static FRAME void run_libraries(char **words)
 {
 	void *previous = NULL;
 
 	for (; *words; words += 2) {
 		void *library = dlopen(words[1], RTLD_NOW);
-		int (*run)(int argc, char **argv) = library ? dlsym(library, "main") : NULL;
+		int (*run)(void) = library ? dlsym(library, "main") : NULL;
 
 		if (!run || (previous && previous != run))
 			errx(1, "%s is missing, or not where the last one was", words[1]);
 		prctl(PR_SET_NAME, words[0]);
-		run(2, spin_arguments);
+		run();
 		dlclose(library);
 		previous = run;
 	}
@@ -60,10 +62,12 @@ static void run_from_memory(const char *path)
 	err(1, "%s", path);
 }
 
-static __attribute__((noinline)) void jit_template(long count)
+/* As sample_here(), but with no address in it. */
+static FRAME void jit_template(volatile __u32 *armed)
 {
-	while (count--)
-		__asm__ volatile("");
+	*armed = 1;
+	while (*armed)
+		;
 }
 
 static void write_map(const char *code)
@@ -79,7 +83,7 @@ static void write_map(const char *code)
 	fclose(map);
 }
 
-static void run_jit(int map_at_exit)
+static FRAME void run_jit(int map_at_exit)
 {
 	char *code = mmap(NULL, JIT_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -88,13 +92,16 @@ static void run_jit(int map_at_exit)
 	__builtin___clear_cache(code, code + JIT_BYTES);
 	if (!map_at_exit)
 		write_map(code);
-	while (has_run_under(400))
-		((void (*)(long))code)(BATCH);
+	open_trigger();
+	((typeof(jit_template) *)code)(&aim->armed);
+	/* A test can keep the program alive with a file of this name. */
+	while (!access("hold", F_OK))
+		usleep(100000);
 	if (map_at_exit)
 		write_map(code);
 }
 
-static __attribute__((noinline)) void call_vdso(void)
+static FRAME void call_vdso(void)
 {
 	struct timespec now;
 	int i;

@@ -1,29 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Spins for some number of samples. Builds differ only in the name SPIN. */
-#include "samples.h"
+/* Takes one sample. Builds differ only in the name SPIN. */
+#include "selftests/programs/trigger.h"
 
 #ifndef SPIN
-#define SPIN spin
+#define SPIN spin_here
 #endif
 
-static inline __attribute__((always_inline)) void inlined_loop(void)
+static FRAME void SPIN(void)
 {
-	int i;
-
-	for (i = 0; i < BATCH; i++)
-		__asm__ volatile("");
+	sample_here();
 }
 
-static __attribute__((noinline)) void SPIN(long samples)
+int main(void)
 {
-	long end = samples_taken() + samples;
-
-	while (samples_taken() < end)
-		inlined_loop();
-}
-
-int main(int argc, char **argv)
-{
-	SPIN(strtol(argv[1], NULL, 10));
+	open_trigger();
+	SPIN();
 	return 0;
 }

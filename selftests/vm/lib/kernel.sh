@@ -109,19 +109,26 @@ make_debian_kernel()
 	index_modules "$PWD/root"
 }
 
-# make_built_kernel CONFIG CROSS_COMPILE: Debian's source, with CONFIG's options and no others.
+# options CONFIG...: all that a built kernel is to have.
+options()
+{
+	(cd "$VM/configs" && cat common "$@")
+}
+
+# make_built_kernel CROSS_COMPILE CONFIG...: Debian's source, with those options and no others.
 make_built_kernel()
 {
-	local config=$1 source ignored
+	local cross=$1 source ignored
 
+	shift
 	source=$(kernel_source)
-	cat "$VM/configs/common" "$config" >wanted
-	make -C "$source" O="$PWD/build" ARCH="$kernel_arch" CROSS_COMPILE="$2" \
+	options "$@" >wanted
+	make -C "$source" O="$PWD/build" ARCH="$kernel_arch" CROSS_COMPILE="$cross" \
 		KCONFIG_ALLCONFIG="$PWD/wanted" allnoconfig
 	ignored=$(grep '^CONFIG_.*=[^n]' wanted | grep -vxFf build/.config || true)
 	[ -z "$ignored" ] || die "the kernel's configuration ignored: $ignored"
 
-	write_kbuild "$PWD/build" "$2"
+	write_kbuild "$PWD/build" "$cross"
 	./kbuild -j"${JOBS:-$(nproc)}" "${built_image##*/}" modules
 	./kbuild INSTALL_MOD_PATH="$PWD/root" modules_install
 	cp build/include/config/kernel.release release
@@ -132,10 +139,10 @@ make_built_kernel()
 	index_modules "$PWD/root"
 }
 
+# built_kernel CROSS_COMPILE CONFIG...: the last configuration names it.
 built_kernel()
 {
-	cached "kernel-$arch-$1-$(cat "$VM/configs/common" "$VM/configs/$1" | digest)" \
-		make_built_kernel "$VM/configs/$1" "$2"
+	cached "kernel-$arch-${*: -1}-$(options "${@:2}" | digest)" make_built_kernel "$@"
 }
 
 # kernel NAME: for the architecture loaded.
@@ -146,21 +153,21 @@ kernel()
 	case $arch:$1 in
 	sh:"$SOURCE_SERIES")
 		cross=$(cross_compile)
-		built_kernel sh "$cross" ;;
+		built_kernel "$cross" sh ;;
 	sh:*)
 		die "ARCH=sh has only KERNEL=$SOURCE_SERIES" ;;
-	x86_64:debug)
-		built_kernel debug "" ;;
+	x86_64:debug | x86_64:fp)
+		built_kernel "" x86_64 "$1" ;;
 	*:6.1)
 		cached "$entry" make_debian_kernel bookworm "$debian_arch" 6.1 ;;
 	*:6.12)
 		cached "$entry" make_debian_kernel bookworm "6.12-$debian_arch" 6.12 ;;
 	x86_64:rt | arm64:rt)
 		cached "$entry" make_debian_kernel bookworm "rt-$debian_arch" 6.1 ;;
-	x86_64:newest)
-		cached "$entry" make_debian_kernel trixie-backports amd64 '*' ;;
-	x86_64:[1-9]*.[0-9]*)
-		cached "$entry" make_debian_kernel trixie-backports amd64 "$1" ;;
+	x86_64:newest | arm64:newest)
+		cached "$entry" make_debian_kernel trixie-backports "$debian_arch" '*' ;;
+	x86_64:[1-9]*.[0-9]* | arm64:[1-9]*.[0-9]*)
+		cached "$entry" make_debian_kernel trixie-backports "$debian_arch" "$1" ;;
 	*)
 		die "ARCH=$arch has no KERNEL=$1; see \"make help\"" ;;
 	esac

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Judges a guest's run by what it left.
 
 COMPLAINTS='^(\[[^]]*\])* *(WARNING:|BUG:|UBSAN:|INFO: (task|trying)|rcu: INFO:|watchdog: BUG'
@@ -8,28 +8,36 @@ COMPLAINTS+='|-+\[ cut here|Call [Tt]race:)'
 # Bad page, oops, warning, soft lock-up: these survive a test that clears the log.
 BAD_TAINTS=$((1 << 5 | 1 << 7 | 1 << 9 | 1 << 14))
 
-# judge RUN-FOLDER CONSOLE-LOG QEMU-STATUS: returns the command's status if all else is well.
+# reject RULE DETAIL: on a line of its own, which tally.awk reads.
+reject()
+{
+	printf '\nvm: failed on %s: %s; see %s\n' "$1" "$2" "${logs#"$TOP/"}" >&2
+	exit 1
+}
+
+# judge QEMU-STATUS: returns the command's status if all else in the folder "logs" is well.
 judge()
 {
-	local folder=$1 log=$2 status taint
+	local log status taint
 
-	touch "$folder/dmesg"
-	if grep -ahE -m 1 -B 5 -A 60 "$COMPLAINTS" "$log" >&2 ||
-		grep -ahE -m 1 -B 5 -A 60 "$COMPLAINTS" "$folder/dmesg" >&2; then
-		die "the kernel complained; see $log"
+	touch "$logs/dmesg"
+	for log in "$logs"/{console,dmesg}; do
+		if grep -aE -m 1 -B 5 -A 60 "$COMPLAINTS" "$log" >&2; then
+			reject kernel-log "$(grep -aE -m 1 "$COMPLAINTS" "$log" | tr -d '\r')"
+		fi
+	done
+	if [ "$1" = 124 ] || [ "$1" = 137 ]; then
+		reject time-out "the guest still ran after $TIMEOUT seconds"
 	fi
-	if [ "$3" = 124 ] || [ "$3" = 137 ]; then
-		die "timed out after $TIMEOUT seconds; see $log"
+	if [ ! -s "$logs/verdict" ]; then
+		tail -n 15 "$logs/console" >&2
+		reject no-verdict "the guest ended without one"
 	fi
-	if [ ! -s "$folder/verdict" ]; then
-		tail -n 15 "$log" >&2
-		die "the guest ended without a verdict; see $log"
-	fi
-	read -r status taint <"$folder/verdict"
-	((!(taint & BAD_TAINTS))) || die "the kernel complained: its taint is $taint; see $log"
-	if [ -s "$folder/leaks" ]; then
-		tee -a "$log" <"$folder/leaks" | sed -n 1,40p >&2
-		die "the kernel leaked memory; see $log"
+	read -r status taint <"$logs/verdict"
+	((!(taint & BAD_TAINTS))) || reject taint "the kernel's taint is $taint"
+	if [ -s "$logs/leaks" ]; then
+		sed -n 1,40p "$logs/leaks" >&2
+		reject leak "kmemleak found $(grep -c '^unreferenced' "$logs/leaks") objects"
 	fi
 	return "$status"
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Frames that no compiler makes. frames.h says what each is for. */
+#include <sys/syscall.h>
 
 .macro function name
 	.globl \name
@@ -11,11 +12,24 @@
 	.size \name, . - \name
 .endm
 
-/* An emulator takes interrupts only after a branch. */
+/* As in programs/trigger.h. The pointer is to a word that a sample clears. */
+.macro sample_here armed
+	movl $1, (\armed)
+1:	cmpl $0, (\armed)
+	jne 1b
+.endm
+
+.macro sample_and_exit
+	sample_here %rsi
+	xor %edi, %edi
+	mov $SYS_exit, %eax
+	syscall
+.endm
+
+/* An instruction, and a sample after it. */
 .macro step instruction:vararg
 	\instruction
-	jmp 1f
-1:
+	sample_here %rdi
 .endm
 
 /* The same, for an instruction that moves the stack pointer down by some bytes. */
@@ -28,6 +42,7 @@
 	.text
 function stepwise
 	.cfi_startproc
+	step nop
 	grow 8, push %rbx
 	.cfi_offset %rbx, -16
 	grow 8, push %rbp
@@ -66,7 +81,7 @@ end unchained
 function bad_sp
 	.cfi_startproc
 	mov %rdi, %rsp
-1:	jmp 1b
+	sample_and_exit
 	.cfi_endproc
 end bad_sp
 
@@ -75,7 +90,7 @@ function bad_fp
 	mov %rdi, %rbp
 	.cfi_def_cfa %rbp, 16
 	.cfi_offset %rbp, -16
-1:	jmp 1b
+	sample_and_exit
 	call *%rax
 	.globl in_bad_fp
 in_bad_fp:
@@ -86,7 +101,7 @@ end bad_fp
 function bad_both
 	mov %rdi, %rbp
 	mov %rdi, %rsp
-1:	jmp 1b
+	sample_and_exit
 	call *%rax
 	.globl in_bad_both
 in_bad_both:

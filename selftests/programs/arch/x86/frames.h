@@ -4,14 +4,14 @@
 
 typedef void trampoline(void (*callee)(void));
 
-/* Has CFI, and can be interrupted at each step of its prologue and epilogue. */
-void stepwise(void);
+/* Has CFI, and takes a sample at its start and after each of the 8 steps that follow. */
+void stepwise(volatile unsigned int *armed);
 /* Without CFI: one keeps a frame pointer, and the other clears it. */
 trampoline chained, unchained;
-/* These stay for ever, with @pointer in sp, fp or both. The last has no CFI. */
-void bad_sp(void *pointer);
-void bad_fp(void *pointer);
-void bad_both(void *pointer);
+/* These take a sample with @pointer in sp, fp or both, and exit. The last has no CFI. */
+void bad_sp(void *pointer, volatile unsigned int *armed);
+void bad_fp(void *pointer, volatile unsigned int *armed);
+void bad_both(void *pointer, volatile unsigned int *armed);
 /* Return addresses inside two of them. */
 extern char in_bad_fp[], in_bad_both[];
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scenes in assembly: with no CFI, in anonymous memory, and with wild pointers. */
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include "selftests/programs/arch/x86/frames.h"
 #include "selftests/programs/scene.h"
 
@@ -11,18 +8,18 @@
 
 static FRAME void steps(const char *variant)
 {
-	for (int i = 0; i < 100000; i++)
-		stepwise();
+	stepwise(&aim->armed);
+	keep_frame();
 }
 
-static FRAME void stay(void)
+static FRAME void leaf(void)
 {
-	spin(-1UL);
+	sample_here();
 }
 
 static FRAME void caller(trampoline *code)
 {
-	code(stay);
+	code(leaf);
 	keep_frame();
 }
 
@@ -86,7 +83,7 @@ static void *records[2048];
 
 static FRAME void sp(const char *kind)
 {
-	bad_sp(wild(kind, records, NULL));
+	bad_sp(wild(kind, records, NULL), &aim->armed);
 	keep_frame();
 }
 
@@ -94,13 +91,13 @@ static FRAME void fp(const char *kind)
 {
 	void *record[2];
 
-	bad_fp(wild(kind, record, in_bad_fp));
+	bad_fp(wild(kind, record, in_bad_fp), &aim->armed);
 	keep_frame();
 }
 
 static FRAME void both(const char *kind)
 {
-	bad_both(wild(kind, records, in_bad_both));
+	bad_both(wild(kind, records, in_bad_both), &aim->armed);
 	keep_frame();
 }
 

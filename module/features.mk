@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+# What the kernel that is built for has.
+
+# Here rather than in a header, where each source file would add a page of other errors.
+ifeq ($(shell test $$(($(VERSION) * 1000 + $(PATCHLEVEL))) -lt 6001 && echo old),old)
+$(error stackprof needs Linux 6.1 or later, and this is Linux $(VERSION).$(PATCHLEVEL))
+endif
+
+# Vendors backport, so module/compat.h goes by what the headers declare.
+stackprof-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-DSP_HAVE_$(3))
+stackprof-features := \
+	$(call stackprof-probe,fs.h,file_user_path,FILE_USER_PATH) \
+	$(call stackprof-probe,fs.h,inode_get_ctime,INODE_GET_CTIME) \
+	$(call stackprof-probe,fs.h,inode_get_mtime,INODE_GET_MTIME) \
+	$(call stackprof-probe,hrtimer.h,void hrtimer_setup.struct,HRTIMER_SETUP) \
+	$(call stackprof-probe,module.h,MOD_TEXT,MODULE_MEMORY) \
+	$(call stackprof-probe,sched.h,futex_sched_data,FUTEX_SCHED_DATA) \
+	$(call stackprof-probe,shmem_fs.h,vma_flags_t,SHMEM_VMA_FLAGS) \
+	$(call stackprof-probe,trace.h,trace_array_get_by_name.*systems,INSTANCE_SYSTEMS)

@@ -1,0 +1,86 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The ways to choose what is sampled.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+expect_chain() {
+	expect_stacks ';callback$' "^$1;$TO_MAIN;a;b;c;bsearch;callback\$"
+}
+
+# Two copies of the program: "other" on the first CPU, and "chosen", with pid CHOSEN, on the last.
+start_two() {
+	cp "$PROGRAMS/chain" chosen
+	cp "$PROGRAMS/chain" other
+	spin taskset 1 ./other 600000
+	OTHER=$JOB
+	spin taskset -c $(($(nproc) - 1)) ./chosen 600000
+	CHOSEN=$JOB
+}
+
+# In clock ticks.
+user_time() {
+	cut -d ' ' -f 14 "/proc/$1/stat"
+}
+
+has_run_until() {
+	[ "$(user_time "$CHOSEN")" -ge "$1" ] && [ "$(user_time "$OTHER")" -ge "$2" ]
+}
+
+# profile_two ARGUMENT...: until both have run for long enough, however busy the machine is.
+profile_two() {
+	background stackprof record "$@"
+	wait_for has_taken 1
+	wait_for has_run_until $(($(user_time "$CHOSEN") + 30)) $(($(user_time "$OTHER") + 30))
+	wait_for has_taken 200
+	kill -INT $JOB
+	wait $JOB
+	analyse
+}
+
+expect_only_chosen() {
+	expect_chain chosen
+	expect "samples of the other" "$(count '^other;')" -eq 0
+}
+
+one_process() {
+	start_two
+	profile_two -p "$CHOSEN"
+	expect_only_chosen
+}
+
+all_processes() {
+	start_two
+	profile_two -a
+	expect_chain '(chosen|other)'
+	expect "samples of the one" "$(count '^chosen;')" -ge 10
+	expect "samples of the other" "$(count '^other;')" -ge 10
+}
+
+one_cpu() {
+	use_all_cpus
+	start_two
+	profile_two -C $(($(nproc) - 1))
+	expect_only_chosen
+}
+
+one_cgroup() {
+	mkdir groups
+	mount -t cgroup2 none groups
+	at_exit "umount '$PWD/groups'"
+	mkdir groups/stackprof-test
+	at_exit "until rmdir '$PWD/groups/stackprof-test'; do sleep 0.1; done"
+	start_two
+	echo "$CHOSEN" >groups/stackprof-test/cgroup.procs
+	profile_two --cgroup "$PWD/groups/stackprof-test"
+	expect_only_chosen
+}
+
+idle_only_when_asked() {
+	profile -a -d 1
+	expect "idle samples" "$(grep '^swapper' folded | grep -vc softirq)" -eq 0
+	profile -a --idle -d 1
+	expect "idle samples" "$(count '^swapper.*;do_idle_')" -ge 10
+}
+
+run_tests one_process all_processes one_cpu one_cgroup idle_only_when_asked
