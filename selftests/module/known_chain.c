@@ -19,11 +19,12 @@
 #define keep_frame()	({ asm volatile("" :: "i"(__LINE__) : "memory"); })
 
 static struct hrtimer timer;
-static bool armed;
+/* Not a bool: with UBSAN, gcc 12 drops the loads of one from a loop. */
+static int armed;
 
 static noinline __noclone void known_spin(void)
 {
-	WRITE_ONCE(armed, true);
+	WRITE_ONCE(armed, 1);
 	while (READ_ONCE(armed))
 		;
 }
@@ -38,7 +39,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *unused)
 		sprint_symbol_no_offset(name, instruction_pointer(regs));
 		if (strstarts(name, "known_spin")) {
 			sp_trigger_tick(regs);
-			WRITE_ONCE(armed, false);
+			WRITE_ONCE(armed, 0);
 		}
 	}
 	hrtimer_set_expires(&timer, ktime_add_ns(ktime_get(), INTERVAL_NS));
