@@ -57,7 +57,7 @@ settings_apply_while_sampling() {
 	: >"$INSTANCE/trace"
 	wait_for has_taken 100
 	set_setting enable 0
-	grep -q 'stackprof_sample: .*kernel={[^,]*, [^,]*} cut:depth' "$INSTANCE/trace"
+	grep -q 'stackprof_sample: .*kernel={[^,}]*, [^,}]*} cut:depth' "$INSTANCE/trace"
 	expect "deeper stacks" "$(grep -c 'kernel={[^,}]*,[^,}]*,' "$INSTANCE/trace")" -eq 0
 }
 
