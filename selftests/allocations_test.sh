@@ -16,7 +16,7 @@ ALLOCATOR+='|proc_mkdir|proc_create(_data)?|trace_array_get_by_name'
 expect_recovery() {
 	[ -d $PROC ] || insmod "$MODULE"
 	profile -- "$PROGRAMS/chain"
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+	expect_chain chain
 }
 
 loading() {

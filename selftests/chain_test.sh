@@ -17,7 +17,7 @@ recorded_in_both_orders() {
 	echo "$before" >$RANDOMIZE
 
 	analyse
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+	expect_chain chain
 	expect_stacks ';read_(iter_)?zero_\[k\]' \
 		"^chain;$TO_MAIN;a;b;reader;read(;$KERNEL)+;vfs_read_\[k\](;$KERNEL)+\$" 5
 

@@ -169,6 +169,11 @@ $(awk '{ print $NF, $0 }' folded | sort -rn | head -n 5 | cut -c 1-600)"
 $wrong"
 }
 
+# expect_chain THREAD [LEAST]: every sample in the leaf of programs/chain.c has all its callers.
+expect_chain() {
+	expect_stacks ';callback$' "^$1;$TO_MAIN;a;b;c;bsearch;callback\$" "${2:-}"
+}
+
 # expect_whole PERCENT ROOT: that share of the samples with a user part starts at the
 # frame ROOT and has no cut and no guess. This does not go by the module's own verdict.
 expect_whole() {

@@ -55,7 +55,7 @@ follows_cpus() {
 	kill -INT $recorder
 	wait $recorder
 	expect_books_balance
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+	expect_chain chain
 }
 
 counter_follows_cpus() {

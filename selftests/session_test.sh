@@ -129,7 +129,7 @@ survives_kill() {
 	expect "tables left behind" "$(value table_bytes $PROC/stats)" -eq 0
 	stackprof report --format=folded >folded 2>err
 	expect "warnings ($(cat err))" "$(wc -l <err)" -eq 1
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+	expect_chain chain
 }
 
 # Only once a chunk is complete: how large the first one is depends on the machine's speed.
@@ -147,7 +147,7 @@ survives_full_disk() {
 	background fill_disk
 	expect_error 1 'No space left' stackprof record -p $chain -o disk/full
 	stackprof report -i disk/full --format=folded >folded
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
+	expect_chain chain
 }
 
 has_files() {

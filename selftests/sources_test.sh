@@ -5,13 +5,9 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-expect_chain() {
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$"
-}
-
 timer() {
 	profile -e timer -- "$PROGRAMS/chain"
-	expect_chain
+	expect_chain chain
 }
 
 page_faults() {
@@ -26,7 +22,7 @@ counter_in_nmi() {
 	use_all_cpus
 	load_test_module nmi_counter
 	profile -e r5350 -- taskset 2 "$PROGRAMS/chain" 1500
-	expect_chain
+	expect_chain chain
 	expect "reads with both parts" "$(count ';main;a;b;reader;read;[^?]*;vfs_read_')" -ge 5
 }
 

@@ -91,7 +91,7 @@ storms() {
 	expect_books_balance
 	list_commonest_cuts
 	expect_true_roots
-	expect_stacks ';callback$' "^chain;$TO_MAIN;a;b;c;bsearch;callback\$" 1
+	expect_chain chain 1
 }
 
 storm_of_waits() {

@@ -4,10 +4,6 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-expect_chain() {
-	expect_stacks ';callback$' "^$1;$TO_MAIN;a;b;c;bsearch;callback\$"
-}
-
 # Two copies of the program: "other" on the first CPU, and "chosen", with pid CHOSEN, on the last.
 start_two() {
 	cp "$PROGRAMS/chain" chosen
