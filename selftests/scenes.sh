@@ -8,7 +8,7 @@
 # The frames of Debian 12's libraries and compiler that differ between the ABIs.
 use_abi() {
 	SYSCALL='' COLD='' CLONING='libc.so.6*3' CLONE=libc.so.6 VDSO_CLOCK=__kernel_clock_gettime
-	RETURN=__kernel_sigreturn RT_RETURN=__kernel_rt_sigreturn RETURNING='' FIBER=libc.so.6
+	RETURN=__kernel_sigreturn RT_RETURN=__kernel_rt_sigreturn FIBER=libc.so.6
 	case $1 in
 	x86_64)
 		LOADER=ld-linux-x86-64.so.2 COLD=.cold VDSO_CLOCK=__vdso_clock_gettime
@@ -17,8 +17,7 @@ use_abi() {
 		SYSCALL=';__kernel_vsyscall' FIBER=makecontext ;;
 	aarch64)
 		LOADER=ld-linux-aarch64.so.1 CLONING='libc.so.6;clone' CLONE=clone
-		# The trampoline's symbol ends with its system call, so the pc after that has no name.
-		RETURN=$RT_RETURN RETURNING='[vdso]' ;;
+		RETURN=$RT_RETURN ;;
 	s390x)
 		LOADER=ld64.so.1 CLONING='libc.so.6;libc.so.6;clone' CLONE=clone ;;
 	esac
@@ -61,7 +60,7 @@ check_signal() {
 	expect_exactly "$1" <<-END
 		$MAIN;delivery;kill$SYSCALL;get_signal_[k]
 		$MAIN;delivery;kill$SYSCALL;$2;brief_handler;signal_setup_done_[k]
-		$MAIN;delivery;kill$SYSCALL;${RETURNING:-$2};set_current_blocked_[k]
+		$MAIN;delivery;kill$SYSCALL;$2;set_current_blocked_[k]
 	END
 }
 

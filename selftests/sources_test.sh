@@ -23,7 +23,10 @@ counter_in_nmi() {
 	load_test_module nmi_counter
 	profile -e r5350 -- taskset 2 "$PROGRAMS/chain" 1500
 	expect_chain chain
-	expect "reads with both parts" "$(count ';main;a;b;reader;read;[^?]*;vfs_read_')" -ge 5
+	# Frame pointers skip the caller of the assembly that clears the buffer, and say so.
+	in_read=';vfs_read_'
+	[ "${STACKPROF_GUEST:-}" != x86_64-fp ] || in_read=';\? vfs_read_[^;]*;rep_stos_alternative'
+	expect "reads with both parts" "$(count ";main;a;b;reader;read;[^?]*$in_read")" -ge 5
 }
 
 calls_are_exact() {

@@ -6,8 +6,8 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Its name needs libc's debug file on x86-64, and ends before its last pc on arm64.
-TRAMPOLINE='[^;?]*(sigreturn|restore_rt|(libc\.so\.6|\[vdso\])\+0x)[^;]*'
+# Its name needs libc's debug file on x86-64.
+TRAMPOLINE='[^;?]*(sigreturn|restore_rt|libc\.so\.6\+0x)[^;]*'
 
 # expect_true_callers PROGRAM
 expect_true_callers() {

@@ -19,7 +19,10 @@
 #include "module/unwind/user.h"
 #include "port.h"
 
-/* Sets the abi, regs and pc_mask of @walk, and returns the enum stackprof_abi. */
+/*
+ * Sets the abi, regs and pc_mask of @walk, and returns the enum stackprof_abi. Clears
+ * STACKPROF_FRAME_EXACT in its flags if the pc lies past the code that the task is in.
+ */
 u8 sp_arch_user_regs(struct sp_walk *walk);
 
 /* 0 if there is no vDSO. */

@@ -123,8 +123,8 @@ static const struct sp_walk_ops by_page = { find_by_page, read_by_page, read_cod
 
 static void start_at_top(struct sp_task_walk *user)
 {
-	user->abi = sp_arch_user_regs(&user->walk);
 	user->walk.flags = STACKPROF_BY_REGS | STACKPROF_FRAME_EXACT;
+	user->abi = sp_arch_user_regs(&user->walk);
 	user->walk.nr_kept = 0;
 }
 

@@ -137,7 +137,8 @@ static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end
 
 	rule = rule_for(walk, mapping, address);
 	if (rule->flags & STACKPROF_RULE_PLANTED) {
-		flags |= STACKPROF_FRAME_EXACT;
+		if ((flags & STACKPROF_FRAME_METHOD) != STACKPROF_BY_REGS)
+			flags |= STACKPROF_FRAME_EXACT;
 	} else if (rule->kind == STACKPROF_RULE_NONE && is_in_sigreturn(walk, mapping, address)) {
 		rule = sp_rule_at(mapping, address - 1);
 		flags &= ~STACKPROF_FRAME_EXACT;

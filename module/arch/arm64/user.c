@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sched/task_stack.h>
+#include <asm/unistd.h>
 
 #include "module/arch/arch.h"
 #include "module/arch/lib/pc_only.h"
@@ -16,6 +17,9 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	walk->regs.r[sp_abi_arm64.sp] = regs->sp;
 	walk->regs.pc = regs->pc;
 	walk->regs.valid = U32_MAX;
+	/* The trampoline ends with this call, and the vDSO's next function may follow at once. */
+	if (unlikely(regs->syscallno == __NR_rt_sigreturn))
+		walk->flags &= ~STACKPROF_FRAME_EXACT;
 	/* A signature takes the bits above the address. */
 	walk->pc_mask = BIT_ULL(vabits_actual) - 1;
 	walk->abi = &sp_abi_arm64;

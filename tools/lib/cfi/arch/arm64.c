@@ -154,7 +154,7 @@ static bool decode(struct cfi_machine *machine, struct cursor *code, struct cfi_
 
 static const struct cfi_signature signatures[] = {
 	/* mov x8, #__NR_rt_sigreturn; svc #0 */
-	{ CFI_CODE("\x68\x11\x80\xd2\x01\0\0\xd4"), .length = 9, .signal_pc = 568 },
+	{ CFI_CODE("\x68\x11\x80\xd2\x01\0\0\xd4"), .length = 8, .signal_pc = 568 },
 	/* __startcontext: nop or bti c; mov x0, x19; cbnz x0, setcontext; b exit */
 	{ CFI_CODE("\x1f\x20\x03\xd5\xe0\x03\x13\xaa"), .later_at = 11, .later = 0xb5,
 	  .length = 16 },
