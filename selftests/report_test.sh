@@ -48,7 +48,7 @@ top_follows_keys_and_size() {
 	# The terminal keeps its last lines by itself. The headings come back once top knows.
 	expect_screen 4 '\[total\]'
 	terminal send-keys Down
-	expect_screen 5 "$(awk '{ print $NF }' second | sed 's/+/./' | cut -c 1-15)"
+	expect_screen 5 " $(awk '{ print $NF }' second | sed 's/+/./' | cut -c 1-15)"
 	terminal send-keys q
 	expect_screen 1,12 '^restored$'
 	expect_screen 1,12 '^status 0$'

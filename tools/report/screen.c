@@ -159,6 +159,8 @@ void screen_restore(struct screen *screen)
 {
 	endwin();
 	refresh();
+	/* Curses would wait for the next key with this, and then not know it for an arrow. */
+	keypad(stdscr, TRUE);
 	draw(screen);
 }
 
