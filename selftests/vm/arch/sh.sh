@@ -5,7 +5,9 @@ kernel_arch="sh"
 triplet=sh4-linux-gnu
 default_kernel=6.12
 built_image=arch/sh/boot/zImage
-qemu=(qemu-system-sh4 -M r2d)
+# QEMU does not look for pending interrupts after rte, so a task that spins could stop the
+# clock for good. It does look whenever it has counted off a batch of instructions.
+qemu=(qemu-system-sh4 -M r2d -icount shift=2)
 virtio=pci
 virtio_modules=()
 console_device=(-serial null -serial chardev:console)
