@@ -55,6 +55,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+/* The second argument of the hrtimer_expire_entry tracepoint. */
+#ifdef SP_HAVE_EXPIRY_TIME_BY_VALUE
+#define sp_expiry_time ktime_t
+#else
+#define sp_expiry_time ktime_t *
+#endif
+
 /* For an exiting task: true from just before it wakes whoever waits to reuse its stack. */
 static inline bool sp_task_released_mm(const struct task_struct *task)
 {

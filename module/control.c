@@ -121,6 +121,8 @@ static long control_ioctl(struct file *file, unsigned int command, unsigned long
 		return get_object(arg);
 	case STACKPROF_IOC_OPEN:
 		return open_object(file, value);
+	case STACKPROF_IOC_REOFFER:
+		return sp_session_is_owner(file) ? sp_object_reoffer(value) : -ENOTCONN;
 	case STACKPROF_IOC_LOAD:
 		return load_table(file, arg);
 	default:

@@ -9,6 +9,7 @@ endif
 # Vendors backport, so module/compat.h goes by what the headers declare.
 stackprof-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-DSP_HAVE_$(3))
 stackprof-features := \
+	$(call stackprof-probe,../trace/events/timer.h,hrtimer. ktime_t now,EXPIRY_TIME_BY_VALUE) \
 	$(call stackprof-probe,fs.h,file_user_path,FILE_USER_PATH) \
 	$(call stackprof-probe,fs.h,inode_get_ctime,INODE_GET_CTIME) \
 	$(call stackprof-probe,fs.h,inode_get_mtime,INODE_GET_MTIME) \

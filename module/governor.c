@@ -4,6 +4,7 @@
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/preempt.h>
+#include <linux/random.h>
 #include <linux/sched/clock.h>
 #include <linux/time64.h>
 
@@ -12,7 +13,11 @@
 #define SHARE_BITS	10
 /* Credit is earned over at most this long. */
 #define BURST_NS	(400 * NSEC_PER_MSEC)
-#define CHEAP_TICKS_A_BILL	4
+/* A clock pays a debt off over this many ticks, which keeps its rate steady. */
+#define INSTALMENTS	16
+/* The stride of events doubles each time that the debt grows by this many samples. */
+#define SAMPLES_PER_DOUBLING	8
+#define MAX_DOUBLINGS	24
 /* Far more than the deepest stack takes. Past it, a hypervisor or firmware had the CPU. */
 #define LONGEST_SAMPLE_NS	(10 * NSEC_PER_MSEC)
 
@@ -23,7 +28,6 @@
 
 static u32 share __read_mostly;
 static s64 max_credit __read_mostly;
-/* What an interrupt costs outside our handler, which at high rates is most of it. */
 static u64 interrupt_ns __read_mostly;
 
 static void do_nothing(struct irq_work *work)
@@ -60,50 +64,57 @@ void sp_governor_configure(unsigned int percent)
 
 void sp_governor_reset(struct sp_governor *governor)
 {
-	*governor = (struct sp_governor) { .credit = max_credit, .settled_at = local_clock() };
+	*governor = (struct sp_governor) { .credit = max_credit, .usual_cost = interrupt_ns + 1 };
+	prandom_seed_state(&governor->random, get_random_u64());
 }
 
+u64 sp_interrupt_cost(void)
+{
+	return interrupt_ns;
+}
+
+/* An NMI may have moved @governor->earned_until past @now. */
 static void earn(struct sp_governor *governor, u64 now)
 {
-	s64 earned = ((now - governor->settled_at) * share) >> SHARE_BITS;
+	const s64 elapsed = clamp_t(s64, now - governor->earned_until, 0, S64_MAX >> SHARE_BITS);
 
-	governor->credit = min(governor->credit + earned, max_credit);
-	governor->settled_at = now;
+	governor->credit = min(governor->credit + ((elapsed * share) >> SHARE_BITS), max_credit);
+	governor->earned_until = now;
 }
 
-/* Returns what the interrupt cost. A stall in it neither costs nor earns. */
-static u64 settle(struct sp_governor *governor, u64 start, u64 end)
-{
-	const u64 spent = min_t(u64, end - start, LONGEST_SAMPLE_NS);
-
-	earn(governor, start + spent);
-	governor->settled_at = end;
-	return spent + interrupt_ns;
-}
-
+/* A stall in the interrupt neither costs nor earns. */
 void sp_governor_charge(struct sp_governor *governor, u64 start, u64 end)
 {
-	const u64 cost = settle(governor, start, end);
+	const u64 spent = min_t(u64, end - start, LONGEST_SAMPLE_NS);
+	const s64 cost = spent + interrupt_ns;
 
+	earn(governor, start + spent);
+	governor->earned_until = end;
 	governor->credit -= cost;
+	governor->usual_cost += (cost - governor->usual_cost) / INSTALMENTS;
 }
 
-u64 sp_governor_charge_tick(struct sp_governor *governor, u64 start, u64 end, u64 period)
+u64 sp_governor_interval(const struct sp_governor *governor)
 {
-	const u64 cost = settle(governor, start, end);
-	const bool cheap = 2 * cost <= (period * share) >> SHARE_BITS;
-
-	governor->credit -= cost * governor->ticks_unpaid;
-	governor->ticks_unpaid = 0;
-	governor->ticks_a_bill = cheap && governor->credit >= 0 ? CHEAP_TICKS_A_BILL : 1;
 	if (likely(governor->credit >= 0))
 		return 0;
-	return div_u64((u64)-governor->credit << SHARE_BITS, share);
+	return div_u64((u64)-governor->credit << SHARE_BITS, share * INSTALMENTS);
 }
 
-bool sp_governor_allows(struct sp_governor *governor, u64 now)
+u32 sp_governor_stride(struct sp_governor *governor, u64 now)
 {
+	u64 doublings;
+
 	earn(governor, now);
 	/* Only an overestimate can add up to more than the whole CPU. */
-	return governor->credit >= 0 || share == BIT(SHARE_BITS);
+	if (likely(governor->credit >= 0) || share == BIT(SHARE_BITS))
+		return 1;
+	doublings = div64_u64(-governor->credit, SAMPLES_PER_DOUBLING * governor->usual_cost);
+	return BIT(min_t(u64, doublings, MAX_DOUBLINGS));
+}
+
+bool sp_governor_draw(struct sp_governor *governor, u64 part, u64 whole)
+{
+	return part >= whole ||
+	       mul_u64_u32_shr(whole, prandom_u32_state(&governor->random), 32) < part;
 }

@@ -1,38 +1,51 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Keeps sampling to its share of each CPU. Passing time earns credit, up to a
- * limit that lets a short burst through; each sample spends what it took.
+ * limit that lets a short burst through, and each sample spends what it took.
+ *
+ * In debt, sources sample less often and give each sample more weight. How much
+ * less depends only on the past, and chance picks the samples, so the weight that
+ * a stack can expect is the same as without the governor.
  */
 #ifndef _STACKPROF_GOVERNOR_H
 #define _STACKPROF_GOVERNOR_H
 
+#include <linux/prandom.h>
 #include <linux/types.h>
 
+/**
+ * struct sp_governor - one CPU's budget
+ * @credit: in nanoseconds; negative for a debt
+ * @earned_until: the time up to which @credit has been earned
+ * @usual_cost: running mean of the charges
+ * @random: for all that is left to chance on this CPU
+ */
 struct sp_governor {
 	s64 credit;
-	u64 settled_at;
-	u8 ticks_a_bill;
-	u8 ticks_unpaid;
+	u64 earned_until;
+	s64 usual_cost;
+	struct rnd_state random;
 };
 
 /* Before a run; may sleep. */
 void sp_governor_configure(unsigned int percent);
-
-/* The rest run on the governor's own CPU. Times are from local_clock(). */
 void sp_governor_reset(struct sp_governor *governor);
+
+/* What an interrupt costs outside our handler, in nanoseconds. */
+u64 sp_interrupt_cost(void);
+
+/* The rest run on the governor's own CPU. All times of a run must be from one clock. */
 
 /* Pay for an interrupt that we handled from @start to @end. */
 void sp_governor_charge(struct sp_governor *governor, u64 start, u64 end);
 
-/* While ticks are cheap only some are timed, and each of those pays for the ones before it. */
-static inline bool sp_governor_times_tick(struct sp_governor *governor)
-{
-	return ++governor->ticks_unpaid >= governor->ticks_a_bill;
-}
+/* For a clock, after a charge: the shortest mean interval that it may have now. */
+u64 sp_governor_interval(const struct sp_governor *governor);
 
-/* For a tick that was timed. Returns how long to abstain. */
-u64 sp_governor_charge_tick(struct sp_governor *governor, u64 start, u64 end, u64 period);
+/* For events: one in how many may be sampled now. A power of two. */
+u32 sp_governor_stride(struct sp_governor *governor, u64 now);
 
-bool sp_governor_allows(struct sp_governor *governor, u64 now);
+/* True with a probability of @part in @whole. */
+bool sp_governor_draw(struct sp_governor *governor, u64 part, u64 whole);
 
 #endif /* _STACKPROF_GOVERNOR_H */

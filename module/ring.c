@@ -26,18 +26,21 @@ u32 sp_ring_room(struct sp_ring *ring)
 	return ring->size - (ring->head - smp_load_acquire(&ring->tail));
 }
 
+void *sp_ring_place(struct sp_ring *ring, u32 offset, u32 *size)
+{
+	const u32 at = (ring->head + offset) & (ring->size - 1);
+
+	*size = min(*size, ring->size - at);
+	return ring->data + at;
+}
+
 void sp_ring_write(struct sp_ring *ring, u32 offset, const void *from, u32 size)
 {
-	u32 at = (ring->head + offset) & (ring->size - 1);
-	u32 before_wrap = min(size, ring->size - at);
+	u32 before_wrap = size;
+	void *to = sp_ring_place(ring, offset, &before_wrap);
 
-	if (from) {
-		memcpy(ring->data + at, from, before_wrap);
-		memcpy(ring->data, from + before_wrap, size - before_wrap);
-	} else {
-		memset(ring->data + at, 0, before_wrap);
-		memset(ring->data, 0, size - before_wrap);
-	}
+	memcpy(to, from, before_wrap);
+	memcpy(ring->data, from + before_wrap, size - before_wrap);
 }
 
 void sp_ring_commit(struct sp_ring *ring, u32 size)

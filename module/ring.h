@@ -21,8 +21,10 @@ struct sp_ring {
 struct sp_ring *sp_ring_alloc(u32 size, int node);
 void sp_ring_free(struct sp_ring *ring);
 
-/* Writer. Offsets are from the start of the free space; a NULL @from writes zeros. */
+/* Writer. Offsets are from the start of the free space. */
 u32 sp_ring_room(struct sp_ring *ring);
+/* Where @offset is. Lowers @size to what fits there before the ring wraps. */
+void *sp_ring_place(struct sp_ring *ring, u32 offset, u32 *size);
 void sp_ring_write(struct sp_ring *ring, u32 offset, const void *from, u32 size);
 void sp_ring_commit(struct sp_ring *ring, u32 size);
 

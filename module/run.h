@@ -7,10 +7,10 @@
 #define _STACKPROF_RUN_H
 
 #include <linux/cpumask.h>
-#include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <asm/local64.h>
 
+#include "module/deferred.h"
 #include "module/governor.h"
 #include "module/stream.h"
 #include "module/unwind/task.h"
@@ -18,18 +18,14 @@
 /**
  * struct sp_cpu - all that the sample path writes, but for the rings
  * @active: this CPU is sampled, and its buffers exist
- * @busy: @sample and the buffers are in use, by a context that may have been interrupted
+ * @busy: a source that can be interrupted by itself is at work here
  * @samples: see &struct stackprof_stats
  * @lost: likewise
  * @spilled: likewise
  * @throttled: likewise
  * @governor: this CPU's budget
  * @sample: the sample being taken; its frames are the buffer for both parts
- * @handover: finishes a sample that began where user stacks cannot be walked
- * @task: whose sample that is; only compared, never followed
- * @asleep: for a wait, how long the task slept
- * @runnable: and how long it then waited for a CPU
- * @carried: weight of events that the governor left out
+ * @deferred: samples that began where user stacks cannot be walked
  * @announced: what this CPU's stream has been told lately
  * @user: the user walk
  */
@@ -42,11 +38,7 @@ struct sp_cpu {
 	local64_t throttled;
 	struct sp_governor governor;
 	struct sp_sample sample;
-	struct irq_work handover;
-	const struct task_struct *task;
-	u64 asleep;
-	u64 runnable;
-	u64 carried;
+	struct sp_deferred deferred;
 	struct sp_announced announced;
 	struct sp_task_walk user;
 };
@@ -56,12 +48,14 @@ struct sp_cpu {
  * @source: NULL while there is none
  * @settings: its settings
  * @period: of a clock source, in nanoseconds
+ * @pid_ns: the namespace whose ids samples give; NULL for the initial one
  * @cpus: state of each possible CPU; the counts outlive the run
  */
 struct sp_run {
 	const struct sp_source *source;
 	struct stackprof_settings settings;
 	u64 period;
+	struct pid_namespace *pid_ns;
 	struct sp_cpu __percpu *cpus;
 };
 
@@ -71,7 +65,7 @@ int sp_run_init(void);
 void sp_run_exit(void);
 
 /* Under the session's lock. The addresses in @start are the caller's. */
-int sp_run_start(const struct stackprof_start *start);
+int sp_run_start(const struct stackprof_start *start, struct pid_namespace *pid_ns);
 void sp_run_stop(void);
 
 void sp_run_stats(struct stackprof_stats *stats);

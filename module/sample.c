@@ -3,29 +3,12 @@
  * Takes one sample: the kernel part wherever the source fired, the user part
  * always in a hard interrupt, where the mmap lock may be tried and released.
  */
-#include <linux/math64.h>
-#include <linux/sched/clock.h>
+#include <linux/pid.h>
 
-#include "module/arch/arch.h"
 #include "module/sample.h"
 #include "module/tally.h"
 #include "module/target.h"
 #include "module/unwind/kernel.h"
-
-/* Only interrupts on this CPU compete, and the claim may be an NMI's. */
-static bool claim(struct sp_cpu *cpu)
-{
-	if (!this_cpu_xchg(sp_run.cpus->busy, 1))
-		return true;
-	local64_inc(&cpu->lost);
-	return false;
-}
-
-static void release(struct sp_cpu *cpu)
-{
-	barrier();
-	WRITE_ONCE(cpu->busy, 0);
-}
 
 /* Lost samples use up numbers too, so that a reader sees the gap. */
 static u32 next_seq(struct sp_cpu *cpu)
@@ -50,7 +33,35 @@ void sp_sample_submit(struct sp_cpu *cpu, struct sp_sample *sample)
 	write_sample(cpu, sample);
 }
 
-static void take_kernel_part(struct sp_sample *sample, struct pt_regs *regs)
+void sp_current_ids(u32 *pid, u32 *tid)
+{
+	struct pid_namespace *pid_ns = sp_run.pid_ns;
+
+	*pid = unlikely(pid_ns) ? task_tgid_nr_ns(current, pid_ns) : current->tgid;
+	*tid = unlikely(pid_ns) ? task_pid_nr_ns(current, pid_ns) : current->pid;
+}
+
+static noinline void add_leaf(struct sp_sample *sample, u64 leaf)
+{
+	if (sample->nr_kernel == sp_run.settings.max_depth) {
+		sample->nr_kernel--;
+		sample->kernel_end = STACKPROF_END_DEPTH;
+	}
+	memmove(sample->frames + 1, sample->frames, sample->nr_kernel++ * sizeof(leaf));
+	sample->frames[0] = stackprof_frame(leaf, STACKPROF_BY_REGS | STACKPROF_FRAME_EXACT);
+}
+
+/*
+ * An interrupt ends a virtual machine's turn, and is then taken in KVM's code. KVM
+ * keeps this flag set until after that, for the kernel's own accounting.
+ */
+static bool interrupted_guest(void)
+{
+	return unlikely(current->flags & PF_VCPU) && !in_serving_softirq() &&
+	       hardirq_count() == HARDIRQ_OFFSET;
+}
+
+void sp_sample_kernel_part(struct sp_sample *sample, struct pt_regs *regs)
 {
 	sample->nr_kernel = 0;
 	sample->kernel_end = STACKPROF_END_ABSENT;
@@ -59,18 +70,19 @@ static void take_kernel_part(struct sp_sample *sample, struct pt_regs *regs)
 
 	sample->kernel_end = sp_walk_kernel(regs, &sp_run.settings, sample->frames,
 					    &sample->nr_kernel);
+	if (interrupted_guest())
+		add_leaf(sample, STACKPROF_ADDRESS_GUEST);
 }
 
-static void finish(struct sp_cpu *cpu, u64 weight, unsigned int flags)
+void sp_sample_finish(struct sp_cpu *cpu, u64 weight, unsigned int flags)
 {
 	struct sp_sample *sample = &cpu->sample;
 
 	sample->seq = next_seq(cpu);
 	sample->weight = weight;
 	sample->flags = flags;
-	sample->pid = current->tgid;
-	sample->tid = current->pid;
 	sample->comm = current->comm;
+	sp_current_ids(&sample->pid, &sample->tid);
 
 	rcu_read_lock();
 	if (sample->nr_kernel)
@@ -80,112 +92,26 @@ static void finish(struct sp_cpu *cpu, u64 weight, unsigned int flags)
 	write_sample(cpu, sample);
 }
 
-u64 sp_sample_tick(struct pt_regs *regs, u64 weight)
-{
-	struct sp_cpu *cpu = this_cpu_ptr(sp_run.cpus);
-	const bool timed = sp_governor_times_tick(&cpu->governor);
-	u64 start = timed ? local_clock() : 0;
-	u64 pause, skipped;
-
-	/* No other context samples during a run of ticks, so there is nothing to claim. */
-	if (sp_target_matches(current)) {
-		take_kernel_part(&cpu->sample, regs);
-		finish(cpu, weight, 0);
-	}
-	if (!timed)
-		return sp_run.period;
-
-	pause = sp_governor_charge_tick(&cpu->governor, start, local_clock(), sp_run.period);
-	if (likely(pause <= sp_run.period))
-		return sp_run.period;
-
-	skipped = div64_u64(pause, sp_run.period);
-	local64_add(skipped, &cpu->throttled);
-	return (skipped + 1) * sp_run.period;
-}
-
-void sp_sample_event(struct pt_regs *regs, u64 weight)
-{
-	struct sp_cpu *cpu = this_cpu_ptr(sp_run.cpus);
-	u64 start;
-
-	if (!READ_ONCE(cpu->active) || !sp_target_matches(current) || !claim(cpu))
-		return;
-
-	cpu->carried += weight;
-	start = local_clock();
-	if (!sp_governor_allows(&cpu->governor, start)) {
-		local64_inc(&cpu->throttled);
-		release(cpu);
-		return;
-	}
-
-	take_kernel_part(&cpu->sample, regs);
-	sp_governor_charge(&cpu->governor, start, local_clock());
-	cpu->task = current;
-	irq_work_queue(&cpu->handover);
-}
-
-void sp_sample_wait(const struct task_struct *task, u64 asleep, u64 runnable)
+void sp_sample_tick(struct pt_regs *regs, u64 weight)
 {
 	struct sp_cpu *cpu = this_cpu_ptr(sp_run.cpus);
 
-	if (!READ_ONCE(cpu->active) || !claim(cpu))
+	if (!sp_target_was_interrupted())
 		return;
-
-	/* One task's wait cannot be carried over to another's, so it is lost. */
-	if (!sp_governor_allows(&cpu->governor, local_clock())) {
-		local64_inc(&cpu->throttled);
-		local64_inc(&cpu->lost);
-		release(cpu);
-		return;
-	}
-
-	cpu->task = task;
-	cpu->asleep = asleep;
-	cpu->runnable = runnable;
-	irq_work_queue(&cpu->handover);
+	sp_sample_kernel_part(&cpu->sample, regs);
+	sp_sample_finish(cpu, weight, 0);
 }
 
-static void sample_wait(struct sp_cpu *cpu)
+void sp_sample_handler(struct pt_regs *regs, u64 weight, unsigned long handler)
 {
-	struct pt_regs *regs = sp_arch_irq_regs();
+	struct sp_cpu *cpu = this_cpu_ptr(sp_run.cpus);
+	struct sp_sample *sample = &cpu->sample;
 
-	if (!regs) {
-		local64_inc(&cpu->lost);
+	if (user_mode(regs) || !sp_target_matches(current))
 		return;
-	}
-
-	take_kernel_part(&cpu->sample, regs);
-	if (cpu->asleep)
-		finish(cpu, cpu->asleep, STACKPROF_SAMPLE_ASLEEP);
-	if (cpu->runnable)
-		finish(cpu, cpu->runnable, STACKPROF_SAMPLE_RUNNABLE);
-}
-
-static void take_over(struct irq_work *work)
-{
-	struct sp_cpu *cpu = container_of(work, struct sp_cpu, handover);
-	u64 start = local_clock();
-
-	if (cpu->task != current)
-		local64_inc(&cpu->lost);
-	else if (cpu->asleep || cpu->runnable)
-		sample_wait(cpu);
-	else
-		finish(cpu, cpu->carried, 0);
-
-	cpu->carried = 0;
-	sp_governor_charge(&cpu->governor, start, local_clock());
-	release(cpu);
-}
-
-void sp_sample_init_cpu(struct sp_cpu *cpu)
-{
-	cpu->handover = IRQ_WORK_INIT_HARD(take_over);
-	cpu->asleep = 0;
-	cpu->runnable = 0;
-	cpu->carried = 0;
-	memset(&cpu->announced, 0, sizeof(cpu->announced));
-	sp_governor_reset(&cpu->governor);
+	sp_sample_kernel_part(sample, regs);
+	/* The frames that led to the handler are gone, so a gap follows the interrupted one. */
+	sample->frames[0] = stackprof_frame(sample->frames[0], STACKPROF_FRAME_GUESS);
+	add_leaf(sample, handler);
+	sp_sample_finish(cpu, weight, 0);
 }

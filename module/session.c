@@ -2,6 +2,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/mutex.h>
+#include <linux/pid_namespace.h>
 
 #include "module/object/object.h"
 #include "module/session.h"
@@ -26,7 +27,7 @@ void sp_session_exit(void)
 
 static void resume_file_run(void)
 {
-	int err = file_enabled ? sp_run_start(&file_request) : 0;
+	int err = file_enabled ? sp_run_start(&file_request, &init_pid_ns) : 0;
 
 	if (err) {
 		pr_warn("cannot resume sampling: %pe\n", ERR_PTR(err));
@@ -52,7 +53,7 @@ static int change_settings(const struct stackprof_start *request)
 
 	if (!err && file_enabled) {
 		sp_run_stop();
-		err = sp_run_start(request);
+		err = sp_run_start(request, &init_pid_ns);
 		if (err)
 			resume_file_run();
 	}
@@ -85,7 +86,7 @@ int sp_session_enable(bool enable)
 	else if (!enable)
 		sp_run_stop();
 	else if (!file_enabled)
-		err = sp_run_start(&file_request);
+		err = sp_run_start(&file_request, &init_pid_ns);
 	if (!err)
 		file_enabled = enable;
 	mutex_unlock(&session_lock);
@@ -137,7 +138,7 @@ int sp_session_start(const void *tool, const struct stackprof_start *start)
 		return -ENOTCONN;
 
 	mutex_lock(&session_lock);
-	err = sp_run.source ? -EALREADY : sp_run_start(start);
+	err = sp_run.source ? -EALREADY : sp_run_start(start, task_active_pid_ns(current));
 	mutex_unlock(&session_lock);
 	return err;
 }

@@ -35,8 +35,6 @@ void sp_settings_default(struct stackprof_settings *settings)
 		.cpu_percent = 25,
 		.min_wait_us = 50,
 	};
-	if (IS_ERR(sp_source_find(settings->event)))
-		strscpy_pad(settings->event, "timer", sizeof(settings->event));
 }
 
 static bool is_event(const struct sp_setting *setting)

@@ -118,29 +118,32 @@ static unsigned long stack_end(const struct sp_task_walk *user, unsigned long sp
 	return sp + min(reach, vma->vm_end - sp);
 }
 
-/* Frames that were never touched leave holes. With no known end, the first hole is it. */
+/*
+ * Frames that were never touched leave holes. With no known end, the first hole is it.
+ * @witnesses may be NULL.
+ */
 static void copy_stack(struct sp_ring *ring, u32 offset, struct stackprof_spill *spill,
-		       unsigned long sp, bool end_is_known)
+		       unsigned long sp, bool end_is_known, struct sp_witnesses *witnesses)
 {
-	unsigned long at = spill->stack_start;
-	const unsigned long end = at + spill->stack_size;
-	unsigned int block;
+	const unsigned long start = spill->stack_start, end = start + spill->stack_size;
+	unsigned long at;
+	u32 size;
+	void *to;
 
-	for (block = 0; at < end; block++) {
-		u32 size = min(ALIGN(at + 1, STACKPROF_SPILL_BLOCK), end) - at;
-		struct sp_user_page page;
-		const void *bytes = sp_user_page_get(&page, at, size);
-
-		if (!bytes && !end_is_known && at > sp)
+	for (at = start; at < end; at += size) {
+		size = min(ALIGN(at + 1, STACKPROF_SPILL_BLOCK), end) - at;
+		to = sp_ring_place(ring, offset + (at - start), &size);
+		if (sp_user_page_read(to, at, size)) {
+			if (witnesses)
+				sp_witnesses_search(witnesses, to, size);
+			continue;
+		}
+		if (!end_is_known && at > sp)
 			break;
-		sp_ring_write(ring, offset + (at - spill->stack_start), bytes, size);
-		if (bytes)
-			sp_user_page_put(&page);
-		else
-			spill->holes |= BIT_ULL(block);
-		at += size;
+		memset(to, 0, size);
+		spill->holes |= BIT_ULL(at / STACKPROF_SPILL_BLOCK - start / STACKPROF_SPILL_BLOCK);
 	}
-	spill->stack_size = at - spill->stack_start;
+	spill->stack_size = at - start;
 }
 
 bool sp_spill(struct sp_task_walk *user, const struct sp_sample *sample)
@@ -176,16 +179,19 @@ bool sp_spill(struct sp_task_walk *user, const struct sp_sample *sample)
 
 	if (user->locked)
 		nr_maps = sp_maps_write(ring, sizeof(spill), room - spill.stack_size, user->mm,
-					user->abi, MAX_VMAS_IN_INTERRUPT);
-	if (nr_maps >= 0)
-		spill.nr_maps = nr_maps;
-	else
-		spill.ticket = sp_maps_request(user->mm, user->abi);
-	if (nr_maps < 0 && !spill.ticket)
-		goto full;
-
+					user->abi, MAX_VMAS_IN_INTERRUPT, NULL);
+	spill.nr_maps = max(nr_maps, 0);
 	offset = sizeof(spill) + spill.nr_maps * sizeof(struct stackprof_map);
-	copy_stack(ring, offset, &spill, sp, end);
+	if (nr_maps >= 0) {
+		copy_stack(ring, offset, &spill, sp, end, NULL);
+	} else {
+		sp_witnesses_start(&user->witnesses, walk);
+		copy_stack(ring, offset, &spill, sp, end, &user->witnesses);
+		spill.ticket = sp_maps_request(user->mm, user->abi, &user->witnesses.files);
+		if (!spill.ticket)
+			goto full;
+	}
+
 	spill.record.size = offset + spill.stack_size;
 	sp_ring_write(ring, 0, &spill, sizeof(spill));
 	sp_ring_commit(ring, spill.record.size);

@@ -42,6 +42,7 @@ static void sp_copy_fragment(struct sp_fragment *fragment, void *kernel, void *u
 #define FRAMES_PER_EVENT	496
 
 static struct trace_array *instance;
+static atomic_t module_events;
 
 static __always_inline void next_fragment(struct sp_fragment *fragment)
 {
@@ -111,11 +112,18 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 	const struct module *module = data;
 	unsigned long start, size;
 
-	if (state == MODULE_STATE_COMING) {
-		start = sp_module_text(module, &size);
-		trace_stackprof_module(module->name, start, size);
-	}
+	if (state != MODULE_STATE_COMING && state != MODULE_STATE_GOING)
+		return NOTIFY_DONE;
+
+	atomic_inc(&module_events);
+	start = sp_module_text(module, &size);
+	trace_stackprof_module(module->name, start, state == MODULE_STATE_COMING ? size : 0);
 	return NOTIFY_DONE;
+}
+
+u32 sp_stream_module_events(void)
+{
+	return atomic_read(&module_events);
 }
 
 static struct notifier_block module_notifier = { .notifier_call = on_module };
@@ -125,6 +133,7 @@ int sp_stream_start(void)
 {
 	int err = trace_array_set_clr_event(instance, NAME, NULL, true);
 
+	atomic_set(&module_events, 0);
 	if (!err)
 		err = register_module_notifier(&module_notifier);
 	if (err)

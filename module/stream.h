@@ -59,6 +59,7 @@ int sp_stream_init(void);
 void sp_stream_exit(void);
 int sp_stream_start(void);
 void sp_stream_stop(void);
+u32 sp_stream_module_events(void);
 
 /* Any context. False unless some ring took the whole sample. */
 bool sp_stream_sample(const struct sp_sample *sample, struct sp_announced *announced);

@@ -21,6 +21,8 @@ static void print_frame(struct trace_seq *seq, u64 frame, bool kernel)
 				 stackprof_frame_offset(frame));
 	else if (!kernel)
 		trace_seq_printf(seq, "0x%lx", address);
+	else if (address == STACKPROF_ADDRESS_GUEST)
+		trace_seq_puts(seq, "[guest]");
 	else if (flags & STACKPROF_FRAME_EXACT)
 		trace_seq_printf(seq, "%pS", (void *)address);
 	else

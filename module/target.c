@@ -47,7 +47,7 @@ static int add_process(u32 pid, bool on_next_exec)
 	struct task_struct *task;
 
 	rcu_read_lock();
-	task = pid_task(find_vpid(pid), PIDTYPE_PID);
+	task = pid_task(find_vpid(pid), PIDTYPE_TGID);
 	if (task && on_next_exec)
 		WRITE_ONCE(awaiting_exec, task->tgid);
 	else if (task)
@@ -141,6 +141,11 @@ bool sp_target_has_cpu(unsigned int cpu)
 	return cpumask_test_cpu(cpu, &cpus);
 }
 
+bool sp_target_has_process(const struct task_struct *task)
+{
+	return !processes || test_bit(task->tgid, processes);
+}
+
 static bool in_cgroup(struct task_struct *task)
 {
 	bool inside;
@@ -153,10 +158,13 @@ static bool in_cgroup(struct task_struct *task)
 
 bool sp_target_matches(struct task_struct *task)
 {
-	if (processes && !test_bit(task->tgid, processes))
-		return false;
-	/* A softirq is work, even on the idle task's stack. */
-	if (!task->pid && !sp_run.settings.idle && !in_serving_softirq())
-		return false;
-	return !cgroup || in_cgroup(task);
+	return sp_target_has_process(task) && (!cgroup || in_cgroup(task));
+}
+
+/* Interrupts are work, even on the idle task's stack. An NMI counts as a hard one. */
+bool sp_target_was_interrupted(void)
+{
+	return sp_target_matches(current) &&
+	       (current->pid || sp_run.settings.idle || in_serving_softirq() ||
+		hardirq_count() > HARDIRQ_OFFSET);
 }

@@ -14,6 +14,10 @@ void sp_target_stop(void);
 bool sp_target_has_cpu(unsigned int cpu);
 
 /* Any context. */
+bool sp_target_has_process(const struct task_struct *task);
 bool sp_target_matches(struct task_struct *task);
+
+/* In a source's interrupt: whether what it interrupted is to be sampled. */
+bool sp_target_was_interrupted(void);
 
 #endif /* _STACKPROF_TARGET_H */

@@ -187,6 +187,7 @@ TRACE_EVENT(stackprof_object,
 		__field(u16, kind)
 		__field(u16, abi)
 		__dynamic_array(char, path, strlen(path) + 1)
+		__dynamic_array(char, build_id, strlen(object->build_id) + 1)
 	),
 	TP_fast_assign(
 		__entry->ino = object->key.ino;
@@ -198,12 +199,15 @@ TRACE_EVENT(stackprof_object,
 		__entry->kind = object->kind;
 		__entry->abi = object->abi;
 		memcpy(__get_dynamic_array(path), path, __get_dynamic_array_len(path));
+		memcpy(__get_dynamic_array(build_id), object->build_id,
+		       __get_dynamic_array_len(build_id));
 	),
-	TP_printk("id=%u dev=%x ino=%llu generation=%u size=%llu mtime_ns=%lld path=%s",
+	TP_printk("id=%u dev=%x ino=%llu generation=%u size=%llu mtime_ns=%lld build_id=%s path=%s",
 		  __entry->id, __entry->dev, __entry->ino, __entry->generation, __entry->size,
-		  __entry->mtime_ns, show_text(__get_str(path)))
+		  __entry->mtime_ns, __get_str(build_id), show_text(__get_str(path)))
 );
 
+/* A module was loaded, or with a size of 0, unloaded. */
 TRACE_EVENT(stackprof_module,
 	TP_PROTO(const char *name, unsigned long start, unsigned long size),
 	TP_ARGS(name, start, size),

@@ -36,6 +36,9 @@ enum stackprof_method {
 #define STACKPROF_FRAME_EXACT	0x10
 #define STACKPROF_FRAME_OBJECT	0x20
 
+/* As the leaf of a kernel part: the CPU was running a virtual machine's code. */
+#define STACKPROF_ADDRESS_GUEST	1
+
 #define STACKPROF_FRAME_FLAGS_SHIFT	58
 #define STACKPROF_OBJECT_ID_MAX		((1U << 25) - 1)
 

@@ -48,7 +48,7 @@ enum stackprof_unwinder {
  * @cpu_percent: share of a CPU that sampling may take
  * @kernel_unwinder: enum stackprof_unwinder
  * @user_unwinder: enum stackprof_unwinder
- * @min_wait_us: shortest wait that the off-cpu source samples
+ * @min_wait_us: the off-cpu source samples all waits this long, and some shorter ones
  * @idle: 1 to sample the idle task too
  * @reserved: zero
  */
@@ -101,9 +101,10 @@ struct stackprof_attach {
  * @cgroup_fd: with STACKPROF_START_CGROUP, a cgroup v2 directory
  * @nr_pids: entries in @pids, or 0 for all tasks
  * @nr_cpus: entries in @cpus, or 0 for all CPUs
- * @pids: address of __u32 process ids, as the caller sees them; children follow
+ * @pids: address of __u32 process ids; children follow. These, and the ids in
+ *	samples, are those of the caller's pid namespace
  * @cpus: address of __u32 CPU numbers
- * @functions: for the "calls" event, address of a NUL-terminated glob
+ * @functions: for the "calls" event, address of globs, with spaces between and a NUL after
  * @reserved: zero
  */
 struct stackprof_start {
@@ -124,7 +125,8 @@ struct stackprof_start {
  * @samples: written to a ring
  * @lost: not written
  * @spilled: samples that have a spill
- * @throttled: ticks that the governor left out; later samples carry their weight
+ * @throttled: ticks, events or waits that were left out; other samples carry their weight
+ * @module_events: stackprof_module events, whether or not a ring had room for them
  * @reserved: zero
  */
 struct stackprof_stats {
@@ -133,7 +135,8 @@ struct stackprof_stats {
 	__u64 lost;
 	__u64 spilled;
 	__u64 throttled;
-	__u64 reserved[11];
+	__u64 module_events;
+	__u64 reserved[10];
 };
 
 enum stackprof_object_kind {
@@ -194,9 +197,14 @@ struct stackprof_load {
 #define STACKPROF_IOC_STOP	_IO(STACKPROF_IOC, 0x43)
 #define STACKPROF_IOC_STATS	_IOR(STACKPROF_IOC, 0x44, struct stackprof_stats)
 #define STACKPROF_IOC_OBJECT	_IOWR(STACKPROF_IOC, 0x45, struct stackprof_object)
-/* Takes an object id, and returns a read-only descriptor for its contents. */
+/*
+ * Takes an object id, and returns a read-only descriptor for its contents. That works
+ * once, for some seconds after a sample has met the file; otherwise it is ESTALE.
+ */
 #define STACKPROF_IOC_OPEN	_IO(STACKPROF_IOC, 0x46)
 #define STACKPROF_IOC_LOAD	_IOW(STACKPROF_IOC, 0x47, struct stackprof_load)
+/* Takes an object id. The next sample that meets the file makes it fit to open again. */
+#define STACKPROF_IOC_REOFFER	_IO(STACKPROF_IOC, 0x48)
 
 /*
  * read() on the owner's descriptor gives whole records, or 0 if there are none,

@@ -6,6 +6,7 @@
  *	__u32			first_row[nr_pages + 1];
  *	__u32			rows[nr_rows];
  *	struct stackprof_rule	rules[nr_rules];
+ *	struct stackprof_origin	origin;		(optional)
  *
  * Code is addressed by file offset, in pages of 4 KiB counted from first_page.
  * Page p owns rows[first_row[p]] up to rows[first_row[p + 1]], in rising order
@@ -100,5 +101,28 @@ struct stackprof_rule {
 	__s32 cfa_offset;
 	__s32 saved[STACKPROF_NR_SLOTS];
 };
+
+#define STACKPROF_ORIGIN_MAGIC	0x53504f52	/* "SPOR" */
+#define STACKPROF_HASH_START	0x811c9dc5
+
+/*
+ * Which build a table was made from: the hash of @size bytes of the file, from @offset.
+ * They hold its code, and stripping leaves them alone. This is for whoever loads the
+ * table to check; the module does not.
+ */
+struct stackprof_origin {
+	__u32 magic;
+	__u32 offset;
+	__u32 size;
+	__u32 hash;
+};
+
+/* FNV-1a. */
+static inline __u32 stackprof_hash(__u32 hash, const __u8 *bytes, __u32 size)
+{
+	while (size--)
+		hash = (hash ^ *bytes++) * 0x01000193;
+	return hash;
+}
 
 #endif /* _UAPI_STACKPROF_TABLE_H */

@@ -114,11 +114,14 @@ static inline const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *si
 }
 #endif
 
-/* Optional, under RCU: whether the kernel is halfway through moving the task's pc and sp. */
+/*
+ * Optional, under RCU: whether the kernel, whose stack is @frames, is halfway through
+ * moving the task's pc and sp.
+ */
 #ifdef sp_arch_user_regs_torn
-bool sp_arch_user_regs_torn(void);
+bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames);
 #else
-static inline bool sp_arch_user_regs_torn(void)
+static inline bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
 {
 	return false;
 }

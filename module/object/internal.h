@@ -11,6 +11,8 @@
 
 #define SP_SPARE_OBJECTS	512
 #define SP_MAX_TABLE_BYTES	SZ_256M
+/* Past this, tables that are not in use make way for new ones. */
+#define SP_USUAL_TABLE_BYTES	SZ_16M
 
 /* Under sp_objects_lock, which interrupts take. */
 struct sp_object_queues {
@@ -46,6 +48,11 @@ void sp_object_release_hold(struct sp_object *object);
 
 /* object.c. Have the next sample that meets @object offer it to the tool anew. */
 void sp_object_rearm(struct sp_object *object);
+/* Likewise, but only its file: the tool is not asked for a table again. */
+void sp_object_want_file(struct sp_object *object);
+
+/* build_id.c, with the mutex. */
+void sp_object_read_build_id(struct sp_object *object, struct file *file);
 
 /* table.c, with the mutex. */
 void sp_table_drop(struct sp_object *object);

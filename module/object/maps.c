@@ -5,6 +5,7 @@
 
 #include "module/object/internal.h"
 #include "module/object/maps.h"
+#include "module/object/witness.h"
 #include "module/ring.h"
 
 #define MAX_REQUESTS	64
@@ -22,6 +23,7 @@ struct maps_request {
 	struct mm_struct *mm;
 	u32 ticket;
 	u8 abi;
+	struct sp_seen_files seen;
 };
 
 static DEFINE_RAW_SPINLOCK(requests_lock);
@@ -31,7 +33,7 @@ static u32 last_ticket;
 static struct sp_ring *report_ring;
 
 int sp_maps_write(struct sp_ring *ring, u32 offset, u32 limit, struct mm_struct *mm, u8 abi,
-		  unsigned int max_vmas)
+		  unsigned int max_vmas, const struct sp_seen_files *seen)
 {
 	VMA_ITERATOR(vmas, mm, 0);
 	struct vm_area_struct *vma;
@@ -43,7 +45,8 @@ int sp_maps_write(struct sp_ring *ring, u32 offset, u32 limit, struct mm_struct 
 		return -E2BIG;
 
 	for_each_vma(vmas, vma) {
-		if (sp_map_of_vma(vma, abi, &map, &object) != SP_LOOKUP_FOUND || !ring)
+		if (sp_map_of_vma(vma, abi, &map, &object) != SP_LOOKUP_FOUND || !ring ||
+		    (seen && sp_seen_files_contradict(seen, vma)))
 			continue;
 		if (offset + sizeof(map) > limit)
 			return -ENOSPC;
@@ -81,7 +84,8 @@ static void serve(const struct maps_request *request)
 	if (!lock_patiently(request->mm))
 		return;
 	rcu_read_lock();
-	count = sp_maps_write(report_ring, sizeof(maps), room, request->mm, request->abi, UINT_MAX);
+	count = sp_maps_write(report_ring, sizeof(maps), room, request->mm, request->abi, UINT_MAX,
+			      &request->seen);
 	rcu_read_unlock();
 	mmap_read_unlock(request->mm);
 	if (count <= 0)
@@ -97,8 +101,8 @@ static void serve(const struct maps_request *request)
 /* Serves only what is there at the start, so that a flush ends even in a storm. */
 static void serve_requests(struct work_struct *work)
 {
+	static struct maps_request request;
 	unsigned int count = READ_ONCE(nr_requests);
-	struct maps_request request;
 
 	while (count--) {
 		raw_spin_lock_irq(&requests_lock);
@@ -108,13 +112,14 @@ static void serve_requests(struct work_struct *work)
 		raw_spin_unlock_irq(&requests_lock);
 
 		serve(&request);
-		mmput(request.mm);
+		/* Ours may be the last use, and tearing a large process down takes seconds. */
+		mmput_async(request.mm);
 	}
 }
 
 static DECLARE_WORK(worker, serve_requests);
 
-static u32 enqueue(struct mm_struct *mm, u8 abi)
+static struct maps_request *enqueue(struct mm_struct *mm, u8 abi)
 {
 	struct maps_request *request;
 	unsigned int i;
@@ -122,25 +127,32 @@ static u32 enqueue(struct mm_struct *mm, u8 abi)
 	for (i = 0; i < nr_requests; i++) {
 		request = &requests[(first_request + i) % MAX_REQUESTS];
 		if (request->mm == mm)
-			return request->ticket;
+			return request;
 	}
 	if (nr_requests == MAX_REQUESTS)
-		return 0;
+		return NULL;
 
 	mmget(mm);
 	last_ticket = last_ticket + 1 ?: 1;
 	request = &requests[(first_request + i) % MAX_REQUESTS];
-	*request = (struct maps_request) { mm, last_ticket, abi };
+	request->mm = mm;
+	request->ticket = last_ticket;
+	request->abi = abi;
+	request->seen.count = 0;
 	WRITE_ONCE(nr_requests, i + 1);
-	return last_ticket;
+	return request;
 }
 
-u32 sp_maps_request(struct mm_struct *mm, u8 abi)
+u32 sp_maps_request(struct mm_struct *mm, u8 abi, const struct sp_seen_files *seen)
 {
+	struct maps_request *request;
 	u32 ticket;
 
 	raw_spin_lock(&requests_lock);
-	ticket = enqueue(mm, abi);
+	request = enqueue(mm, abi);
+	ticket = request ? request->ticket : 0;
+	if (request && seen)
+		sp_seen_files_merge(&request->seen, seen);
 	raw_spin_unlock(&requests_lock);
 	queue_work(sp_workqueue, &worker);
 	return ticket;

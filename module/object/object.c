@@ -192,3 +192,11 @@ void sp_object_rearm(struct sp_object *object)
 	}
 	raw_spin_unlock_irq(&sp_objects_lock);
 }
+
+void sp_object_want_file(struct sp_object *object)
+{
+	raw_spin_lock_irq(&sp_objects_lock);
+	if (hash_hashed(&object->by_key) && !object->image)
+		WRITE_ONCE(object->needs_file, sp_tool_attached);
+	raw_spin_unlock_irq(&sp_objects_lock);
+}

@@ -13,6 +13,8 @@
 
 #include "uapi/stackprof.h"
 
+#define SP_BUILD_ID_MAX	32
+
 /* Files are rewritten in place, and the address of an inode is reused. */
 struct sp_object_key {
 	const struct inode *inode;	/* only compared */
@@ -34,6 +36,7 @@ struct sp_object_key {
  * @asked: the tool has been, or will be, asked for a table
  * @table: or NULL
  * @path: set once, by the worker
+ * @build_id: in hex, and set before @path; empty if none was found
  * @mtime_ns: lets a reader tell whether the contents have changed
  * @image: the vDSO's contents, if the architecture shows them
  * @file: held from the interrupt until the worker has run
@@ -43,6 +46,7 @@ struct sp_object_key {
  * @known: in the list of all, least recently used first
  * @held: keeps the file reachable until the tool opens it, or @held_until
  * @held_until: in jiffies
+ * @used_at: in jiffies, when its use was last noted
  * @table_size: in bytes
  * @keep: the table stays when the tool goes, and is not evicted
  *
@@ -59,6 +63,7 @@ struct sp_object {
 	bool asked;
 	struct stackprof_table __rcu *table;
 	const char *path;
+	char build_id[2 * SP_BUILD_ID_MAX + 1];
 	s64 mtime_ns;
 	const void *image;
 
@@ -70,6 +75,7 @@ struct sp_object {
 	struct list_head known;
 	struct path held;
 	unsigned long held_until;
+	unsigned long used_at;
 	u32 table_size;
 	bool keep;
 };
@@ -103,6 +109,7 @@ void sp_objects_detach(void);
 
 int sp_object_describe(struct stackprof_object *info);
 struct file *sp_object_open(u32 id);
+int sp_object_reoffer(unsigned long id);
 int sp_table_load(const struct stackprof_load *request);
 ssize_t sp_objects_read_wanted(char __user *to, size_t room);
 

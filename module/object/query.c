@@ -79,6 +79,16 @@ struct file *sp_object_open(u32 id)
 	return opened;
 }
 
+int sp_object_reoffer(unsigned long id)
+{
+	struct sp_object *object = lock_and_find(id <= STACKPROF_OBJECT_ID_MAX ? id : 0);
+
+	if (object)
+		sp_object_want_file(object);
+	mutex_unlock(&sp_objects_mutex);
+	return object ? 0 : -ENOENT;
+}
+
 static u32 next_wanted(void)
 {
 	struct sp_object *object;

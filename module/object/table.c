@@ -7,6 +7,8 @@
 #include "module/object/internal.h"
 #include "module/unwind/user.h"
 
+#define IN_USE_TIME	(5 * HZ)
+
 struct loaded_table {
 	struct rcu_head rcu;
 	struct stackprof_table table;	/* and all that follows it */
@@ -33,29 +35,31 @@ void sp_table_drop(struct sp_object *object)
 	kvfree_rcu(loaded, rcu);
 }
 
-static bool has_room(size_t size)
+static bool fits(size_t size, size_t limit)
 {
-	return sp_registry.table_bytes + size <= SP_MAX_TABLE_BYTES;
+	return sp_registry.table_bytes + size <= limit;
 }
 
 /* The tool is asked again for a table that turns out to be needed after all. */
 static bool make_room(size_t size)
 {
 	struct sp_object *object;
+	bool in_use;
 
-	if (has_room(size))
+	if (fits(size, SP_USUAL_TABLE_BYTES))
 		return true;
 
 	sp_objects_note_use();
 	list_for_each_entry(object, &sp_registry.known, known) {
 		if (!table_of(object) || object->keep)
 			continue;
+		in_use = jiffies - object->used_at < IN_USE_TIME;
+		if (fits(size, in_use ? SP_MAX_TABLE_BYTES : SP_USUAL_TABLE_BYTES))
+			continue;
 		sp_table_drop(object);
 		sp_object_rearm(object);
-		if (has_room(size))
-			return true;
 	}
-	return false;
+	return fits(size, SP_MAX_TABLE_BYTES);
 }
 
 static struct sp_object *object_of_descriptor(int fd, u8 abi)
@@ -93,6 +97,7 @@ static int install(const struct stackprof_load *request, struct stackprof_table 
 	if (!make_room(request->size))
 		return -ENOSPC;
 
+	object->used_at = jiffies;
 	object->table_size = request->size;
 	object->keep = request->flags & STACKPROF_LOAD_KEEP;
 	sp_registry.table_bytes += request->size;

@@ -9,8 +9,11 @@
 #include "module/object/internal.h"
 #include "module/run.h"
 
-/* A held file keeps its file system busy. A tool that is this far behind goes by the path. */
-#define HOLD_TIME	(15 * HZ)
+/*
+ * A held file keeps its file system busy. A tool that is this far behind goes by the path.
+ * A sample in the second half of this time renews the hold.
+ */
+#define HOLD_TIME	(10 * HZ)
 #define RECENT_EPOCHS	16
 
 #define LEAST_FILES	64
@@ -77,6 +80,8 @@ static void name_object(struct sp_object *object, struct file *file)
 {
 	const char *path = kstrdup(file ? path_of(file) : "[vdso]", GFP_KERNEL);
 
+	if (file)
+		sp_object_read_build_id(object, file);
 	/* Pairs with sp_object_path(). */
 	smp_store_release(&object->path, path ?: no_path);
 	sp_stream_object(object);
@@ -108,6 +113,8 @@ static void expire_holds(struct work_struct *work)
 		if (!object->held.dentry)
 			continue;
 		if (time_before(jiffies, object->held_until)) {
+			if (time_after(jiffies, object->held_until - HOLD_TIME / 2))
+				sp_object_want_file(object);
 			queue_delayed_work(sp_workqueue, &expiry, HZ);
 			continue;
 		}
@@ -182,9 +189,11 @@ void sp_objects_note_use(void)
 
 		for (slot = 0; slot < SP_ANNOUNCED_OBJECTS; slot++) {
 			object = sp_object_by_id(READ_ONCE(announced->objects[slot].id));
-			if (object &&
-			    epoch - READ_ONCE(announced->objects[slot].epoch) < RECENT_EPOCHS)
-				list_move_tail(&object->known, &sp_registry.known);
+			if (!object ||
+			    epoch - READ_ONCE(announced->objects[slot].epoch) >= RECENT_EPOCHS)
+				continue;
+			list_move_tail(&object->known, &sp_registry.known);
+			object->used_at = jiffies;
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sources that are a perf counter on each CPU: "cpu-clock", and the counted events. */
+/* The counted events, each of which is a perf counter on every CPU. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/perf_event.h>
@@ -7,8 +7,9 @@
 #include <linux/workqueue.h>
 
 #include "module/arch/arch.h"
-#include "module/sample.h"
+#include "module/run.h"
 #include "module/source/source.h"
+#include "module/target.h"
 
 /* perf's private mark, in hw.interrupts, on a counter that it is about to throttle. */
 #define PERF_THROTTLED	U64_MAX
@@ -31,44 +32,61 @@ static const struct named_event named_events[] = {
 	{ "major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
 };
 
+/**
+ * struct counter - one CPU's
+ * @event: or NULL
+ * @overflowed_at: time of the last overflow
+ * @interval: time between the last two overflows that perf did not come between
+ * @throttled: perf stopped the counter at the last overflow
+ */
 struct counter {
 	struct perf_event *event;
-	u64 throttled_at;
+	u64 overflowed_at;
+	u64 interval;
+	bool throttled;
 };
 
 static DEFINE_PER_CPU(struct counter, counters);
 
-static void on_clock(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+/*
+ * perf stops a counter that overflows too often until the kernel's next tick, and tells
+ * no handler. Returns how many overflows that cost, had they kept their pace.
+ */
+static u64 missed_overflows(const struct perf_event *event)
 {
 	struct counter *counter = this_cpu_ptr(&counters);
-	u64 weight = event->hw.sample_period;
+	const u64 now = local_clock(), elapsed = now - counter->overflowed_at;
+	const u64 interval = counter->interval;
+	u64 missed = 0;
 
-	/* perf leaves out ticks without telling; the next one stands for them. */
-	if (unlikely(counter->throttled_at)) {
-		weight = max(weight, local_clock() - counter->throttled_at);
-		counter->throttled_at = 0;
-	}
-	if (unlikely(event->hw.interrupts == PERF_THROTTLED) && !is_idle_task(current))
-		counter->throttled_at = local_clock();
-
-	/* perf rearms its timer from this once we return. Stopping it here can freeze the CPU. */
-	event->hw.sample_period = sp_sample_tick(regs, weight);
+	if (likely(!counter->throttled))
+		counter->interval = elapsed ?: 1;
+	else if (elapsed > interval)
+		missed = DIV64_U64_ROUND_CLOSEST(min_t(u64, elapsed - interval, TICK_NSEC),
+						 interval);
+	counter->overflowed_at = now;
+	counter->throttled = event->hw.interrupts == PERF_THROTTLED;
+	return missed;
 }
 
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
-	sp_sample_event(regs, data->period);
+	const u64 missed = is_software_event(event) ? 0 : missed_overflows(event);
+
+	if (unlikely(missed) && sp_target_was_interrupted())
+		local64_add(missed, &this_cpu_ptr(sp_run.cpus)->throttled);
+	sp_defer_event(regs, (1 + missed) * data->period);
 }
 
-static int create(unsigned int cpu, struct perf_event_attr *attr, perf_overflow_handler_t handler)
+static int create(unsigned int cpu, struct perf_event_attr *attr)
 {
 	struct perf_event *event;
 
 	attr->size = sizeof(*attr);
 	attr->pinned = 1;
-	per_cpu(counters, cpu).throttled_at = 0;
-	event = perf_event_create_kernel_counter(attr, cpu, NULL, handler, NULL);
+	per_cpu(counters, cpu) = (struct counter) { .overflowed_at = local_clock() };
+	event = perf_event_create_kernel_counter(attr, cpu, NULL, on_overflow, NULL);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 
@@ -89,24 +107,6 @@ static void stop_counter(unsigned int cpu)
 		perf_event_release_kernel(counter->event);
 	counter->event = NULL;
 }
-
-static int start_clock(unsigned int cpu)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = sp_run.period,
-	};
-
-	return create(cpu, &attr, on_clock);
-}
-
-const struct sp_source sp_source_clock = {
-	.name = "cpu-clock",
-	.min_period = SP_MIN_CLOCK_PERIOD,
-	.start_cpu = start_clock,
-	.stop_cpu = stop_counter,
-};
 
 static const char *name_of(unsigned int n)
 {
@@ -162,7 +162,7 @@ static int renew_counter(unsigned int cpu)
 	int err;
 
 	stop_counter(cpu);
-	err = parse_event(settings->event, &attr) ?: create(cpu, &attr, on_overflow);
+	err = parse_event(settings->event, &attr) ?: create(cpu, &attr);
 	/* It has gone offline again, and will ask anew when it is back. */
 	return err == -ENODEV ? 0 : err;
 }
@@ -246,6 +246,7 @@ static int start_counters(const struct stackprof_start *request)
 const struct sp_source sp_source_counter = {
 	.name_of = name_of,
 	.probe = probe_counter,
+	.defers = true,
 	.start_cpu = ask_for_counter,
 	.start = start_counters,
 	.stop = stop_counters,

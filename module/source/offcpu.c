@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The "off-cpu" event. Leaving a CPU and being woken only note the time. The
- * stack is walked when the task runs again, and only if the wait was long enough:
- * it has not changed in between.
+ * stack is walked when the task runs again, since it has not changed in between.
+ *
+ * Tasks move between cgroups while they wait. So waits are timed whatever the
+ * cgroup, and each belongs to the one that its task is in when it ends.
  */
 #include <linux/hash.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
-#include "module/sample.h"
+#include "module/run.h"
 #include "module/source/source.h"
 #include "module/target.h"
 #include "module/tracepoint.h"
@@ -40,13 +42,14 @@ static struct wait *find_wait(pid_t tid, pid_t holder)
 	return NULL;
 }
 
-static struct wait *begin_wait(pid_t tid, u64 now)
+static struct wait *begin_wait(struct task_struct *task, u64 now)
 {
-	struct wait *wait = find_wait(tid, tid) ?: find_wait(tid, 0);
+	struct wait *wait = find_wait(task->pid, task->pid) ?: find_wait(task->pid, 0);
 
 	if (!wait) {
 		WRITE_ONCE(saw_all_leave, false);
-		local64_inc(&this_cpu_ptr(sp_run.cpus)->lost);
+		if (sp_target_matches(task))
+			local64_inc(&this_cpu_ptr(sp_run.cpus)->lost);
 		return NULL;
 	}
 	wait->left_at = now;
@@ -54,9 +57,9 @@ static struct wait *begin_wait(pid_t tid, u64 now)
 	return wait;
 }
 
-static bool is_target(struct task_struct *task)
+static bool is_timed(const struct task_struct *task)
 {
-	return task->pid && sp_target_matches(task);
+	return task->pid && sp_target_has_process(task);
 }
 
 /* A task can be woken before it has left its CPU, and then it did not wait. */
@@ -73,19 +76,20 @@ static void on_wakeup(void *data, struct task_struct *task)
 {
 	struct wait *wait;
 
-	if (!is_target(task) || is_on_cpu(task))
+	if (!is_timed(task) || is_on_cpu(task))
 		return;
 
 	wait = find_wait(task->pid, task->pid);
 	if (!wait && READ_ONCE(saw_all_leave))
-		wait = begin_wait(task->pid, started_at);
+		wait = begin_wait(task, started_at);
 	if (wait && !wait->woken_at)
 		wait->woken_at = ktime_get_mono_fast_ns();
 }
 
-static u64 if_long(u64 from, u64 to)
+/* The fast clock may step back a little when it is adjusted. */
+static u64 time_between(u64 from, u64 to)
 {
-	return (s64)(to - from) >= (s64)sp_run.settings.min_wait_us * NSEC_PER_USEC ? to - from : 0;
+	return max_t(s64, to - from, 0);
 }
 
 static void end_wait(struct task_struct *task)
@@ -97,21 +101,21 @@ static void end_wait(struct task_struct *task)
 		return;
 
 	woken_at = wait->woken_at ?: wait->left_at;
-	asleep = if_long(wait->left_at, woken_at);
-	runnable = if_long(woken_at, ktime_get_mono_fast_ns());
+	asleep = time_between(wait->left_at, woken_at);
+	runnable = time_between(woken_at, ktime_get_mono_fast_ns());
 	/* Pairs with the cmpxchg() of the slot's next holder. */
 	smp_store_release(&wait->tid, 0);
 
-	if (asleep || runnable)
-		sp_sample_wait(task, asleep, runnable);
+	if (sp_target_matches(task))
+		sp_defer_wait(task, asleep, runnable);
 }
 
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
-	if (is_target(prev) && prev_state != TASK_DEAD)
-		begin_wait(prev->pid, ktime_get_mono_fast_ns());
-	if (is_target(next))
+	if (is_timed(prev) && prev_state != TASK_DEAD)
+		begin_wait(prev, ktime_get_mono_fast_ns());
+	if (is_timed(next))
 		end_wait(next);
 }
 
@@ -134,8 +138,7 @@ static int start_offcpu(const struct stackprof_start *request)
 	if (!waits)
 		return -ENOMEM;
 
-	/* Tasks move between cgroups unseen. */
-	saw_all_leave = !(request->flags & STACKPROF_START_CGROUP);
+	saw_all_leave = true;
 	started_at = ktime_get_mono_fast_ns();
 	err = sp_probes_register(probes);
 	if (err)
@@ -152,6 +155,7 @@ static void stop_offcpu(void)
 const struct sp_source sp_source_offcpu = {
 	.name = "off-cpu",
 	.probe = probe_offcpu,
+	.defers = true,
 	.start = start_offcpu,
 	.stop = stop_offcpu,
 };

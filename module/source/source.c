@@ -6,8 +6,8 @@
 #include "module/source/source.h"
 
 static const struct sp_source *const sources[] = {
-#ifdef CONFIG_PERF_EVENTS
 	&sp_source_clock,
+#ifdef CONFIG_PERF_EVENTS
 	&sp_source_counter,
 #endif
 	&sp_source_timer,

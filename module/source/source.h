@@ -15,16 +15,18 @@
  * @name_of: otherwise, the name of its nth event, or NULL past the last
  * @probe: 0 if this machine has the event. With @name_of, -ENOENT for another's
  * @min_period: least period that may be asked for
- * @start_cpu: runs on each sampled CPU, also when one comes online
+ * @defers: it takes samples through deferred.h
+ * @start_cpu: for each sampled CPU, also when one comes online; it may run on another
  * @start: runs once the CPUs that are online have started
  * @stop: runs before they stop
- * @stop_cpu: runs on each CPU that started, which is no longer active by then
+ * @stop_cpu: for each CPU that started, which is no longer active by then
  */
 struct sp_source {
 	const char *name;
 	const char *(*name_of)(unsigned int n);
 	int (*probe)(const char *event);
 	u64 min_period;
+	bool defers;
 	int (*start_cpu)(unsigned int cpu);
 	int (*start)(const struct stackprof_start *request);
 	void (*stop)(void);

@@ -13,7 +13,6 @@ void sp_trigger_offer(bool offer)
 }
 EXPORT_SYMBOL_GPL(sp_trigger_offer);
 
-/* A CPU stops being active in task context, so this holds until the caller can be preempted. */
 static bool is_running(void)
 {
 	return this_cpu_read(sp_run.cpus->active) && sp_run.source == &sp_source_trigger;
@@ -29,7 +28,7 @@ EXPORT_SYMBOL_GPL(sp_trigger_tick);
 void sp_trigger_event(struct pt_regs *regs)
 {
 	if (is_running())
-		sp_sample_event(regs, 1);
+		sp_defer_event(regs, 1);
 }
 EXPORT_SYMBOL_GPL(sp_trigger_event);
 
@@ -41,4 +40,5 @@ static int probe_trigger(const char *event)
 const struct sp_source sp_source_trigger = {
 	.name = "trigger",
 	.probe = probe_trigger,
+	.defers = true,
 };

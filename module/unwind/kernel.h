@@ -22,4 +22,7 @@
 enum stackprof_end sp_walk_kernel(struct pt_regs *regs, const struct stackprof_settings *settings,
 				  u64 *frames, u32 *nr_frames);
 
+/* Whether an interrupt found one of the functions in @names, which ends with NULL. Slow. */
+bool sp_kernel_was_stopped_in(const char *const *names, const u64 *frames, u32 nr_frames);
+
 #endif /* _STACKPROF_UNWIND_KERNEL_H */

@@ -8,14 +8,12 @@
 
 #include <linux/mm_types.h>
 
-struct sp_user_page {
-	struct page *page;
-	void *mapped;
-};
-
-/* Returns where @size bytes at @address, all in one page, can be read until the put, or NULL. */
-const void *sp_user_page_get(struct sp_user_page *page, unsigned long address, size_t size);
-void sp_user_page_put(struct sp_user_page *page);
+/*
+ * With interrupts off. A port links either page_pin.c or page_walk.c for these two.
+ * The page may be freed in between, so what was read holds only if the second says so.
+ */
+struct page *sp_user_page_begin(unsigned long address);
+bool sp_user_page_end(struct page *page, unsigned long address);
 
 bool sp_user_page_read(void *to, unsigned long address, size_t size);
 

@@ -113,7 +113,11 @@ static enum stackprof_end read_by_vma(struct sp_walk *walk, u64 address, void *t
 	if (!copy_from_user_nofault(to, (const void __user *)(unsigned long)address, size))
 		return 0;
 
-	/* A present page faults too if it was aged, or just after a task switch. */
+	/*
+	 * A present page faults too if it was aged or marked by the NUMA balancer, or just
+	 * after a task switch. Each further load through the window would take a fault.
+	 */
+	walk->window.size = 0;
 	walk->ops = &by_vma_and_page;
 	return read_by_page(walk, address, to, size);
 }
@@ -167,7 +171,7 @@ static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 	if (unlikely(walk->handover || sp_spill_mode == SP_SPILL_ALL))
 		hand_over(user, sample);
 	else if (IS_ENABLED(CONFIG_PREEMPT_RT) && walk->unsure)
-		sp_maps_request(user->mm, user->abi);
+		sp_maps_request(user->mm, user->abi, NULL);
 	pagefault_enable();
 
 	if (user->locked)
@@ -180,21 +184,27 @@ static bool has_left(const struct mm_struct *mm)
 	return unlikely(current->flags & PF_EXITING) && (!mm || sp_task_released_mm(current));
 }
 
+enum stackprof_end sp_task_lacks_user_part(void)
+{
+	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
+		return STACKPROF_END_ABSENT;
+	/* In exec, the mm, the page tables and the registers change at different times. */
+	if (current->in_execve || has_left(current->mm))
+		return STACKPROF_END_NOUSER;
+	return current->mm ? 0 : STACKPROF_END_ABSENT;
+}
+
 void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample,
 		  struct sp_announced *announced)
 {
 	user->mm = current->mm;
 	user->announced = announced;
 	sample->nr_user = 0;
+	sample->user_end = sp_task_lacks_user_part();
+	if (sample->user_end)
+		return;
 
-	/* In exec, the mm, the page tables and the registers change at different times. */
-	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
-		sample->user_end = STACKPROF_END_ABSENT;
-	else if (current->in_execve || has_left(user->mm))
-		sample->user_end = STACKPROF_END_NOUSER;
-	else if (!user->mm)
-		sample->user_end = STACKPROF_END_ABSENT;
-	else if (sample->nr_kernel && sp_arch_user_regs_torn())
+	if (sample->nr_kernel && sp_arch_user_regs_torn(sample->frames, sample->nr_kernel))
 		sample->user_end = STACKPROF_END_BAD_FRAME;
 	else
 		walk_user(user, sample);

@@ -3,6 +3,7 @@
 #ifndef _STACKPROF_UNWIND_TASK_H
 #define _STACKPROF_UNWIND_TASK_H
 
+#include "module/object/witness.h"
 #include "module/unwind/user.h"
 
 struct sp_announced;
@@ -15,6 +16,7 @@ struct sp_sample;
  * @announced: the CPU's record of announcements
  * @abi: enum stackprof_abi of the task
  * @locked: the mmap lock is held; otherwise only the page tables are consulted
+ * @witnesses: for a spill that cannot list the mappings
  */
 struct sp_task_walk {
 	struct sp_walk walk;
@@ -22,10 +24,14 @@ struct sp_task_walk {
 	struct sp_announced *announced;
 	u8 abi;
 	bool locked;
+	struct sp_witnesses witnesses;
 };
 
 int sp_task_walk_init(struct sp_task_walk *user, const struct stackprof_settings *settings);
 void sp_task_walk_free(struct sp_task_walk *user);
+
+/* Any context: how the current task's user part ends without a walk, or 0 if it has one. */
+enum stackprof_end sp_task_lacks_user_part(void);
 
 /* In a hard interrupt, under RCU: add the user part to @sample, and spill if need be. */
 void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample,

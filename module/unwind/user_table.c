@@ -96,6 +96,7 @@ static const char *check_rows(const struct stackprof_table *table)
 
 const char *sp_table_check(const struct stackprof_table *table, size_t size)
 {
+	u64 spare;
 	u32 i;
 
 	if (size > STACKPROF_TABLE_MAX_SIZE)
@@ -108,8 +109,9 @@ const char *sp_table_check(const struct stackprof_table *table, size_t size)
 		return "its ABI is unknown";
 	if ((u64)table->first_page + table->nr_pages > MAX_PAGES)
 		return "it reaches past 4 GiB";
-	if (size != sizeof(*table) + ((u64)table->nr_pages + 1 + table->nr_rows) * sizeof(u32) +
-		    (u64)table->nr_rules * sizeof(struct stackprof_rule))
+	spare = size - sizeof(*table) - ((u64)table->nr_pages + 1 + table->nr_rows) * sizeof(u32) -
+		(u64)table->nr_rules * sizeof(struct stackprof_rule);
+	if (spare && spare != sizeof(struct stackprof_origin))
 		return "its size does not match its header";
 
 	for (i = 0; i < table->nr_rules; i++)

@@ -53,7 +53,7 @@ static bool is_trampoline(unsigned long address)
 }
 
 /* Into a handler the order is r14, sp, pc. Out of one, the pc comes first. */
-bool sp_arch_user_regs_torn(void)
+bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
 {
 	const struct pt_regs *regs = task_pt_regs(current);
 	unsigned long pc;

@@ -10,6 +10,7 @@
 #define sp_arch_init sp_arch_init
 #define sp_arch_kernel_link sp_arch_kernel_link
 #define sp_arch_sync_alias sp_arch_sync_alias
+#define sp_arch_user_regs_torn sp_arch_user_regs_torn
 
 struct sp_native {
 };

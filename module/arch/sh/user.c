@@ -3,6 +3,7 @@
 #include <asm/cacheflush.h>
 
 #include "module/arch/arch.h"
+#include "module/unwind/kernel.h"
 
 #define NR_GPRS		16
 /* In a gUSA atomic sequence r15 holds a negative length, and r1 the stack pointer. */
@@ -24,6 +25,17 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	walk->pc_mask = U32_MAX;
 	walk->abi = &sp_abi_sh;
 	return STACKPROF_ABI_SH;
+}
+
+/* These store the registers one by one, with any of their callees inlined. */
+bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
+{
+	static const char *const movers[] = {
+		"do_notify_resume", "do_signal", "handle_signal", "setup_frame", "setup_rt_frame",
+		"restore_sigcontext", "sys_sigreturn", "sys_rt_sigreturn", NULL
+	};
+
+	return sp_kernel_was_stopped_in(movers, frames, nr_frames);
 }
 
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)

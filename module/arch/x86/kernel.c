@@ -5,6 +5,8 @@
 
 #include "module/arch/arch.h"
 
+#define ROOT_WORDS	8
+
 const struct sp_chain sp_arch_kernel_chain = { .next = 0, .ra = 8, .size = 16, .exact_sp = true };
 
 void sp_arch_kernel_start(struct pt_regs *regs, struct sp_kernel_frame *frame,
@@ -107,6 +109,39 @@ static bool may_skip_caller(const struct pt_regs *regs)
 
 #endif
 
+/* get_stack_info() is not exported, but starting the unwinder calls it. */
+static noinline struct stack_info stack_at(unsigned long address)
+{
+	struct pt_regs regs = { .sp = address, .bp = address, .cs = __KERNEL_CS };
+	struct unwind_state state;
+
+	unwind_start(&state, current, &regs, NULL);
+	if (address < (unsigned long)state.stack_info.begin ||
+	    address >= (unsigned long)state.stack_info.end)
+		return (struct stack_info) {};
+	return state.stack_info;
+}
+
+/*
+ * The unwinder also ends without an error at some trampolines, and where rbp leads off
+ * the stack. A true root has at most a few words above it, or is in entry code that
+ * has yet to reach a stack of the kernel's own.
+ */
+static enum sp_step judge_end(const struct sp_kernel_frame *frame)
+{
+	struct stack_info stack;
+
+	if (frame->sp - (unsigned long)task_stack_page(current) < THREAD_SIZE)
+		return frame->sp + ROOT_WORDS * sizeof(long) >= sp_arch_task_stack_end() ?
+		       SP_STEP_ROOT : SP_STEP_FAILED;
+	if (!(frame->flags & STACKPROF_FRAME_EXACT) || (frame->flags & STACKPROF_FRAME_GUESS))
+		return SP_STEP_FAILED;
+	stack = stack_at(frame->sp);
+	if (stack.begin && stack.end - stack.begin > sizeof(struct entry_stack) / sizeof(long))
+		return SP_STEP_FAILED;
+	return SP_STEP_ROOT;
+}
+
 /* A guess can lead to nonsense, which the unwinder logs unless its error flag is set. */
 static noinline enum sp_step rehearse(const struct unwind_state *state,
 				      const struct sp_kernel_frame *frame)
@@ -114,11 +149,7 @@ static noinline enum sp_step rehearse(const struct unwind_state *state,
 	struct unwind_state trial = *state;
 
 	trial.error = true;
-	if (unwind_next_frame(&trial))
-		return SP_STEP_TAKEN;
-	/* A kernel thread's first function has at most a few words above it. */
-	return sp_arch_task_stack_end() - frame->sp <= 8 * sizeof(long) ?
-	       SP_STEP_ROOT : SP_STEP_FAILED;
+	return unwind_next_frame(&trial) ? SP_STEP_TAKEN : judge_end(frame);
 }
 
 static enum sp_step advance(struct sp_native *native, const struct sp_kernel_frame *frame)
@@ -143,7 +174,7 @@ static enum sp_step advance(struct sp_native *native, const struct sp_kernel_fra
 	/* Where there is no ORC data it follows rbp, with no check; our own fallback checks. */
 	if (unwind_error(state))
 		return SP_STEP_FAILED;
-	return unwind_done(state) ? SP_STEP_ROOT : SP_STEP_TAKEN;
+	return unwind_done(state) ? judge_end(frame) : SP_STEP_TAKEN;
 }
 
 enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_frame *frame)
@@ -180,21 +211,16 @@ bool sp_arch_chain_is_over(const struct sp_kernel_frame *frame)
 	return SP_KERNEL_KEEPS_FRAMES && (frame->fp == (end | 1) || frame->sp == end);
 }
 
-/* get_stack_info() is not exported, but starting the unwinder calls it. */
 bool sp_arch_kernel_stack(unsigned long address, struct sp_kernel_stack *stack)
 {
-	struct pt_regs regs = { .sp = address, .bp = address, .cs = __KERNEL_CS };
-	struct unwind_state state;
+	const struct stack_info found = stack_at(address);
 
-	unwind_start(&state, current, &regs, NULL);
-	if (address < (unsigned long)state.stack_info.begin ||
-	    address >= (unsigned long)state.stack_info.end ||
-	    state.stack_info.begin == task_stack_page(current))
+	if (!found.begin || found.begin == task_stack_page(current))
 		return false;
 
-	stack->low = (unsigned long)state.stack_info.begin;
-	stack->high = (unsigned long)state.stack_info.end;
-	stack->next = (unsigned long)state.stack_info.next_sp;
+	stack->low = (unsigned long)found.begin;
+	stack->high = (unsigned long)found.end;
+	stack->next = (unsigned long)found.next_sp;
 	return true;
 }
 
@@ -203,7 +229,7 @@ unsigned long sp_arch_kernel_return_address(unsigned long word)
 	return word;
 }
 
-/* Nor is __kernel_text_address(), but the unwinder applies it to the address that it holds. */
+/* __kernel_text_address() is not exported, but the unwinder applies it to its own address. */
 bool sp_arch_is_kernel_text(unsigned long address)
 {
 	struct unwind_state state;

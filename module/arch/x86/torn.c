@@ -7,6 +7,7 @@
 
 #include "module/arch/arch.h"
 #include "module/object/object.h"
+#include "module/unwind/kernel.h"
 #include "module/unwind/page.h"
 
 /* From <asm/unistd_32.h>, which cannot be included beside the native numbers. */
@@ -16,23 +17,33 @@
 #define OPCODE_SYSCALL		0x050f
 #define OPCODE_INT80		0x80cd
 
-/* The pc is a handler's, and the sp is not at its way back. */
-static bool has_handler_but_no_frame(const struct pt_regs *regs)
+/*
+ * The pc is a handler's, and the sp is not at its way back. A one-shot handler has been
+ * forgotten by then, so a task that has used one up goes by where the kernel is.
+ */
+static bool entering_handler(const struct pt_regs *regs, const u64 *frames, u32 nr_frames)
 {
+	static const char *const movers[] = {
+		"x64_setup_rt_frame", "setup_rt_frame", "__setup_rt_frame", "handle_signal",
+		"arch_do_signal_or_restart", NULL
+	};
 	const struct k_sigaction *action = rcu_dereference(current->sighand)->action;
-	unsigned long restorer;
+	unsigned long handler, restorer;
+	bool used_one_shot = false;
 	unsigned int i;
 
-	if (regs->ip <= (unsigned long)SIG_IGN)
-		return false;
-	for (i = 0; i < _NSIG; i++, action++)
-		if (unlikely((unsigned long)READ_ONCE(action->sa.sa_handler) == regs->ip))
+	for (i = 0; i < _NSIG; i++, action++) {
+		handler = (unsigned long)READ_ONCE(action->sa.sa_handler);
+		if (likely(handler <= (unsigned long)SIG_IGN))
+			used_one_shot |= READ_ONCE(action->sa.sa_flags) & SA_RESETHAND;
+		else if (unlikely(handler == regs->ip))
 			return sp_user_member(restorer, regs->sp, struct rt_sigframe, pretcode) &&
 			       restorer != (unsigned long)READ_ONCE(action->sa.sa_restorer);
-	return false;
+	}
+	return used_one_shot && sp_kernel_was_stopped_in(movers, frames, nr_frames);
 }
 
-/* A one-shot handler is forgotten by now, but its arguments lead to the registers it displaces. */
+/* A handler's arguments lead to the registers that it displaces. */
 static bool disagrees_with_arguments(const struct pt_regs *regs)
 {
 	const unsigned long frame = regs->dx - offsetof(struct rt_sigframe, uc);
@@ -123,12 +134,12 @@ static bool leaving_uretprobe(const struct pt_regs *regs)
 }
 #endif
 
-bool sp_arch_user_regs_torn(void)
+bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
 {
 	const struct pt_regs *regs = task_pt_regs(current);
 
 	if (unlikely(regs->cs == __USER32_CS))
 		return is_torn_32(regs);
-	return has_handler_but_no_frame(regs) || disagrees_with_arguments(regs) ||
+	return entering_handler(regs, frames, nr_frames) || disagrees_with_arguments(regs) ||
 	       leaving_handler(regs) || leaving_uretprobe(regs);
 }
