@@ -24,6 +24,8 @@ PKG_CONFIG ?= pkg-config
 PACKAGES := glib-2.0 libelf libdw libtracefs libtraceevent libtracecmd libzstd \
 	zlib liblzma libkmod ncursesw
 
+GLIB_OLDEST := 2.74
+
 # As system headers, so that our warnings and linters leave them alone.
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem%,$(filter-out -D_XOPEN_SOURCE% -D_DEFAULT_SOURCE, \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))
@@ -31,6 +33,13 @@ PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 ifneq ($(.SHELLSTATUS),0)
 $(error a library is missing: run "make deps")
 endif
+ifneq ($(shell $(PKG_CONFIG) --atleast-version=$(GLIB_OLDEST) glib-2.0 || echo old),)
+$(error stackprof needs GLib $(GLIB_OLDEST) or later, and this is \
+	$(shell $(PKG_CONFIG) --modversion glib-2.0))
+endif
+# With these, the compiler warns of anything that is newer.
+PACKAGE_CFLAGS += $(foreach bound,MIN_REQUIRED MAX_ALLOWED, \
+	-DGLIB_VERSION_$(bound)=GLIB_VERSION_$(subst .,_,$(GLIB_OLDEST)))
 
 CFLAGS ?= -O2 -g
 TOOL_CPPFLAGS = -I. -Itools -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/capture/waiter.h"
+#include "lib/clock.h"
 #include "lib/profile/input.h"
 #include "lib/stream/live.h"
 #include "lib/stream/rings.h"
@@ -55,7 +56,7 @@ static void cat_file(struct cat *cat, const char *path, const char *sysroot, GEr
 
 static bool follow(struct live *live, struct waiter *waiter, GError **error)
 {
-	while (waiter_wait(waiter, g_get_monotonic_time() + G_USEC_PER_SEC)) {
+	while (waiter_wait(waiter)) {
 		struct catalog *catalog = live_catalog(live);
 
 		if (catalog_bytes(catalog) > MAX_NAME_BYTES)
@@ -66,12 +67,13 @@ static bool follow(struct live *live, struct waiter *waiter, GError **error)
 		if (!written(error))
 			return false;
 	}
-	return live_finish(live, error);
+	live_stop(live);
+	return live_take_all(live, error);
 }
 
 static void cat_live(struct cat *cat, const char *path, GError **error)
 {
-	const struct live_options options = { path, true, READ_INTERVAL_MS, print, cat };
+	const struct live_options options = { path, true, READ_INTERVAL_MS, print, NULL, cat };
 	const struct request request = REQUEST_INIT;
 	struct live *live = NULL;
 	struct waiter waiter;
@@ -80,7 +82,8 @@ static void cat_live(struct cat *cat, const char *path, GError **error)
 	if (waiter_init(&waiter, error))
 		live = live_open(&options, &request, error);
 	if (live && live_start(live, &cat->input.metadata, error)) {
-		waiter_start(&waiter, live_fd(live), cat->duration);
+		waiter_start(&waiter, live_fd(live),
+			     cat->duration ? monotonic_now() + cat->duration : 0);
 		lost = follow(live, &waiter, error) ? live_losses(live).lost : 0;
 		if (lost)
 			notice("%llu samples were lost", (unsigned long long)lost);

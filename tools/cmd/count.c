@@ -6,9 +6,10 @@ int cmd_count(int argc, char **argv)
 {
 	g_autoptr(GArray) options = g_array_new(TRUE, TRUE, sizeof(struct cli_option));
 	struct capture_options capture = CAPTURE_INIT;
+	g_autoptr(GString) globs = NULL;
 	const struct cli_option functions = {
-		'f', "functions", "GLOB", "the kernel functions to count, as ftrace matches them",
-		cli_string, &capture.request.functions
+		'f', "functions", "GLOB", "the kernel functions to count; it may be repeated",
+		cli_words, &globs
 	};
 	struct cli_command cli = {
 		.name = "stackprof count",
@@ -27,7 +28,8 @@ int cmd_count(int argc, char **argv)
 	cli.options = (const struct cli_option *)options->data;
 	command = cli_parse(&cli, argc, argv);
 
-	if (!capture.request.functions)
+	if (!globs)
 		cli_usage_error("--functions is required");
+	capture.request.functions = globs->str;
 	return capture_run(&capture, command);
 }

@@ -96,7 +96,7 @@ static bool write_comparison(const struct job *job, GError **error)
 	g_autofree char *after = text_printable(job->inputs[AFTER].path);
 	struct comparison comparison = { { &job->profiles[BEFORE], &job->profiles[AFTER] },
 					 { before, after }, &job->options, job->absolute };
-	struct outfile *file = outfile_create(job->destination, 0666, error);
+	struct outfile *file = outfile_create(job->destination, error);
 
 	if (!file)
 		return false;

@@ -94,6 +94,22 @@ bool cli_string(const struct cli_option *option, const char *text, GError **erro
 	return true;
 }
 
+bool cli_words(const struct cli_option *option, const char *text, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit_set(text, " \t\r\n,", -1);
+	GString **all = option->value;
+	bool any = false;
+
+	for (char **word = words; *word; word++) {
+		if (!**word)
+			continue;
+		*all = *all ? g_string_append_c(*all, ' ') : g_string_new(NULL);
+		g_string_append(*all, *word);
+		any = true;
+	}
+	return any || fail(error, "%s is empty", option->argument);
+}
+
 bool cli_u32(const struct cli_option *option, const char *text, GError **error)
 {
 	u64 number = 0;
@@ -204,7 +220,21 @@ static const struct cli_option *find_option(const struct cli_command *command, i
 	return NULL;
 }
 
-static void take_option(const struct cli_command *command, int code, const char *word)
+/* @given has the argument of each option so far. A second one would silently replace it. */
+static bool is_not_repeated(GHashTable *given, const struct cli_option *option, GError **error)
+{
+	const char *earlier = g_hash_table_lookup(given, option);
+
+	g_hash_table_insert(given, (void *)option, optarg);
+	if (!earlier || !strcmp(earlier, optarg) || option->parse == cli_list ||
+	    option->parse == cli_words)
+		return true;
+	return fail(error, "it takes one %s, and got both '%s' and '%s'", option->argument, earlier,
+		    optarg);
+}
+
+static void take_option(const struct cli_command *command, GHashTable *given, int code,
+			const char *word)
 {
 	bool refused = code == '?' || code == ':';
 	const struct cli_option *option = find_option(command, refused ? optopt : code);
@@ -216,7 +246,7 @@ static void take_option(const struct cli_command *command, int code, const char 
 		cli_usage_error("unknown option '%s'", word);
 	if (refused)
 		cli_usage_error("'%s' %s argument", word, code == ':' ? "needs an" : "takes no");
-	if (option->parse(option, optarg, &error))
+	if (option->parse(option, optarg, &error) && is_not_repeated(given, option, &error))
 		return;
 	if (code < FIRST_LONG)
 		cli_usage_error("-%c: %s", code, error->message);
@@ -228,6 +258,7 @@ char **cli_parse(const struct cli_command *command, int argc, char **argv)
 	enum { HELP = 2, VERSION };
 	g_autoptr(GString) letters = g_string_new(command->runs_command ? "+:h" : ":h");
 	g_autoptr(GArray) names = g_array_new(TRUE, TRUE, sizeof(struct option));
+	g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
 	static const struct option common[] = {
 		{ "help", no_argument, NULL, HELP },
 		{ "version", no_argument, NULL, VERSION },
@@ -256,7 +287,7 @@ char **cli_parse(const struct cli_command *command, int argc, char **argv)
 			puts("stackprof " STACKPROF_VERSION);
 			exit(cli_finish(EXIT_SUCCESS));
 		}
-		take_option(command, code, argv[optind - 1]);
+		take_option(command, given, code, argv[optind - 1]);
 	}
 	if (!command->runs_command && argc - optind > command->max_operands)
 		cli_usage_error("unexpected argument '%s'", argv[optind + command->max_operands]);

@@ -37,6 +37,8 @@ struct cli_option {
 bool cli_flag(const struct cli_option *option, const char *text, GError **error);
 /* a const char *, which is never set to ""; */
 bool cli_string(const struct cli_option *option, const char *text, GError **error);
+/* a GString *, made on first use, that gets each word of "a,b c", with a space between; */
+bool cli_words(const struct cli_option *option, const char *text, GError **error);
 /* a u32; */
 bool cli_u32(const struct cli_option *option, const char *text, GError **error);
 /* a u64; */

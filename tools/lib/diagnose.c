@@ -112,6 +112,11 @@ static enum verdict check_module(const struct machine *machine, GString *text)
 		return say(text, VERDICT_FAIL, "%s; %s",
 			   "the module is not loaded, and kernel.modules_disabled is set",
 			   "list stackprof in /etc/modules and reboot");
+	/* A command that goes on to load the module has to say this. */
+	if (machine->install_command && !strstr(machine->install_command, MODULE_NAME))
+		return say(text, VERDICT_FAIL,
+			   "the module is blocked in modprobe.d, by \"install %s %s\"; %s",
+			   MODULE_NAME, machine->install_command, "remove that line");
 	if (machine->module_release && !machine->module_path)
 		return say(text, VERDICT_FAIL,
 			   "the module is built for Linux %s, but this is %s; " BUILD_CURE,
@@ -216,6 +221,9 @@ void explain_failure(const struct machine *machine, int code, GError **error)
 	else if (refused)
 		fail(error, "the module's signature is not trusted under %s; " SIGNING_CURE,
 		     policy ? policy : "this kernel");
+	else if (machine->install_command)
+		fail(error, "modprobe.d has \"install %s %s\", which did not load the module; %s",
+		     MODULE_NAME, machine->install_command, "mend or remove that line");
 	else if (code == ENOEXEC || code == EINVAL || code == ENOENT)
 		fail(error, "%s is built for another kernel than this %s; " BUILD_CURE,
 		     machine->module_path, machine->release);

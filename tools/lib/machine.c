@@ -99,6 +99,24 @@ static bool find_module(const char *root, const char *release, struct machine *m
 	return found;
 }
 
+static char *read_install_command(const char *root)
+{
+	static const char *const folders[] = { "/etc", "/run", "/usr/local/lib", "/lib" };
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+	struct kmod_module *module = NULL;
+	struct kmod_ctx *context;
+	char *command = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		g_ptr_array_add(paths, g_strconcat(root, folders[i], "/modprobe.d", NULL));
+	context = kmod_new(NULL, (const char *const *)paths->pdata);
+	if (context && !kmod_module_new_from_name(context, MODULE_NAME, &module))
+		command = g_strdup(kmod_module_get_install_commands(module));
+	kmod_module_unref(module);
+	kmod_unref(context);
+	return command;
+}
+
 static char *other_kernel_with_module(const char *root)
 {
 	g_autofree char *folder = g_strconcat(root, "/lib/modules", NULL);
@@ -148,6 +166,7 @@ void machine_read(struct machine *machine, const char *root)
 	machine->loaded = exists(root, "/proc/" MODULE_NAME);
 	if (!find_module(root, machine->release, machine))
 		machine->module_release = other_kernel_with_module(root);
+	machine->install_command = read_install_command(root);
 	machine->has_tracefs = file_has(root, "/proc/filesystems", "\ttracefs\n");
 	machine->tracefs_mounted = file_has(root, "/proc/self/mounts", " tracefs ");
 	if (is_locked_down(root, "confidentiality"))
@@ -162,5 +181,6 @@ void machine_release(struct machine *machine)
 	g_free(machine->release);
 	g_free(machine->config);
 	g_free(machine->module_path);
+	g_free(machine->install_command);
 	g_free(machine->module_release);
 }

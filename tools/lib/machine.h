@@ -23,6 +23,7 @@ enum lockdown {
  * @module_release: the kernel that this file was built for; with no file, another
  *	kernel that has one; or NULL
  * @module_signed: the file has a signature, trusted or not
+ * @install_command: what modprobe.d says to run instead of loading it, or NULL
  * @modules_disabled: no module can be loaded before the next boot
  * @signatures_enforced: by a build option, a boot option or Secure Boot
  * @secure_boot: the firmware says that it is on
@@ -42,6 +43,7 @@ struct machine {
 	char *module_path;
 	char *module_release;
 	bool module_signed;
+	char *install_command;
 	bool modules_disabled;
 	bool signatures_enforced;
 	bool secure_boot;

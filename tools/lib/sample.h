@@ -20,6 +20,7 @@ struct stack_part {
 /**
  * struct sample - a sample from the module, with its spill finished and no names yet
  * @time: nanoseconds on the ring's clock; samples come in about this order
+ * @taken_at: for a live sample, the same on the monotonic clock; else 0
  * @weight: what it stands for: nanoseconds, counter events, or calls
  * @pid: process; 0 where there is none
  * @tid: thread
@@ -31,6 +32,7 @@ struct stack_part {
  */
 struct sample {
 	u64 time;
+	u64 taken_at;
 	u64 weight;
 	u32 pid;
 	u32 tid;

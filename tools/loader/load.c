@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@
 static const char help[] = USAGE
 	"\n"
 	"Load the unwind table DIR/NAME.table for each program or library FILE, until the\n"
-	"module is unloaded. Make the tables, on any machine, from the very same files:\n"
+	"module is unloaded. Make the tables, on any machine, from the very same builds:\n"
 	"\n"
 	"    stackprof table -o DIR FILE...\n";
 
@@ -73,6 +74,29 @@ static bool give_table(int control, int file, const char *path, const void *tabl
 	}
 }
 
+/* With another build's table, stacks would be wrong and nothing would show it. */
+static bool check_origin(int file, const char *path, const void *table, size_t size)
+{
+	struct stackprof_origin origin = {};
+	__u32 hash = STACKPROF_HASH_START;
+	static __u8 block[1 << 16];
+	ssize_t got = 1;
+
+	if (size >= sizeof(origin))
+		memcpy(&origin, (const char *)table + size - sizeof(origin), sizeof(origin));
+	if (origin.magic != STACKPROF_ORIGIN_MAGIC)
+		return complain(path,
+				"not a table for this machine, or damaged or old; make it again");
+
+	for (; origin.size && got > 0; origin.offset += got, origin.size -= got) {
+		got = pread(file, block, MIN(origin.size, sizeof(block)), origin.offset);
+		got = MAX(got, 0);
+		hash = stackprof_hash(hash, block, got);
+	}
+	return (!origin.size && hash == origin.hash) ||
+	       complain(path, "it was made from another build of its file; make it again");
+}
+
 static bool load_table(int control, int file, const char *path)
 {
 	struct stat status;
@@ -91,7 +115,8 @@ static bool load_table(int control, int file, const char *path)
 	if (table == MAP_FAILED) {
 		loaded = complain(path, strerror(errno));
 	} else {
-		loaded = give_table(control, file, path, table, status.st_size);
+		loaded = check_origin(file, path, table, status.st_size) &&
+			 give_table(control, file, path, table, status.st_size);
 		munmap(table, status.st_size);
 	}
 	close(fd);

@@ -2,8 +2,9 @@
 /*
  * Where named samples go: a recording, or a report in some format.
  *
- * The file is made under a temporary name. A recording takes its own at the first
- * output_flush(), and a report when it is complete; until then nothing is replaced.
+ * Nothing is replaced until the file is complete, or output_flush() is called. From then
+ * on the file is kept up to date, so that a crash loses little, and the one that it
+ * replaced is kept as NAME.old.
  * To rotate: output_close(), catalog_reset(), output_open().
  */
 #ifndef _STACKPROF_OUTPUT_H
@@ -33,7 +34,10 @@ extern const char *const format_names[];
 enum { ORDER_CALLER, ORDER_CALLEE };
 extern const char *const order_names[];
 
-/* The format that a name ending in .html, .svg or .pb.gz asks for, or else @otherwise. */
+/*
+ * The format that the end of a file's name asks for, or else @otherwise. Exits with a usage
+ * error if it asks for one that we do not write.
+ */
 enum format_id format_for_path(const char *path, enum format_id otherwise);
 
 /**
@@ -70,13 +74,16 @@ bool output_add(void *output, const struct named_sample *sample, GError **error)
 /* Call once sampling has started, then about every second. @losses are running totals. */
 bool output_flush(struct output *output, const struct losses *losses, GError **error);
 
+/* As recorder_forget(). False for a report, which needs all its stacks until it is closed. */
+bool output_forget(struct output *output, bool frames_too);
+
 /* Of the samples added so far, with the losses of the last flush. */
 const struct totals *output_totals(const struct output *output);
 
 /* Completes the file, and frees @output whether that works or not. */
 bool output_close(struct output *output, const struct losses *losses, GError **error);
 
-/* Frees @output, which may be NULL. Only a recording that was flushed stays. */
+/* Frees @output, which may be NULL. Only what was flushed stays. */
 void output_abandon(struct output *output);
 
 #endif /* _STACKPROF_OUTPUT_H */

@@ -174,6 +174,13 @@ char *profile_subtitle(const struct profile *profile)
 	return text_printable(line->str);
 }
 
+static const char *throttled_unit(const struct metadata *metadata)
+{
+	if (metadata->off_cpu)
+		return "waits";
+	return metadata->unit == WEIGHT_CALLS ? "calls, so the counts are estimates" : "ticks";
+}
+
 char **profile_caveats(const struct profile *profile)
 {
 	const char *selection = metadata_get(profile->metadata, "selection");
@@ -187,11 +194,10 @@ char **profile_caveats(const struct profile *profile)
 		*next++ = g_strdup_printf("%llu samples were lost, and are in no share: %s",
 					  losses->lost, "record at a lower frequency to keep up.");
 	if (losses->throttled)
-		*next++ = g_strdup_printf("Sampling throttled itself by %llu ticks; %s",
-					  losses->throttled,
-					  "later samples weigh more, so the shares hold.");
+		*next++ = g_strdup_printf("Sampling throttled itself by %llu %s; %s",
+					  losses->throttled, throttled_unit(profile->metadata),
+					  "other samples weigh more, so the shares hold.");
 	if (profile->metadata->off_cpu)
-		*next++ = g_strconcat("A wait counts when it ends: a thread that never woke is ",
-				      "missing, and so are waits under --min-wait.", NULL);
+		*next++ = g_strdup("Waits count as they end: a thread that never woke is missing.");
 	return caveats;
 }

@@ -23,7 +23,8 @@ static const char *const remedies[STACKPROF_NR_ENDS] = {
 		"  as in a storm of forks or mmaps; mlockall() in each process avoids that.",
 	[STACKPROF_END_UNREADABLE] =
 		"A page of the stack was not in memory, and an interrupt cannot wait for it.\n"
-		"  If this is common, check for swapping, or lock the program's memory.",
+		"  If this is common, check for swapping, or lock the program's memory. With\n"
+		"  a hardware counter, it also means that the task was just leaving its CPU.",
 	[STACKPROF_END_BAD_FRAME] =
 		"A frame did not lead up the stack. The code switches stacks, or its unwind\n"
 		"  tables are wrong: look at the last function that was found. If none was,\n"

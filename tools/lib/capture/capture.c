@@ -1,40 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Naming can fall far behind sampling, so a thread of its own does that and writes the files,
+ * each by the times at which its samples were taken. The main thread only waits for the end.
+ */
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <sys/auxv.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "lib/capture/capture.h"
 #include "lib/capture/child.h"
 #include "lib/capture/series.h"
 #include "lib/capture/waiter.h"
+#include "lib/clock.h"
 #include "lib/stream/live.h"
+#include "lib/symbols/debuginfod.h"
 #include "report/output.h"
 
 #define READ_INTERVAL_MS	500
-#define FLUSH_INTERVAL		G_USEC_PER_SEC
+#define FLUSH_INTERVAL		NSEC_PER_SEC
+
+/*
+ * Past these, a recording defines its stacks anew, or its frames too. Frames are kept for
+ * longer, since JIT code can get its names late only while they are.
+ */
+#define MAX_STACK_BYTES		(16U << 20)
+#define MAX_CATALOG_BYTES	(48U << 20)
 
 /**
  * struct capture - one run
  * @options: from the command line
  * @command: likewise
+ * @format: of the files
  * @waiter: says when it is over
  * @child: the command
  * @live: the samples' source
+ * @began: when sampling did
+ * @writer_ended: an eventfd
+ * @has_failed: the writer has ended early
+ *
+ * The rest are the writer's while it runs.
+ *
+ * @error: why it failed
+ * @series: with --rotate, the files
+ * @next_file: and when the next one starts
  * @metadata: of the current file
  * @output: the current file
  * @path: its name
- * @file_time: the second in that name
  * @earlier: the losses that earlier files account for
  */
 struct capture {
 	struct capture_options *options;
 	char **command;
+	enum format_id format;
 	struct waiter waiter;
 	struct child child;
 	struct live *live;
+	u64 began;
+	int writer_ended;
+	atomic_bool has_failed;
+
+	GError *error;
+	struct series series;
+	u64 next_file;
 	struct metadata metadata;
 	struct output *output;
 	char *path;
-	s64 file_time;
 	struct losses earlier;
 };
 
@@ -43,7 +75,7 @@ void capture_common_options(struct capture_options *capture, GArray *options)
 	const struct cli_option table[] = {
 		{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM",
 		  cli_duration, &capture->duration },
-		{ 'o', "output", "FILE", "recording (stackprof.data), or .html, .svg or .pb.gz",
+		{ 'o', "output", "FILE", "recording (stackprof.data); .html, .svg, .pb.gz, .folded",
 		  cli_string, &capture->path },
 	};
 
@@ -56,18 +88,26 @@ static bool take(void *context, const struct named_sample *sample, GError **erro
 	return output_add(((struct capture *)context)->output, sample, error);
 }
 
-static bool open_file(struct capture *capture, GError **error)
+/* With -d, the last moments of a run get no file of their own. */
+static u64 end_of_file(const struct capture *capture, u64 start)
 {
-	const char *path = capture->options->path;
-	const struct output_options options = { format_for_path(path, FORMAT_RECORDING) };
+	const struct capture_options *options = capture->options;
+	const u64 end = start + options->rotate;
 
-	/* Two files in one second must not get the same name. */
-	capture->file_time = MAX(g_get_real_time() / G_USEC_PER_SEC, capture->file_time + 1);
-	g_free(capture->path);
-	capture->path = capture->options->rotate ? series_name(path, capture->file_time) :
-			g_strdup(path);
+	if (!options->rotate || (options->duration && end >= capture->began + options->duration))
+		return UINT64_MAX;
+	return end;
+}
+
+static bool open_file(struct capture *capture, u64 start, GError **error)
+{
+	const struct output_options options = { capture->format };
 
 	metadata_stamp(&capture->metadata, capture->command[0] ? capture->command : NULL);
+	capture->metadata.start -= monotonic_now() - start;
+	g_free(capture->path);
+	capture->path = !capture->options->rotate ? g_strdup(capture->options->path) :
+			series_next(&capture->series, capture->metadata.start / NSEC_PER_SEC);
 	capture->output = output_open(capture->path, &options, &capture->metadata, error);
 	return capture->output;
 }
@@ -86,7 +126,6 @@ static bool flush_file(struct capture *capture, GError **error)
 {
 	const struct losses losses = file_losses(capture);
 
-	live_catalog(capture->live);
 	return output_flush(capture->output, &losses, error);
 }
 
@@ -98,24 +137,57 @@ static bool close_file(struct capture *capture, GError **error)
 	totals.losses = file_losses(capture);
 	capture->earlier.lost += totals.losses.lost;
 	capture->earlier.throttled += totals.losses.throttled;
-	live_catalog(capture->live);
 	if (!output_close(g_steal_pointer(&capture->output), &totals.losses, error))
 		return false;
 
-	if (capture->options->keep)
-		series_prune(capture->options->path, capture->options->keep);
+	series_prune(&capture->series);
 	summary = totals_describe(&totals);
 	notice("%s: %s", capture->path, summary);
 	return true;
 }
 
-/* Sampling goes on meanwhile, so there is no gap. */
-static bool rotate(struct capture *capture, GError **error)
+/* Sampling goes on meanwhile, so there is no gap. A recorder that was stopped skips files. */
+static bool rotate(struct capture *capture, u64 now, GError **error)
 {
+	const u64 start = now - (now - capture->next_file) % capture->options->rotate;
+
 	if (!close_file(capture, error))
 		return false;
 	catalog_reset(live_catalog(capture->live));
-	return open_file(capture, error) && flush_file(capture, error);
+	capture->next_file = end_of_file(capture, start);
+	return open_file(capture, start, error);
+}
+
+static void limit_memory(struct capture *capture)
+{
+	struct catalog *catalog = live_catalog(capture->live);
+
+	if (catalog_stack_bytes(catalog) > MAX_STACK_BYTES && output_forget(capture->output, false))
+		catalog_drop_stacks(catalog);
+	if (catalog_bytes(catalog) > MAX_CATALOG_BYTES && output_forget(capture->output, true))
+		catalog_reset(catalog);
+}
+
+static bool on_time(void *context, u64 now, u64 *alarm, GError **error)
+{
+	struct capture *capture = context;
+
+	if ((now >= capture->next_file && !rotate(capture, now, error)) ||
+	    !flush_file(capture, error))
+		return false;
+	limit_memory(capture);
+	*alarm = MIN(now + FLUSH_INTERVAL, capture->next_file);
+	return true;
+}
+
+static void *write_files(void *data)
+{
+	struct capture *capture = data;
+
+	if (!live_take_all(capture->live, &capture->error) || !close_file(capture, &capture->error))
+		capture->has_failed = true;
+	eventfd_write(capture->writer_ended, 1);
+	return NULL;
 }
 
 /* Nearly every program starts in the same loader and C library as this one did. */
@@ -137,6 +209,7 @@ static bool start(struct capture *capture, GError **error)
 	const struct live_options options = {
 		.interval_ms = READ_INTERVAL_MS,
 		.take = take,
+		.on_time = on_time,
 		.context = capture,
 	};
 
@@ -154,37 +227,20 @@ static bool start(struct capture *capture, GError **error)
 	if (!request->functions)
 		preload(capture);
 
+	/* An earlier run may have ended because the disk was full. */
+	series_prune(&capture->series);
+	if (!live_start(capture->live, &capture->metadata, error))
+		return false;
+	capture->began = monotonic_now();
+
 	/* Nothing is replaced before the first flush, and so not if the command cannot run. */
-	return live_start(capture->live, &capture->metadata, error) && open_file(capture, error) &&
-	       (!capture->child.pid || child_release(&capture->child, error)) &&
-	       flush_file(capture, error);
-}
-
-static bool keep_recording(struct capture *capture, GError **error)
-{
-	const s64 interval = (s64)(capture->options->rotate / NSEC_PER_USEC);
-	s64 now = g_get_monotonic_time();
-	s64 next_flush = now + FLUSH_INTERVAL;
-	s64 next_file = interval ? now + interval : G_MAXINT64;
-
-	waiter_start(&capture->waiter, live_fd(capture->live), capture->options->duration);
-	while (!child_has_exited(&capture->child) &&
-	       waiter_wait(&capture->waiter, MIN(next_flush, next_file))) {
-		if (!live_take(capture->live, error))
-			return false;
-
-		now = g_get_monotonic_time();
-		if (interval && now >= next_file) {
-			if (!rotate(capture, error))
-				return false;
-			next_file += ((now - next_file) / interval + 1) * interval;
-		} else if (now >= next_flush) {
-			if (!flush_file(capture, error))
-				return false;
-			next_flush = now + FLUSH_INTERVAL;
-		}
-	}
-	return true;
+	if (!open_file(capture, capture->began, error) ||
+	    (capture->child.pid && !child_release(&capture->child, error)))
+		return false;
+	if (capture->child.pid)
+		capture->began = monotonic_now();
+	capture->next_file = end_of_file(capture, capture->began);
+	return flush_file(capture, error);
 }
 
 /* Returns whether the time was up, so that the command's end is our doing. */
@@ -199,10 +255,33 @@ static bool end_command(struct capture *capture)
 	return !waiter->signal;
 }
 
+/* Sets @timed_out as end_command() does. */
+static bool record(struct capture *capture, bool *timed_out)
+{
+	const u64 duration = capture->options->duration;
+	struct waiter *waiter = &capture->waiter;
+	GThread *writer = g_thread_new("stackprof-write", write_files, capture);
+
+	waiter_start(waiter, capture->writer_ended, duration ? capture->began + duration : 0);
+	while (!capture->has_failed && !child_has_exited(&capture->child) && waiter_wait(waiter))
+		;
+	if (waiter->signal)
+		debug_servers_interrupt();
+	live_stop(capture->live);
+	*timed_out = !capture->has_failed && end_command(capture);
+	g_thread_join(writer);
+	return !capture->has_failed;
+}
+
 int capture_run(struct capture_options *options, char **command)
 {
-	struct capture capture = { options, command };
-	g_autoptr(GError) error = NULL;
+	struct capture capture = {
+		.options = options,
+		.command = command,
+		.format = format_for_path(options->path, FORMAT_RECORDING),
+		.writer_ended = eventfd(0, EFD_CLOEXEC),
+		.series = { options->path, options->keep },
+	};
 	bool done, timed_out = false;
 	int status;
 
@@ -210,20 +289,21 @@ int capture_run(struct capture_options *options, char **command)
 	if (command[0] && !strcmp(options->path, "-"))
 		cli_usage_error("standard output is COMMAND's, so -o needs a file");
 
-	done = waiter_init(&capture.waiter, &error) && start(&capture, &error) &&
-	       keep_recording(&capture, &error);
-	if (done) {
-		timed_out = end_command(&capture);
-		done = live_finish(capture.live, &error) && close_file(&capture, &error);
-	}
+	done = waiter_init(&capture.waiter, &capture.error) && start(&capture, &capture.error) &&
+	       record(&capture, &timed_out);
 	output_abandon(capture.output);
+	if (capture.has_failed)
+		series_prune(&capture.series);
 	live_close(capture.live);
+	series_clear(&capture.series);
 	metadata_clear(&capture.metadata);
 	g_free(capture.path);
 	waiter_clear(&capture.waiter);
+	close(capture.writer_ended);
 
 	/* A command that is still running is not disturbed by our failure. */
-	status = done ? 0 : cli_failure(error);
+	status = done ? 0 : cli_failure(capture.error);
+	g_clear_error(&capture.error);
 	child_wait(&capture.child);
 	return done && !timed_out ? capture.child.status : status;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/capture/waiter.h"
+#include "lib/clock.h"
 #include "lib/error.h"
 
 enum { SAMPLES, SIGNALS, FIRST_PROCESS };
@@ -73,17 +74,15 @@ void waiter_clear(struct waiter *waiter)
 
 void waiter_watch(struct waiter *waiter, const GArray *pids)
 {
-	/* A thread's id has no descriptor; then the run lasts until it is stopped. */
 	for (guint i = 0; i < pids->len; i++)
 		add_fd(waiter, pidfd_open(g_array_index(pids, int, i), 0));
 	waiter->nr_processes += pids->len;
 }
 
-void waiter_start(struct waiter *waiter, int samples_fd, u64 duration)
+void waiter_start(struct waiter *waiter, int samples_fd, u64 deadline)
 {
 	pollfd_at(waiter, SAMPLES)->fd = samples_fd;
-	if (duration)
-		waiter->deadline = g_get_monotonic_time() + (s64)(duration / NSEC_PER_USEC);
+	waiter->deadline = deadline;
 }
 
 static void read_signals(struct waiter *waiter)
@@ -99,15 +98,13 @@ static void read_signals(struct waiter *waiter)
 	}
 }
 
-bool waiter_wait(struct waiter *waiter, s64 until)
+bool waiter_wait(struct waiter *waiter)
 {
-	s64 left;
+	const u64 now = monotonic_now(), left = waiter->deadline - MIN(now, waiter->deadline);
+	const struct timespec timeout = { (time_t)(left / NSEC_PER_SEC),
+					  (long)(left % NSEC_PER_SEC) };
 
-	if (waiter->deadline)
-		until = MIN(until, waiter->deadline);
-	left = MAX(until - g_get_monotonic_time(), 0);
-	ppoll(pollfd_at(waiter, 0), waiter->pollfds->len,
-	      &(struct timespec){ left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000 }, NULL);
+	ppoll(pollfd_at(waiter, 0), waiter->pollfds->len, waiter->deadline ? &timeout : NULL, NULL);
 
 	if (pollfd_at(waiter, SIGNALS)->revents)
 		read_signals(waiter);
@@ -118,6 +115,6 @@ bool waiter_wait(struct waiter *waiter, s64 until)
 		pollfd_at(waiter, i)->fd = -1;
 		waiter->ended |= !--waiter->nr_processes;
 	}
-	waiter->ended |= waiter->deadline && g_get_monotonic_time() >= waiter->deadline;
+	waiter->ended |= waiter->deadline && monotonic_now() >= waiter->deadline;
 	return !waiter->ended;
 }

@@ -13,7 +13,7 @@
  * @old_mask: the signal mask from before
  * @pollfds: the samples' descriptor, the signals', then one for each process
  * @nr_processes: watched processes that are still there
- * @deadline: in g_get_monotonic_time(); 0 for none
+ * @deadline: on the monotonic clock; 0 for none
  * @ended: the run is over
  * @signal: the signal that ended it, or 0
  * @from_terminal: that signal went to the whole foreground process group
@@ -22,7 +22,7 @@ struct waiter {
 	sigset_t old_mask;
 	GArray *pollfds;
 	guint nr_processes;
-	s64 deadline;
+	u64 deadline;
 	bool ended;
 	int signal;
 	bool from_terminal;
@@ -35,10 +35,9 @@ void waiter_clear(struct waiter *waiter);
 /* End when all of these u32 processes have exited. */
 void waiter_watch(struct waiter *waiter, const GArray *pids);
 
-/* @duration is in nanoseconds from now, or 0. */
-void waiter_start(struct waiter *waiter, int samples_fd, u64 duration);
+void waiter_start(struct waiter *waiter, int samples_fd, u64 deadline);
 
-/* Returns at @until at the latest, and when a child exits. False once the run is over. */
-bool waiter_wait(struct waiter *waiter, s64 until);
+/* Returns when the descriptor is readable, or a child exits. False once the run is over. */
+bool waiter_wait(struct waiter *waiter);
 
 #endif /* _STACKPROF_WAITER_H */

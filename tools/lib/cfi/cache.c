@@ -15,7 +15,7 @@
 #include "module/unwind/user.h"
 
 /* Raise it whenever the same file would compile to another table. */
-#define COMPILER_REVISION	"11"
+#define COMPILER_REVISION	"12"
 
 #define SUFFIX			".table"
 #define ENTRY_PATTERN		"^(none|[0-9a-f]+)-[0-9a-f]{32}\\.table(\\.[0-9a-f]+)?$"

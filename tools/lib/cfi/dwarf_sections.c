@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding the CFI of a file, with or without the headers that should lead to it. */
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <string.h>
 
 #include "lib/cfi/dwarf_frames.h"
@@ -106,34 +105,16 @@ static bool has_debug_frame(const struct elf_file *file)
 	       elf_file_section(file, ".zdebug_frame", &header);
 }
 
-static Elf_Scn *uncompressed_debug_frame(const struct elf_file *file)
+static struct cfi_section *read_debug_frame(const struct elf_file *file,
+					    const struct elf_file *holder)
 {
 	GElf_Shdr header;
-	GElf_Chdr packed;
-	Elf_Scn *scn;
-	ssize_t size;
+	Elf_Scn *scn = elf_file_section(holder, ".debug_frame", &header) ?:
+		       elf_file_section(holder, ".zdebug_frame", &header);
+	Elf_Data *data = NULL;
 
-	scn = elf_file_section(file, ".debug_frame", &header);
-	if (scn && header.sh_size > CFI_SECTION_MAX)
-		return NULL;
-	if (scn && !(header.sh_flags & SHF_COMPRESSED))
-		return scn;
-	if (scn)
-		return gelf_getchdr(scn, &packed) && packed.ch_size <= CFI_SECTION_MAX &&
-		       elf_compress(scn, 0, 0) > 0 ? scn : NULL;
-
-	scn = elf_file_section(file, ".zdebug_frame", &header);
-	if (!scn || header.sh_size > CFI_SECTION_MAX)
-		return NULL;
-	size = dwelf_scn_gnu_compressed_size(scn);
-	return size > 0 && size <= CFI_SECTION_MAX && elf_compress_gnu(scn, 0, 0) > 0 ? scn : NULL;
-}
-
-static struct cfi_section *debug_frame(const struct elf_file *file, const struct elf_file *holder)
-{
-	Elf_Scn *scn = uncompressed_debug_frame(holder);
-	Elf_Data *data = scn ? elf_getdata(scn, NULL) : NULL;
-
+	if (scn && elf_section_unpacked_size(holder, scn) <= CFI_SECTION_MAX)
+		data = elf_section_data(holder, scn);
 	if (!data || !data->d_buf || !data->d_size)
 		return NULL;
 	return cfi_section_new(file, g_memdup2(data->d_buf, data->d_size), data->d_size, 0, false);
@@ -154,7 +135,7 @@ GPtrArray *cfi_sections(const struct elf_file *file, const struct elf_file *debu
 	add_section(sections, find_eh_frame(file));
 	/* Go's .debug_frame hides roots and stack switches. */
 	if (!elf_file_is_go(file))
-		add_section(sections, debug_frame(file, debug ?: file));
+		add_section(sections, read_debug_frame(file, debug ?: file));
 	return sections;
 }
 

@@ -130,7 +130,7 @@ static void trace_vdso(struct cfi_compiler *compiler)
 	int i;
 
 	if (section && header.sh_size <= MAX_VDSO_SYMBOL_BYTES)
-		symbols = elf_getdata(section, NULL);
+		symbols = elf_section_data(compiler->file, section);
 	for (i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			trace_address(compiler, symbol.st_value);

@@ -13,7 +13,7 @@
 #define CHECKSUM_BLOCK		(256 << 10)
 #define MAX_CHECKSUM_BYTES	(8ULL << 30)
 
-static struct elf_file *open_candidate(const char *sysroot, const char *path)
+struct elf_file *elf_debug_file_at(const char *sysroot, const char *path)
 {
 	/* Distributions fill their debug folder with links; anywhere else one may be a trap. */
 	bool trusted = g_str_has_prefix(path, DEBUG_DIRECTORY "/") && !strstr(path, "/../");
@@ -29,7 +29,7 @@ static struct elf_file *open_candidate(const char *sysroot, const char *path)
 
 static struct elf_file *open_with_build_id(const char *sysroot, const char *path, const char *id)
 {
-	struct elf_file *file = open_candidate(sysroot, path);
+	struct elf_file *file = elf_debug_file_at(sysroot, path);
 
 	if (file && !strcmp(file->build_id, id))
 		return file;
@@ -96,7 +96,7 @@ static struct elf_file *follow_debuglink(const struct elf_file *file, const char
 	for (i = 0; i < ARRAY_SIZE(places); i++) {
 		g_autofree char *candidate = g_build_filename(places[i].before, folder,
 							      places[i].after, name, NULL);
-		struct elf_file *debug = open_candidate(sysroot, candidate);
+		struct elf_file *debug = elf_debug_file_at(sysroot, candidate);
 
 		if (debug && belongs_to(debug, file, checksum))
 			return debug;

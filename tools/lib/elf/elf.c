@@ -86,12 +86,15 @@ struct elf_file *elf_file_open(int fd, const char *name, GError **error)
 	struct stat status;
 
 	file->name = g_strdup(name);
+	file->unpacked = g_ptr_array_new_with_free_func(g_free);
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (file->fd < 0 || fstat(file->fd, &status)) {
 		fail_errno(error, "cannot read %s", name);
 		goto close_file;
 	}
 	file->size = status.st_size;
+	/* Some file systems count no blocks. */
+	file->stored = MIN(file->size, (u64)status.st_blocks * S_BLKSIZE ?: file->size);
 	file->elf = elf_begin(file->fd, ELF_C_READ, NULL);
 	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF ||
 	    !gelf_getehdr(file->elf, &file->header)) {
@@ -116,6 +119,7 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	if (file->fd >= 0)
 		close(file->fd);
+	g_ptr_array_unref(file->unpacked);
 	g_free(file->name);
 	g_free(file->segments);
 	g_free(file->build_id);
@@ -195,7 +199,8 @@ void *elf_file_read(const struct elf_file *file, u64 offset, u64 size)
 	g_autofree char *bytes = NULL;
 	u64 done = 0;
 
-	if (offset > file->size || size > file->size - offset || size > G_MAXSSIZE)
+	if (offset > file->size || size > file->size - offset || size > G_MAXSSIZE ||
+	    !elf_file_may_hold(file, size))
 		return NULL;
 	bytes = g_try_malloc(size);
 	while (bytes && done < size) {

@@ -17,6 +17,8 @@
  * @name: as it was given, or its path under the root in which it was found
  * @fd: the handle's own descriptor; its position is not used
  * @size: length when it was opened
+ * @stored: bytes that it takes on its disk, which holes do not
+ * @unpacked: sections that libelf could not unpack itself
  * @header: the ELF header
  * @word: bytes in its pointers
  * @big_endian: its byte order
@@ -29,6 +31,8 @@ struct elf_file {
 	char *name;
 	int fd;
 	u64 size;
+	u64 stored;
+	GPtrArray *unpacked;
 	GElf_Ehdr header;
 	u8 word;
 	bool big_endian;
@@ -52,6 +56,12 @@ const GElf_Phdr *elf_file_segment_at(const struct elf_file *file, u64 address);
 
 /* The section of this name, with its header; NULL if it is missing or has no contents. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+/* Whether a file of this size can truly hold @size bytes, in any form. Nothing larger is read. */
+bool elf_file_may_hold(const struct elf_file *file, u64 size);
+u64 elf_section_unpacked_size(const struct elf_file *file, Elf_Scn *section);
+/* The contents of @section, unpacked in place; NULL if they are damaged or too large. */
+Elf_Data *elf_section_data(const struct elf_file *file, Elf_Scn *section);
 
 /* Exactly @size bytes from a file offset, for the caller to g_free(); else NULL. */
 void *elf_file_read(const struct elf_file *file, u64 offset, u64 size);
@@ -87,5 +97,8 @@ struct elf_file *elf_debug_file(const struct elf_file *file, const char *path,
 /* The file with this build id: the one filed under it in @sysroot, else @path. Or NULL. */
 struct elf_file *elf_file_by_build_id(const char *build_id, const char *path,
 				      const char *sysroot);
+
+/* The file @path under @sysroot, opened with the care that a debug file needs. Or NULL. */
+struct elf_file *elf_debug_file_at(const char *sysroot, const char *path);
 
 #endif /* _STACKPROF_ELF_H */

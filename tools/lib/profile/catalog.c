@@ -14,34 +14,51 @@ struct known_thread {
 	char raw_comm[STACKPROF_COMM_LEN];
 };
 
-/* @raw holds the kernel frames, then the user frames. */
+/**
+ * struct known_stack - a stack, and how to find it again
+ * @stack: as samples point to it
+ * @sure_from: the names of its frames hold for samples from this time on
+ * @sure_until: and up to this time
+ * @anonymous: it passes through anonymous code
+ * @jit_epoch: if so, when it was last checked against the JIT maps
+ * @raw: the kernel frames, then the user frames
+ */
 struct known_stack {
 	struct stack stack;
+	u64 sure_from;
+	u64 sure_until;
 	bool anonymous;
+	u32 jit_epoch;
 	u64 raw[];
 };
 
-struct anonymous_frame {
-	struct frame *frame;
+/* A frame is @retired when later samples of its address need another. */
+struct known_frame {
+	struct frame frame;
 	u64 raw;
+	u64 first_taken_at;
 	u32 pid;
+	bool retired;
 };
 
 struct catalog {
 	locate_fn locate;
 	void *context;
 
-	struct arena arena;
-	GHashTable *strings;
-	GArray *anonymous_frames;
+	struct arena stack_arena;
 	struct pair_map threads;
 	struct pair_map stacks;
+	u32 nr_threads;
+	u32 nr_stacks;
+
+	struct arena arena;
+	GHashTable *strings;
+	GPtrArray *anonymous_frames;
 	struct pair_map kernel_frames;
 	struct pair_map user_frames;
 	struct pair_map binaries;
-	u32 nr_threads;
-	u32 nr_stacks;
 	u32 nr_frames;
+	u32 jit_epoch;
 };
 
 static const char *intern_string(struct catalog *catalog, const char *text)
@@ -92,37 +109,97 @@ static void copy_location(struct catalog *catalog, struct location *to, const st
 		intern_source(catalog, &inlined[i]);
 }
 
-static struct frame *new_frame(struct catalog *catalog, u64 raw, u64 space, u32 pid)
+static struct frame *new_frame(struct catalog *catalog, u64 raw, u64 space,
+			       const struct sample *sample)
 {
-	struct frame *frame = arena_alloc(&catalog->arena, sizeof(*frame));
-	struct anonymous_frame anonymous = { frame, raw, pid };
-	bool kernel = space == IN_KERNEL;
+	struct known_frame *known = arena_alloc(&catalog->arena, sizeof(*known));
+	const bool kernel = space == IN_KERNEL;
 
-	frame->id = catalog->nr_frames++;
-	frame->flags = stackprof_frame_flags(raw);
-	copy_location(catalog, &frame->location,
-		      catalog->locate(catalog->context, raw, kernel, pid));
-	pair_map_set(kernel ? &catalog->kernel_frames : &catalog->user_frames, raw, space, frame);
-	if (space == pid)
-		g_array_append_val(catalog->anonymous_frames, anonymous);
-	return frame;
+	known->raw = raw;
+	known->first_taken_at = sample->taken_at;
+	known->pid = kernel ? 0 : sample->pid;
+	known->frame.id = catalog->nr_frames++;
+	known->frame.flags = stackprof_frame_flags(raw);
+	copy_location(catalog, &known->frame.location,
+		      catalog->locate(catalog->context, raw, kernel, known->pid));
+	pair_map_set(kernel ? &catalog->kernel_frames : &catalog->user_frames, raw, space, known);
+	if (space == sample->pid)
+		g_ptr_array_add(catalog->anonymous_frames, known);
+	return &known->frame;
+}
+
+static inline bool is_retired(const struct frame *frame)
+{
+	return container_of(frame, struct known_frame, frame)->retired;
+}
+
+static inline const struct frame *find_frame(struct catalog *catalog, u64 raw, u64 space,
+					     const struct sample *sample)
+{
+	const struct known_frame *known = pair_map_get(space == IN_KERNEL ?
+						       &catalog->kernel_frames :
+						       &catalog->user_frames, raw, space);
+
+	return likely(known && !known->retired) ? &known->frame :
+						  new_frame(catalog, raw, space, sample);
+}
+
+static u64 as_guess(u64 raw)
+{
+	return stackprof_frame(raw, ~stackprof_frame_flags(raw) & STACKPROF_FRAME_GUESS);
+}
+
+/*
+ * A traced function returns to one of these, which has yet to go back to the true caller.
+ * The kernel's unwinders leave that caller out, or lose their way.
+ */
+static bool is_return_hook(const struct frame *frame)
+{
+	const char *name = frame->location.function.name;
+
+	return !strcmp(name, "return_to_handler") || !strcmp(name, "arch_rethook_trampoline") ||
+	       !strcmp(name, "__kretprobe_trampoline");
 }
 
 static const struct frame **start_part(struct catalog *catalog, struct named_part *named,
 				       const struct stack_part *part)
 {
-	const struct frame **frames = arena_alloc(&catalog->arena,
+	const struct frame **frames = arena_alloc(&catalog->stack_arena,
 						  part->nr_frames * sizeof(struct frame *));
 
 	*named = (struct named_part){ frames, part->nr_frames, known_end(part->end) };
 	return frames;
 }
 
+/* Returns false if one of the frames is retired. */
+static bool narrow_validity(struct known_stack *known, const struct named_part *part)
+{
+	for (u32 i = 0; i < part->nr_frames; i++) {
+		const struct validity *validity = &part->frames[i]->location.validity;
+
+		if (unlikely(is_retired(part->frames[i])))
+			return false;
+		known->sure_from = MAX(known->sure_from, validity->from);
+		known->sure_until = MIN(known->sure_until, validity->until - 1);
+	}
+	return true;
+}
+
+static bool review_stack(struct catalog *catalog, struct known_stack *known)
+{
+	known->jit_epoch = catalog->jit_epoch;
+	known->stack.verdict = stack_judge(&known->stack);
+	known->sure_from = 0;
+	known->sure_until = UINT64_MAX;
+	return narrow_validity(known, &known->stack.kernel) &&
+	       narrow_validity(known, &known->stack.user);
+}
+
 static __attribute_noinline__ struct known_stack *new_stack(struct catalog *catalog,
 							    const struct sample *sample)
 {
 	size_t depth = sample->kernel.nr_frames + sample->user.nr_frames;
-	struct known_stack *known = arena_alloc(&catalog->arena,
+	struct known_stack *known = arena_alloc(&catalog->stack_arena,
 						sizeof(*known) + depth * sizeof(u64));
 	const struct frame **frames;
 	u64 *copy = known->raw;
@@ -132,8 +209,9 @@ static __attribute_noinline__ struct known_stack *new_stack(struct catalog *cata
 		u64 raw = sample->kernel.frames[i];
 
 		*copy++ = raw;
-		frames[i] = pair_map_get(&catalog->kernel_frames, raw, IN_KERNEL) ?:
-			    new_frame(catalog, raw, IN_KERNEL, 0);
+		if (i && unlikely(is_return_hook(frames[i - 1])))
+			raw = as_guess(raw);
+		frames[i] = find_frame(catalog, raw, IN_KERNEL, sample);
 	}
 	frames = start_part(catalog, &known->stack.user, &sample->user);
 	for (u32 i = 0; i < sample->user.nr_frames; i++) {
@@ -145,11 +223,10 @@ static __attribute_noinline__ struct known_stack *new_stack(struct catalog *cata
 			known->anonymous = true;
 		}
 		*copy++ = raw;
-		frames[i] = pair_map_get(&catalog->user_frames, raw, space) ?:
-			    new_frame(catalog, raw, space, sample->pid);
+		frames[i] = find_frame(catalog, raw, space, sample);
 	}
 	known->stack.id = catalog->nr_stacks++;
-	known->stack.verdict = stack_judge(&known->stack);
+	review_stack(catalog, known);
 	return known;
 }
 
@@ -181,23 +258,53 @@ static inline bool same_part(const struct named_part *named, const u64 *raw,
  * A stack through anonymous code means something else in each process, so it is
  * found by its pid. Its entry without a pid only says that this is so.
  */
-static const struct stack *find_stack(struct catalog *catalog, const struct sample *sample)
+static inline struct known_stack *find_stack(struct catalog *catalog, const struct sample *sample)
 {
 	u64 hash = hash_part(hash_part(0, &sample->kernel), &sample->user);
 	struct known_stack *known = pair_map_get(&catalog->stacks, hash, IN_OBJECT);
 
-	if (known && known->anonymous)
+	if (known && known->anonymous) {
 		known = pair_map_get(&catalog->stacks, hash, sample->pid);
+		if (known && known->jit_epoch != catalog->jit_epoch &&
+		    !review_stack(catalog, known))
+			known = NULL;
+	}
 	if (likely(known && same_part(&known->stack.kernel, known->raw, &sample->kernel) &&
 		   same_part(&known->stack.user, known->raw + sample->kernel.nr_frames,
 			     &sample->user)))
-		return &known->stack;
+		return known;
 
 	known = new_stack(catalog, sample);
 	pair_map_set(&catalog->stacks, hash, IN_OBJECT, known);
 	if (known->anonymous)
 		pair_map_set(&catalog->stacks, hash, sample->pid, known);
-	return &known->stack;
+	return known;
+}
+
+static void mark_doubts(u64 *raw, const struct named_part *part, u64 taken_at)
+{
+	for (u32 i = 0; i < part->nr_frames; i++) {
+		const struct validity *validity = &part->frames[i]->location.validity;
+
+		if (taken_at < validity->from || taken_at > validity->until - 1)
+			raw[i] = as_guess(raw[i]);
+	}
+}
+
+static __attribute_noinline__ struct known_stack *find_doubted(struct catalog *catalog,
+							       const struct known_stack *known,
+							       const struct sample *sample)
+{
+	const u32 nr_kernel = sample->kernel.nr_frames;
+	g_autofree u64 *raw = g_memdup2(known->raw,
+					(nr_kernel + sample->user.nr_frames) * sizeof(u64));
+	struct sample marked = *sample;
+
+	mark_doubts(raw, &known->stack.kernel, sample->taken_at);
+	mark_doubts(raw + nr_kernel, &known->stack.user, sample->taken_at);
+	marked.kernel.frames = raw;
+	marked.user.frames = raw + nr_kernel;
+	return find_stack(catalog, &marked);
 }
 
 static const struct thread *find_thread(struct catalog *catalog, const struct sample *sample)
@@ -214,7 +321,7 @@ static const struct thread *find_thread(struct catalog *catalog, const struct sa
 	if (likely(known && !memcmp(known->raw_comm, sample->comm, STACKPROF_COMM_LEN)))
 		return &known->thread;
 
-	known = arena_alloc(&catalog->arena, sizeof(*known));
+	known = arena_alloc(&catalog->stack_arena, sizeof(*known));
 	memcpy(known->raw_comm, sample->comm, STACKPROF_COMM_LEN);
 	memcpy(comm, sample->comm, STACKPROF_COMM_LEN);
 	comm[STACKPROF_COMM_LEN] = '\0';
@@ -227,12 +334,16 @@ static const struct thread *find_thread(struct catalog *catalog, const struct sa
 void catalog_name(struct catalog *catalog, const struct sample *sample,
 		  struct named_sample *named)
 {
+	const struct known_stack *known = find_stack(catalog, sample);
+
+	if (unlikely(sample->taken_at < known->sure_from || sample->taken_at > known->sure_until))
+		known = find_doubted(catalog, known, sample);
 	named->time = sample->time;
 	named->weight = sample->weight;
 	named->cpu = sample->cpu;
 	named->flags = sample->flags;
 	named->thread = find_thread(catalog, sample);
-	named->stack = find_stack(catalog, sample);
+	named->stack = &known->stack;
 }
 
 void catalog_forget_kernel(struct catalog *catalog)
@@ -241,41 +352,74 @@ void catalog_forget_kernel(struct catalog *catalog)
 	pair_map_clear(&catalog->stacks);
 }
 
-void catalog_rename_jit(struct catalog *catalog)
+/* Returns whether later samples can go on using @known. */
+static bool refresh_frame(struct catalog *catalog, struct known_frame *known)
 {
-	const struct anonymous_frame *all = (void *)catalog->anonymous_frames->data;
+	const struct location *now = catalog->locate(catalog->context, known->raw, false,
+						     known->pid);
+	struct frame *frame = &known->frame;
+	struct location *old = &frame->location;
 
-	for (u32 i = 0; i < catalog->anonymous_frames->len; i++) {
-		struct location *old = &all[i].frame->location;
-		const struct location *now;
-
-		now = catalog->locate(catalog->context, all[i].raw, false, all[i].pid);
-		if (!now->named || (old->named && !strcmp(old->function.name, now->function.name)))
-			continue;
-		copy_location(catalog, old, now);
-		all[i].frame->revision++;
+	if (now->validity.born != old->validity.born)
+		return false;
+	if (old->named) {
+		old->validity = now->validity;
+		return now->named && now->function_start == old->function_start &&
+		       !strcmp(now->function.name, old->function.name);
 	}
+	if (!now->named)
+		return true;
+
+	copy_location(catalog, old, now);
+	frame->revision++;
+	if (known->first_taken_at >= now->validity.from || (frame->flags & STACKPROF_FRAME_GUESS))
+		return true;
+	frame->flags |= STACKPROF_FRAME_GUESS;
+	return false;
+}
+
+void catalog_refresh_jit(struct catalog *catalog)
+{
+	for (guint i = catalog->anonymous_frames->len; i--;) {
+		struct known_frame *known = catalog->anonymous_frames->pdata[i];
+
+		known->retired = !refresh_frame(catalog, known);
+		if (known->retired)
+			g_ptr_array_remove_index_fast(catalog->anonymous_frames, i);
+	}
+	catalog->jit_epoch++;
+}
+
+size_t catalog_stack_bytes(const struct catalog *catalog)
+{
+	return catalog->stack_arena.bytes +
+	       (catalog->threads.size + catalog->stacks.size) * sizeof(struct pair_slot);
 }
 
 size_t catalog_bytes(const struct catalog *catalog)
 {
-	size_t slots = catalog->threads.size + catalog->stacks.size +
-		       catalog->kernel_frames.size + catalog->user_frames.size;
+	return catalog_stack_bytes(catalog) + catalog->arena.bytes +
+	       (catalog->kernel_frames.size + catalog->user_frames.size) * sizeof(struct pair_slot);
+}
 
-	return catalog->arena.bytes + slots * sizeof(struct pair_slot);
+void catalog_drop_stacks(struct catalog *catalog)
+{
+	pair_map_clear(&catalog->threads);
+	pair_map_clear(&catalog->stacks);
+	arena_clear(&catalog->stack_arena);
+	catalog->nr_threads = 0;
+	catalog->nr_stacks = 0;
 }
 
 void catalog_reset(struct catalog *catalog)
 {
+	catalog_drop_stacks(catalog);
 	g_hash_table_remove_all(catalog->strings);
-	g_array_set_size(catalog->anonymous_frames, 0);
-	pair_map_clear(&catalog->threads);
+	g_ptr_array_set_size(catalog->anonymous_frames, 0);
+	pair_map_clear(&catalog->kernel_frames);
 	pair_map_clear(&catalog->user_frames);
 	pair_map_clear(&catalog->binaries);
-	catalog_forget_kernel(catalog);
 	arena_clear(&catalog->arena);
-	catalog->nr_threads = 0;
-	catalog->nr_stacks = 0;
 	catalog->nr_frames = 0;
 }
 
@@ -286,7 +430,7 @@ struct catalog *catalog_new(locate_fn locate, void *context)
 	catalog->locate = locate;
 	catalog->context = context;
 	catalog->strings = g_hash_table_new(g_str_hash, g_str_equal);
-	catalog->anonymous_frames = g_array_new(FALSE, FALSE, sizeof(struct anonymous_frame));
+	catalog->anonymous_frames = g_ptr_array_new();
 	return catalog;
 }
 
@@ -296,6 +440,6 @@ void catalog_free(struct catalog *catalog)
 		return;
 	catalog_reset(catalog);
 	g_hash_table_unref(catalog->strings);
-	g_array_unref(catalog->anonymous_frames);
+	g_ptr_array_unref(catalog->anonymous_frames);
 	g_free(catalog);
 }

@@ -19,27 +19,35 @@ static inline const struct location *locate_by_symbolizer(void *symbolizer, u64 
 			symbolizer_user(symbolizer, frame, pid);
 }
 
-/* @locate is only called from catalog_name() and catalog_rename_jit(). */
+/* @locate is only called from catalog_name() and catalog_refresh_jit(). */
 struct catalog *catalog_new(locate_fn locate, void *context);
 void catalog_free(struct catalog *catalog);
 
-/* What @named points to lasts until the catalog is reset or freed. */
+/*
+ * What @named points to lasts until the catalog drops its stacks. A frame whose name is
+ * not valid for the time of @sample is marked as a guess.
+ */
 void catalog_name(struct catalog *catalog, const struct sample *sample,
 		  struct named_sample *named);
 
-/* Call after symbolizer_module_loaded(). Earlier samples keep their names. */
+/* Call when the kernel's code has changed. Earlier samples keep their names. */
 void catalog_forget_kernel(struct catalog *catalog);
 
 /*
- * Call when symbolizer_jit_changed(), and so before an output is flushed or closed.
- * Earlier samples get the new names too; a frame never loses a name that it has.
+ * Call when symbolizer_jit_changed(). Earlier samples keep the names that they have, and
+ * get those that they lacked.
  */
-void catalog_rename_jit(struct catalog *catalog);
+void catalog_refresh_jit(struct catalog *catalog);
 
-/* Frees every name, to keep memory flat. Outputs that took samples must be closed first. */
+/*
+ * To keep memory flat: the first frees all stacks and threads, and the second the frames
+ * and their names too. Outputs that took samples must be closed or told first.
+ */
+void catalog_drop_stacks(struct catalog *catalog);
 void catalog_reset(struct catalog *catalog);
 
-/* About how much memory a reset would free. */
+/* About how much memory each of those two would free. */
+size_t catalog_stack_bytes(const struct catalog *catalog);
 size_t catalog_bytes(const struct catalog *catalog);
 
 #endif /* _STACKPROF_CATALOG_H */

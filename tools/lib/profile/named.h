@@ -20,7 +20,7 @@ struct thread {
 /**
  * struct frame - a frame with its names
  * @id: in the catalog
- * @revision: goes up when JIT code is named anew
+ * @revision: goes up when JIT code gets its name late
  * @flags: STACKPROF_FRAME_*
  * @location: equal binaries, and equal strings, have the same address
  */

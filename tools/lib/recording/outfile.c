@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@
 
 #define MAX_LINKS	40
 #define OPEN_PATH	(O_PATH | O_NOFOLLOW | O_CLOEXEC)
+#define MODE		0600
+#define COPY_BYTES	(1U << 30)
 #define OPEN_WRITE	(O_WRONLY | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY)
 
 static const struct outfile *volatile newest;
@@ -153,10 +156,37 @@ static bool open_special(struct outfile *file, GError **error)
 		    file->path);
 }
 
-static bool open_named(struct outfile *file, mode_t mode, GError **error)
+/* Not every file system has files without a name, and giving them one takes /proc. */
+static bool open_temporary(struct outfile *file, GError **error)
+{
+	g_autofree char *random = g_uuid_string_random();
+	int fd = -1;
+
+	file->temporary = g_strconcat(".stackprof-", random, NULL);
+	if (!access("/proc/self/fd", F_OK))
+		fd = openat(file->directory, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, MODE);
+	file->nameless = fd >= 0;
+	if (!file->nameless)
+		fd = openat(file->directory, file->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC,
+			    MODE);
+	return adopt(file, fd, error);
+}
+
+static bool name_temporary(struct outfile *file, GError **error)
+{
+	g_autofree char *self = NULL;
+
+	if (!file->nameless)
+		return true;
+	self = g_strdup_printf("/proc/self/fd/%d", fileno(file->stream));
+	file->nameless = linkat(AT_FDCWD, self, file->directory, file->temporary,
+				AT_SYMLINK_FOLLOW);
+	return !file->nameless || fail_errno(error, "cannot create %s", file->path);
+}
+
+static bool open_named(struct outfile *file, GError **error)
 {
 	g_autofree char *folders = g_path_get_dirname(file->path);
-	g_autofree char *random = g_uuid_string_random();
 	struct stat status;
 	int links = 0;
 
@@ -172,14 +202,10 @@ static bool open_named(struct outfile *file, mode_t mode, GError **error)
 		return fail(error, "cannot create %s: it is a directory", file->path);
 	if (S_ISLNK(status.st_mode))
 		return fail(error, "cannot create %s: it is a symbolic link", file->path);
-	if (!S_ISREG(status.st_mode))
-		return open_special(file, error);
-	file->temporary = g_strconcat(".stackprof-", random, NULL);
-	return adopt(file, openat(file->directory, file->temporary, OPEN_WRITE | O_CREAT | O_EXCL,
-				  mode), error);
+	return S_ISREG(status.st_mode) ? open_temporary(file, error) : open_special(file, error);
 }
 
-struct outfile *outfile_create(const char *path, mode_t mode, GError **error)
+struct outfile *outfile_create(const char *path, GError **error)
 {
 	struct outfile *file = g_new0(struct outfile, 1);
 	int own = own_descriptor(path);
@@ -188,7 +214,7 @@ struct outfile *outfile_create(const char *path, mode_t mode, GError **error)
 	file->directory = AT_FDCWD;
 	newest = file;
 	if (own >= 0 ? adopt(file, fcntl(own, F_DUPFD_CLOEXEC, 3), error) :
-		       open_named(file, mode, error))
+		       open_named(file, error))
 		return file;
 	outfile_discard(file);
 	return NULL;
@@ -211,12 +237,15 @@ static bool replaces_recording(const struct outfile *file)
 
 bool outfile_publish(struct outfile *file, bool keep_old, GError **error)
 {
-	g_autofree char *temporary = g_steal_pointer(&file->temporary);
+	g_autofree char *temporary = NULL;
 	g_autofree char *old = g_strconcat(file->name, ".old", NULL);
 	int folder = file->directory;
 
-	if (!temporary)
+	if (!file->temporary)
 		return true;
+	if (!name_temporary(file, error))
+		return false;
+	temporary = g_steal_pointer(&file->temporary);
 	if ((keep_old || replaces_recording(file)) && renameat(folder, file->name, folder, old) &&
 	    errno != ENOENT)
 		return fail_errno(error, "cannot keep %s as %s, so the new file is %s beside it",
@@ -225,6 +254,28 @@ bool outfile_publish(struct outfile *file, bool keep_old, GError **error)
 		return fail_errno(error, "cannot replace %s, so the new file is %s beside it",
 				  file->path, temporary);
 	return true;
+}
+
+bool outfile_was_removed(const struct outfile *file)
+{
+	struct stat ours, named;
+
+	if (!file->name || file->temporary || fstat(fileno(file->stream), &ours) ||
+	    !S_ISREG(ours.st_mode))
+		return false;
+	return lstat(file->path, &named) || named.st_ino != ours.st_ino ||
+	       named.st_dev != ours.st_dev;
+}
+
+bool outfile_copy(const struct outfile *from, struct outfile *to, GError **error)
+{
+	off_t offset = 0;
+	ssize_t copied;
+
+	do {
+		copied = sendfile(fileno(to->stream), fileno(from->stream), &offset, COPY_BYTES);
+	} while (copied > 0);
+	return !copied || fail_errno(error, "cannot write %s", to->path);
 }
 
 bool outfile_flush(struct outfile *file, GError **error)
@@ -236,7 +287,7 @@ bool outfile_flush(struct outfile *file, GError **error)
 
 bool outfile_finish(struct outfile *file, bool keep_old, GError **error)
 {
-	bool done = outfile_flush(file, error);
+	bool done = outfile_flush(file, error) && name_temporary(file, error);
 
 	if (fclose(g_steal_pointer(&file->stream)) && done)
 		done = fail_errno(error, "cannot write %s", file->path);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Creates a file as root in a place that another user may control. */
+/*
+ * Creates a file as root in a place that another user may control. Profiles hold other
+ * users' process names and paths, and kernel addresses, so only its owner can read it.
+ */
 #ifndef _STACKPROF_OUTFILE_H
 #define _STACKPROF_OUTFILE_H
 
@@ -15,7 +18,8 @@
  * @path: for messages
  * @directory: descriptor of its folder, if it has one
  * @name: in that folder
- * @temporary: the name that the file has until it is published; else NULL
+ * @temporary: until it is published, the name that it has or will briefly have; else NULL
+ * @nameless: it has no name yet, so nothing is left behind if we are killed
  */
 struct outfile {
 	FILE *stream;
@@ -23,16 +27,22 @@ struct outfile {
 	int directory;
 	char *name;
 	char *temporary;
+	bool nameless;
 };
 
 /* @path may be "-", a device or a pipe. A file at @path is not touched yet. */
-struct outfile *outfile_create(const char *path, mode_t mode, GError **error);
+struct outfile *outfile_create(const char *path, GError **error);
 
 /*
  * Gives the file its name. What had that name is kept as NAME.old, if @keep_old is
  * set or it is a recording.
  */
 bool outfile_publish(struct outfile *file, bool keep_old, GError **error);
+
+/* Whether a file that was published no longer has its name. */
+bool outfile_was_removed(const struct outfile *file);
+/* Appends all that has been written to @from, which was published, to @to. */
+bool outfile_copy(const struct outfile *from, struct outfile *to, GError **error);
 
 /* Fails if anything written to the stream so far could not be stored. */
 bool outfile_flush(struct outfile *file, GError **error);

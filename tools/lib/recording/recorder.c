@@ -14,6 +14,12 @@ struct numbering {
 	u32 count;
 };
 
+/* The same for things that are known by their address. */
+struct roll {
+	GHashTable *numbers;
+	u32 count;
+};
+
 struct jit_frame {
 	const struct frame *frame;
 	u32 revision;
@@ -26,8 +32,8 @@ struct recorder {
 	struct numbering threads;
 	struct numbering stacks;
 	struct numbering frames;
-	GHashTable *strings;
-	GHashTable *binaries;
+	struct roll strings;
+	struct roll binaries;
 	GArray *jit_frames;
 	struct named_sample previous;
 	struct losses losses;
@@ -103,24 +109,24 @@ static u32 give_number(struct numbering *numbering, u32 id)
 	return numbering->count;
 }
 
-/* Numbers things by their address. Returns whether @key is new. */
-static bool enrol(GHashTable *table, const void *key, u64 *number)
+/* Returns whether @key is new. */
+static bool enrol(struct roll *roll, const void *key, u64 *number)
 {
 	void *value;
 
-	if (g_hash_table_lookup_extended(table, key, NULL, &value)) {
+	if (g_hash_table_lookup_extended(roll->numbers, key, NULL, &value)) {
 		*number = GPOINTER_TO_UINT(value);
 		return false;
 	}
-	*number = g_hash_table_size(table);
-	return g_hash_table_insert(table, (void *)key, GUINT_TO_POINTER(*number));
+	*number = roll->count++;
+	return g_hash_table_insert(roll->numbers, (void *)key, GUINT_TO_POINTER(*number));
 }
 
 static u64 write_string(struct recorder *recorder, const char *text)
 {
 	u64 number;
 
-	if (enrol(recorder->strings, text, &number))
+	if (enrol(&recorder->strings, text, &number))
 		end_record(recorder, put_text(begin_record(recorder, RECORD_STRING), text));
 	return number;
 }
@@ -129,7 +135,7 @@ static u64 write_binary(struct recorder *recorder, const struct binary *binary)
 {
 	u64 number;
 
-	if (enrol(recorder->binaries, binary, &number)) {
+	if (enrol(&recorder->binaries, binary, &number)) {
 		u64 path = write_string(recorder, binary->path);
 		u64 fields[] = { binary->kind, path, write_string(recorder, binary->build_id),
 				 binary->word, binary->big_endian, binary->text_start,
@@ -150,10 +156,11 @@ static u64 *source_fields(struct recorder *recorder, u64 *field, const struct so
 }
 
 static void write_location(struct recorder *recorder, enum record_type type, u64 first_field,
-			   const struct location *location)
+			   const struct frame *frame)
 {
+	const struct location *location = &frame->location;
 	u32 nr_inlined = MIN(location->nr_inlined, INLINED_MAX);
-	u64 fields[6 + 4 * (1 + INLINED_MAX)];
+	u64 fields[7 + 4 * (1 + INLINED_MAX)];
 	u64 *field = fields;
 
 	*field++ = first_field;
@@ -165,6 +172,8 @@ static void write_location(struct recorder *recorder, enum record_type type, u64
 	*field++ = nr_inlined;
 	for (u32 i = 0; i < nr_inlined; i++)
 		field = source_fields(recorder, field, &location->inlined[i]);
+	if (type == RECORD_RENAME)
+		*field++ = frame->flags;
 	write_numbers(recorder, type, fields, field - fields);
 }
 
@@ -175,9 +184,9 @@ static void write_new_frames(struct recorder *recorder, const struct named_part 
 
 		if (likely(number_of(&recorder->frames, frame->id)))
 			continue;
-		write_location(recorder, RECORD_FRAME, frame->flags, &frame->location);
+		write_location(recorder, RECORD_FRAME, frame->flags, frame);
 		give_number(&recorder->frames, frame->id);
-		if (frame->location.binary->kind != BINARY_KERNEL &&
+		if (frame->location.binary->kind != BINARY_KERNEL && !frame->location.named &&
 		    !(frame->flags & STACKPROF_FRAME_OBJECT))
 			g_array_append_vals(recorder->jit_frames,
 					    &(struct jit_frame){ frame, frame->revision }, 1);
@@ -254,7 +263,7 @@ static void write_changes(struct recorder *recorder, const struct losses *losses
 		if (jit->revision != jit->frame->revision)
 			write_location(recorder, RECORD_RENAME,
 				       number_of(&recorder->frames, jit->frame->id) - 1,
-				       &jit->frame->location);
+				       jit->frame);
 		jit->revision = jit->frame->revision;
 	}
 	if (memcmp(losses, &recorder->losses, sizeof(*losses)) != 0)
@@ -276,6 +285,25 @@ bool recorder_finish(struct recorder *recorder, const struct losses *losses, GEr
 	write_numbers(recorder, RECORD_END, &recorder->nr_samples, 1);
 	end_chunk(recorder);
 	return healthy(recorder, error);
+}
+
+static void forget_numbers(struct numbering *numbering)
+{
+	g_clear_pointer(&numbering->by_id, g_free);
+	numbering->size = 0;
+}
+
+void recorder_forget(struct recorder *recorder, bool frames_too)
+{
+	forget_numbers(&recorder->threads);
+	forget_numbers(&recorder->stacks);
+	recorder->previous.thread = NULL;
+	if (!frames_too)
+		return;
+	forget_numbers(&recorder->frames);
+	g_hash_table_remove_all(recorder->strings.numbers);
+	g_hash_table_remove_all(recorder->binaries.numbers);
+	g_array_set_size(recorder->jit_frames, 0);
 }
 
 static gboolean write_note(void *key, void *value, void *recorder)
@@ -303,8 +331,8 @@ struct recorder *recorder_new(int fd, const char *path, const struct metadata *m
 
 	recorder->records = g_malloc(CHUNK_MAX);
 	recorder->end = recorder->records;
-	recorder->strings = g_hash_table_new(NULL, NULL);
-	recorder->binaries = g_hash_table_new(NULL, NULL);
+	recorder->strings.numbers = g_hash_table_new(NULL, NULL);
+	recorder->binaries.numbers = g_hash_table_new(NULL, NULL);
 	recorder->jit_frames = g_array_new(FALSE, FALSE, sizeof(struct jit_frame));
 	chunk_writer_start(&recorder->chunks, fd, path);
 	write_metadata(recorder, metadata);
@@ -318,8 +346,8 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	chunk_writer_clear(&recorder->chunks);
-	g_hash_table_unref(recorder->strings);
-	g_hash_table_unref(recorder->binaries);
+	g_hash_table_unref(recorder->strings.numbers);
+	g_hash_table_unref(recorder->binaries.numbers);
 	g_array_unref(recorder->jit_frames);
 	g_free(recorder->threads.by_id);
 	g_free(recorder->stacks.by_id);

@@ -17,6 +17,9 @@ bool recorder_add(struct recorder *recorder, const struct named_sample *sample, 
 /* Ends a chunk: what was added so far can be read, whatever happens next. */
 bool recorder_flush(struct recorder *recorder, const struct losses *losses, GError **error);
 
+/* After a flush: the catalog is about to drop its stacks, or with @frames_too, to be reset. */
+void recorder_forget(struct recorder *recorder, bool frames_too);
+
 /* Like recorder_flush(), and marks the recording as complete. */
 bool recorder_finish(struct recorder *recorder, const struct losses *losses, GError **error);
 

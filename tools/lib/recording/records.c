@@ -78,9 +78,25 @@ static void read_note(struct decoder *decoder, struct cursor *body)
 	metadata_set(&decoder->input->metadata, key, get_text(decoder, body));
 }
 
+/* Returns the first definition that had the same @size bytes at @key as this one. */
+static void *intern(struct decoder *decoder, void *definition, const void *key, size_t size)
+{
+	GBytes *bytes = g_bytes_new_static(key, size);
+	void *first = g_hash_table_lookup(decoder->interned, bytes);
+
+	if (first)
+		g_bytes_unref(bytes);
+	else
+		g_hash_table_insert(decoder->interned, bytes, definition);
+	return first ?: definition;
+}
+
+/* Without its NUL a string has no zero byte, and so equals no other kind of definition. */
 static void read_string(struct decoder *decoder, struct cursor *body)
 {
-	g_ptr_array_add(decoder->strings, get_text(decoder, body));
+	char *text = get_text(decoder, body);
+
+	g_ptr_array_add(decoder->strings, intern(decoder, text, text, strlen(text)));
 }
 
 static void read_binary(struct decoder *decoder, struct cursor *body)
@@ -95,7 +111,7 @@ static void read_binary(struct decoder *decoder, struct cursor *body)
 	binary->text_start = get_number(body, G_MAXUINT64);
 	binary->text_end = get_number(body, G_MAXUINT64);
 	binary->text_offset = get_number(body, G_MAXUINT64);
-	g_ptr_array_add(decoder->binaries, binary);
+	g_ptr_array_add(decoder->binaries, intern(decoder, binary, binary, sizeof(*binary)));
 }
 
 static void get_function(struct decoder *decoder, struct cursor *body, struct source_frame *source)
@@ -136,8 +152,11 @@ static void read_rename(struct decoder *decoder, struct cursor *body)
 {
 	struct frame *frame = get_defined(body, decoder->frames);
 
-	if (frame)
-		get_location(decoder, body, &frame->location);
+	if (!frame)
+		return;
+	get_location(decoder, body, &frame->location);
+	if (body->at < body->end)
+		frame->flags = get_number(body, G_MAXUINT64);
 }
 
 static void get_part(struct decoder *decoder, struct cursor *body, struct named_part *part)
@@ -159,8 +178,6 @@ static void read_stack(struct decoder *decoder, struct cursor *body)
 	stack->id = decoder->stacks->len;
 	get_part(decoder, body, &stack->kernel);
 	get_part(decoder, body, &stack->user);
-	if (!body->bad)
-		stack->verdict = stack_judge(stack);
 	g_ptr_array_add(decoder->stacks, stack);
 }
 
@@ -172,7 +189,9 @@ static void read_thread(struct decoder *decoder, struct cursor *body)
 	thread->pid = get_number(body, G_MAXUINT32);
 	thread->tid = get_number(body, G_MAXUINT32);
 	thread->comm = get_defined(body, decoder->strings);
-	g_ptr_array_add(decoder->threads, thread);
+	g_ptr_array_add(decoder->threads,
+			intern(decoder, thread, &thread->pid,
+			       sizeof(*thread) - offsetof(struct thread, pid)));
 }
 
 static void read_sample(struct decoder *decoder, struct cursor *body)
@@ -249,6 +268,12 @@ bool decoder_take_chunk(struct decoder *decoder, const u8 *records, size_t size,
 
 void decoder_rewind(struct decoder *decoder)
 {
+	/* Only now, since a late name can make a frame a guess. */
+	for (guint i = 0; i < decoder->stacks->len; i++) {
+		struct stack *stack = decoder->stacks->pdata[i];
+
+		stack->verdict = stack_judge(stack);
+	}
 	decoder->deliver = true;
 	decoder->ended = false;
 	decoder->nr_samples = 0;
@@ -261,6 +286,8 @@ struct decoder *decoder_new(struct input *input)
 	struct decoder *decoder = g_new0(struct decoder, 1);
 
 	decoder->input = input;
+	decoder->interned = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+						  (GDestroyNotify)g_bytes_unref, NULL);
 	decoder->strings = g_ptr_array_new();
 	decoder->binaries = g_ptr_array_new();
 	decoder->frames = g_ptr_array_new();
@@ -273,6 +300,7 @@ void decoder_free(void *data)
 {
 	struct decoder *decoder = data;
 
+	g_hash_table_unref(decoder->interned);
 	g_ptr_array_unref(decoder->strings);
 	g_ptr_array_unref(decoder->binaries);
 	g_ptr_array_unref(decoder->frames);

@@ -19,6 +19,7 @@
  * @weight: of those
  * @sample: the last of them
  * @arena: holds the definitions
+ * @interned: the strings, binaries and threads, which may be defined more than once
  * @strings: by number
  * @binaries: by number
  * @frames: by number
@@ -34,6 +35,7 @@ struct decoder {
 	u64 weight;
 	struct named_sample sample;
 	struct arena arena;
+	GHashTable *interned;
 	GPtrArray *strings;
 	GPtrArray *binaries;
 	GPtrArray *frames;

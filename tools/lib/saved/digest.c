@@ -74,16 +74,21 @@ static bool put_sample(void *context, struct sample *sample, u32 seq)
 	return true;
 }
 
-static void put_object(void *writer, const struct stackprof_object *object)
+static void put_object(void *writer, const struct stackprof_object *object, const char *build_id)
 {
 	digest_put(writer, DIGEST_OBJECT, object,
 		   offsetof(struct stackprof_object, path) + strlen(object->path) + 1);
+	if (*build_id)
+		digest_printf(writer, DIGEST_BUILD_ID, "%s", build_id);
 }
 
 static void put_module(void *writer, const char *name, u64 start, u64 size)
 {
 	struct digest_module module = { start, size };
 
+	/* A saved trace has the symbols of one moment, which know nothing of what has gone. */
+	if (!size)
+		return;
 	g_strlcpy(module.name, name, sizeof(module.name));
 	digest_put(writer, DIGEST_MODULE, &module, sizeof(module));
 }

@@ -15,6 +15,7 @@
 enum digest_type {
 	DIGEST_SAMPLE,		/* struct digest_sample */
 	DIGEST_OBJECT,		/* struct stackprof_object, up to the end of its path */
+	DIGEST_BUILD_ID,	/* text: that of the object in the record before */
 	DIGEST_MODULE,		/* struct digest_module */
 	DIGEST_RUN,		/* struct digest_run */
 	DIGEST_STATS,		/* struct stackprof_stats */

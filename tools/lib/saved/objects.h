@@ -14,9 +14,12 @@ void objects_free(struct objects *objects);
 
 /* @object needs to have only @size bytes, which take in the end of its path. */
 void objects_add(struct objects *objects, const struct stackprof_object *object, size_t size);
+/* For the object that was last added. */
+void objects_add_build_id(struct objects *objects, const char *build_id);
 
-/* For &symbolizer_options.open_object. */
+/* For &struct symbolizer_options. */
 int objects_open(void *objects, struct stackprof_object *object);
+bool objects_is_doubtful(void *objects, u32 id);
 
 /* A new string about the files that objects_open() could not give, or NULL. */
 char *objects_describe_missing(const struct objects *objects);

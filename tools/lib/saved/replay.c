@@ -22,6 +22,7 @@ struct cpu_state {
  * @input: where it is from, and where its samples go
  * @digest: the records
  * @objects: every file that was announced
+ * @last_loads: for each name of a module, its last record
  * @symbolizer: for @catalog
  * @catalog: belongs to @input
  * @warnings: so far
@@ -38,6 +39,7 @@ struct replay {
 	struct input *input;
 	struct digest digest;
 	struct objects *objects;
+	GHashTable *last_loads;
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
 	GString *warnings;
@@ -97,9 +99,13 @@ static bool survey(struct replay *replay, const struct digest_record *record, GE
 	case DIGEST_OBJECT:
 		objects_add(replay->objects, record->data, record->size);
 		break;
+	case DIGEST_BUILD_ID:
+		objects_add_build_id(replay->objects, record->data);
+		break;
 	case DIGEST_MODULE:
 		/* The symbols were saved last, so they do not tell what was here before. */
-		symbolizer_module_loaded(replay->symbolizer, UNKNOWN, module->start, module->size);
+		symbolizer_module_event(replay->symbolizer, UNKNOWN, module->start, module->size);
+		g_hash_table_insert(replay->last_loads, (void *)module->name, (void *)module);
 		break;
 	case DIGEST_RUN:
 		return survey_run(replay, record->data, error);
@@ -195,6 +201,16 @@ static bool play_sample(struct replay *replay, const struct digest_sample *head,
 	return input->take(input->context, &named, error);
 }
 
+/* The saved symbols are those of a module's last load, and an earlier one may be another build. */
+static void play_module(struct replay *replay, const struct digest_module *module)
+{
+	const bool is_last = g_hash_table_lookup(replay->last_loads, module->name) == module;
+
+	symbolizer_module_event(replay->symbolizer, is_last ? module->name : UNKNOWN, module->start,
+				module->size);
+	catalog_forget_kernel(replay->catalog);
+}
+
 static bool play_all(struct replay *replay, GError **error)
 {
 	const size_t total = g_mapped_file_get_length(replay->digest.records);
@@ -202,18 +218,14 @@ static bool play_all(struct replay *replay, GError **error)
 	struct digest_record record = {};
 
 	while (digest_next(&replay->digest, &record)) {
-		const struct digest_module *module = record.data;
 		const struct digest_run *run = record.data;
 
 		if (record.type == DIGEST_SAMPLE && !play_sample(replay, record.data, error))
 			return false;
 		if (record.type == DIGEST_RUN)
 			replay->other_source = strcmp(run->settings.event, event) != 0;
-		if (record.type == DIGEST_MODULE) {
-			symbolizer_module_loaded(replay->symbolizer, module->name, module->start,
-						 module->size);
-			catalog_forget_kernel(replay->catalog);
-		}
+		if (record.type == DIGEST_MODULE)
+			play_module(replay, record.data);
 		input_progress(replay->input, record.next, total);
 	}
 	return true;
@@ -251,9 +263,11 @@ static bool replay_digest(struct replay *replay, GError **error)
 	bool done;
 
 	replay->objects = objects_new(input->sysroot);
+	replay->last_loads = g_hash_table_new(g_str_hash, g_str_equal);
 	replay->warnings = g_string_new(NULL);
 	replay->symbolizer = symbolizer_new(&(struct symbolizer_options){
 		.open_object = objects_open,
+		.is_doubtful = objects_is_doubtful,
 		.context = replay->objects,
 		.sysroot = input->sysroot,
 		.kallsyms = kallsyms,
@@ -268,6 +282,7 @@ static bool replay_digest(struct replay *replay, GError **error)
 
 	symbolizer_free(replay->symbolizer);
 	objects_free(replay->objects);
+	g_hash_table_unref(replay->last_loads);
 	g_string_free(replay->warnings, TRUE);
 	g_clear_pointer(&replay->seen, g_hash_table_unref);
 	return done;

@@ -16,7 +16,7 @@ struct layout {
 	u32 weight, seq, pid, tid, nr_kernel, nr_user, comm, kernel_end, user_end, flags;
 	u32 kernel, user;
 	u32 more_seq, more_first, more_kernel, more_user;
-	u32 ino, size, mtime_ns, id, dev, generation, kind, abi, path;
+	u32 ino, size, mtime_ns, id, dev, generation, kind, abi, path, build_id;
 	u32 module_start, module_size, module_name;
 	u32 period, version, frequency, event;
 };
@@ -29,6 +29,7 @@ static const struct {
 	const char *name;
 	u8 size;
 	u8 place;
+	bool optional;
 } fields[] = {
 	{ SAMPLE, "weight", 8, AT(weight) },
 	{ SAMPLE, "seq", 4, AT(seq) },
@@ -55,6 +56,7 @@ static const struct {
 	{ OBJECT, "kind", 2, AT(kind) },
 	{ OBJECT, "abi", 2, AT(abi) },
 	{ OBJECT, "path", 4, AT(path) },
+	{ OBJECT, "build_id", 4, AT(build_id), .optional = true },
 	{ MODULE, "start", 8, AT(module_start) },
 	{ MODULE, "size", 8, AT(module_size) },
 	{ MODULE, "name", 4, AT(module_name) },
@@ -219,6 +221,7 @@ static bool decode_object(struct event_decoder *decoder, const struct event *eve
 {
 	const struct layout *at = &decoder->layout;
 	const char *path = string(event, at->path);
+	const char *build_id = at->build_id ? string(event, at->build_id) : "";
 	struct stackprof_object object = {
 		.id = number(event, at->id, 4),
 		.kind = number(event, at->kind, 2),
@@ -230,10 +233,10 @@ static bool decode_object(struct event_decoder *decoder, const struct event *eve
 		.mtime_ns = (s64)number(event, at->mtime_ns, 8),
 	};
 
-	if (!path)
+	if (!path || !build_id)
 		return damaged(decoder);
 	g_strlcpy(object.path, path, sizeof(object.path));
-	decoder->handlers.object(decoder->handlers.context, &object);
+	decoder->handlers.object(decoder->handlers.context, &object, build_id);
 	return true;
 }
 
@@ -319,6 +322,8 @@ static bool find_fields(struct event_decoder *decoder, struct tep_handle *tep, G
 			continue;
 
 		field = tep_find_field(event, fields[i].name);
+		if (!field && fields[i].optional)
+			continue;
 		if (!field || field->size != fields[i].size || field->offset < 0)
 			return fail(error, "%s is from another version: its field %s differs",
 				    event_names[id], fields[i].name);

@@ -1,202 +1,166 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <sys/auxv.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/elf/untrusted.h"
-#include "lib/recording/outfile.h"
+#include "lib/stream/contents.h"
 #include "lib/stream/files.h"
 
-/*
- * Files up to this size are copied, so that they keep their names if they are
- * rewritten in place, and do not keep their file system busy.
- */
-#define MAX_COPY_BYTES	(16U << 20)
-/* The reader of the rings copies the small ones, and runs only so far ahead. */
-#define MAX_EARLY_BYTES	(1U << 20)
-#define MAX_EARLY_FILES	64
-#define MAX_KEPT_BYTES	(512U << 20)
-#define MAX_KEPT_FILES	2048
+#define MAX_KNOWN_FILES		2048
+/* Past this, tables that are not in use are dropped. The cache on disk still has them. */
+#define USUAL_TABLE_BYTES	(4U << 20)
+#define TABLE_IN_USE		(2 * NSEC_PER_SEC)
+/* A file that was read for a walk will probably be read for the next. */
+#define READ_LINGER		(2 * NSEC_PER_SEC)
+#define RETRY_PAUSE		(100 * NSEC_PER_MSEC)
+
+#define MOST_OPEN_FILES		1024
+#define LEAST_OPEN_FILES	8
+/* For debug files, the output, and all else but the rings. */
+#define OTHER_DESCRIPTORS	64
 
 /**
  * struct file - one object
  * @object: what the module knows of it
- * @fd: its contents, or -1
- * @is_copy: @fd is a private copy
- * @is_early: it counts in &files.nr_early
- * @tried_table: @table is what it is going to be
- * @tried_evaluator: likewise
+ * @contents: while it is open
+ * @needed_until: it stays open until the samples up to this time have names
+ * @retry_at: it could not be opened, and is not tried again before this time
+ * @is_named: the symbolizer has its names
+ * @was_read: a walk has needed more of it than its table
+ * @open_link: in &files.open
+ * @used_at: when the unwinding thread last asked for it
  * @table: or NULL
- * @evaluator: or NULL
- * @bytes: memory that it holds
- * @link: in the list of all, most recently used first
+ * @link: in &files.recent
  */
 struct file {
 	struct stackprof_object object;
-	int fd;
-	bool is_copy;
-	bool is_early;
-	bool tried_table;
-	bool tried_evaluator;
+	struct contents *contents;
+	u64 needed_until;
+	u64 retry_at;
+	bool is_named;
+	bool was_read;
+	GList open_link;
+	u64 used_at;
 	GBytes *table;
-	struct cfi_evaluator *evaluator;
-	size_t bytes;
 	GList link;
 };
 
-/*
- * @lock guards @by_id, @recent, @fresh, @nr_early and each file's @fd, @is_copy and
- * @is_early. Once a file is in @by_id, only the unwinding thread changes its @fd or
- * @is_copy or frees it, so that thread can use them unlocked.
+/**
+ * struct files - all of them
+ * @control: the session's descriptor
+ * @opener: for @control
+ * @max_open: what the limit on descriptors allows
+ * @lock: guards the next three, and each file up to its @open_link. Only the unwinding
+ *	thread frees files, or touches their other members
+ * @by_id: owns the files
+ * @recent: all of them, most recently used first
+ * @open: those that have contents, likewise
+ * @table_bytes: in all their tables
+ * @evaluators: by id. Each has a descriptor of its own
  */
 struct files {
 	int control;
+	struct opener *opener;
+	unsigned int max_open;
 	GMutex lock;
 	GHashTable *by_id;
 	GQueue recent;
-	GQueue fresh;
-	unsigned int nr_early;
-	size_t bytes;
+	GQueue open;
+	size_t table_bytes;
+	GHashTable *evaluators;
 };
 
-bool file_is_unchanged(int fd, const struct stackprof_object *object)
+static void reoffer(struct files *files, u32 id)
 {
-	struct stat status;
-
-	/* Not the ctime: unlinking and renaming change it too. */
-	return !fstat(fd, &status) && status.st_size == object->size &&
-	       (object->kind == STACKPROF_OBJECT_VDSO ||
-		status.st_mtim.tv_sec * (s64)NSEC_PER_SEC + status.st_mtim.tv_nsec ==
-		object->mtime_ns);
+	ioctl(files->control, STACKPROF_IOC_REOFFER, (unsigned long)id);
 }
 
-/* Where the module cannot show the vDSO, there is only one, and we have it too. */
-static int open_own_vdso(size_t size)
+/* Returns with the lock. */
+static struct file *lock_file(struct files *files, u32 id)
 {
-	const void *image = (const void *)getauxval(AT_SYSINFO_EHDR);
-	int fd = memfd_create("vdso", MFD_CLOEXEC);
+	struct file *file;
 
-	if (fd >= 0 && (!image || !write_all(fd, image, size))) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-static int open_by_path(const struct stackprof_object *object)
-{
-	int fd = untrusted_open(NULL, object->path, LINKS_REFUSED);
-	struct stat status;
-
-	if (fd >= 0 && (fstat(fd, &status) || status.st_ino != object->ino)) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-static int open_contents(int control, struct stackprof_object *object)
-{
-	int fd;
-
-	if (ioctl(control, STACKPROF_IOC_OBJECT, object) && !object->path[0])
-		return -1;
-
-	fd = ioctl(control, STACKPROF_IOC_OPEN, (unsigned long)object->id);
-	if (fd < 0)
-		fd = object->kind == STACKPROF_OBJECT_VDSO ? open_own_vdso(object->size) :
-		     open_by_path(object);
-	if (fd >= 0 && !file_is_unchanged(fd, object)) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-static int copy_contents(const struct file *file, size_t max_size)
-{
-	const size_t size = file->object.size;
-	off_t copied = 0;
-	int copy;
-
-	if (file->fd < 0 || size > max_size)
-		return -1;
-	copy = memfd_create("stackprof", MFD_CLOEXEC);
-	if (copy < 0)
-		return -1;
-	while (copied < size && sendfile(copy, file->fd, &copied, size - copied) > 0)
-		;
-	if (copied < size || !file_is_unchanged(file->fd, &file->object)) {
-		close(copy);
-		return -1;
-	}
-	return copy;
-}
-
-static void use_copy(struct file *file, int copy)
-{
-	close(file->fd);
-	file->fd = copy;
-	file->is_copy = true;
-}
-
-/* With the lock. */
-static struct file *find_file(struct files *files, u32 id)
-{
-	struct file *file = g_hash_table_lookup(files->by_id, GUINT_TO_POINTER(id));
-
+	g_mutex_lock(&files->lock);
+	file = g_hash_table_lookup(files->by_id, GUINT_TO_POINTER(id));
 	if (file) {
 		g_queue_unlink(&files->recent, &file->link);
 	} else {
 		file = g_new0(struct file, 1);
 		file->object.id = id;
 		file->link.data = file;
-		file->fd = open_contents(files->control, &file->object);
+		file->open_link.data = file;
+		ioctl(files->control, STACKPROF_IOC_OBJECT, &file->object);
 		g_hash_table_insert(files->by_id, GUINT_TO_POINTER(id), file);
-		g_queue_push_tail(&files->fresh, file);
 	}
 	g_queue_push_head_link(&files->recent, &file->link);
 	return file;
 }
 
-void files_keep_early(struct files *files, u32 id)
+/* With the lock. */
+static void close_file(struct files *files, struct file *file)
 {
-	struct file *file;
-	int copy;
+	if (!file->contents)
+		return;
+	contents_put(g_steal_pointer(&file->contents));
+	g_queue_unlink(&files->open, &file->open_link);
+	if (!file->is_named || file->was_read)
+		reoffer(files, file->object.id);
+	file->was_read = false;
+}
 
-	g_mutex_lock(&files->lock);
-	if (files->nr_early < MAX_EARLY_FILES &&
-	    !g_hash_table_contains(files->by_id, GUINT_TO_POINTER(id))) {
-		file = find_file(files, id);
-		file->is_early = true;
-		files->nr_early++;
-		copy = copy_contents(file, MAX_EARLY_BYTES);
-		if (copy >= 0)
-			use_copy(file, copy);
+/* With the lock. Does not wait. */
+static void open_file(struct files *files, struct file *file, u32 pid, u64 linger)
+{
+	const u64 now = monotonic_now();
+
+	if (file->contents) {
+		g_queue_unlink(&files->open, &file->open_link);
+	} else if (file->object.path[0] && now >= file->retry_at) {
+		if (files->open.length >= files->max_open)
+			close_file(files, g_queue_peek_tail(&files->open));
+		file->contents = contents_open(files->opener, &file->object, pid);
+	} else {
+		return;
+	}
+	g_queue_push_head_link(&files->open, &file->open_link);
+	file->needed_until = MAX(file->needed_until, now + linger);
+}
+
+/* Drops the lock. Returns contents for the caller to put, with their descriptor; or NULL. */
+static struct contents *unlock_and_wait(struct files *files, struct file *file, int *fd)
+{
+	struct contents *contents = file->contents ? contents_get(file->contents) : NULL;
+	const u32 id = file->object.id;
+
+	g_mutex_unlock(&files->lock);
+	*fd = contents ? contents_wait(contents) : -1;
+	if (*fd >= 0 || !contents)
+		return contents;
+
+	file = lock_file(files, id);
+	if (file->contents == contents) {
+		file->was_read = true;
+		close_file(files, file);
+		file->retry_at = monotonic_now() + RETRY_PAUSE;
 	}
 	g_mutex_unlock(&files->lock);
+	contents_put(contents);
+	return NULL;
 }
 
-/* With the lock. */
-static void catch_up(struct files *files, struct file *file)
+/* The module holds the others for some seconds, which costs us no descriptor. */
+void files_open_early(struct files *files, u32 id)
 {
-	files->nr_early -= file->is_early;
-	file->is_early = false;
-}
+	struct file *file = lock_file(files, id);
 
-static struct file *get_file(struct files *files, u32 id)
-{
-	struct file *file;
-
-	g_mutex_lock(&files->lock);
-	file = find_file(files, id);
-	catch_up(files, file);
+	file->retry_at = 0;
+	if (files->open.length < files->max_open / 2)
+		open_file(files, file, 0, 0);
 	g_mutex_unlock(&files->lock);
-	return file;
 }
 
 static void load(struct files *files, u32 id, int fd, GBytes *table)
@@ -233,45 +197,51 @@ static GBytes *table_of(int fd, const char *path)
 	return table ?: empty_table();
 }
 
-static void make_table(struct files *files, struct file *file)
+/* Drops the lock. */
+static void unlock_and_make_table(struct files *files, struct file *file, u32 pid)
 {
-	file->tried_table = true;
-	if (file->fd < 0)
+	struct contents *contents;
+	int fd;
+
+	open_file(files, file, pid, 0);
+	contents = unlock_and_wait(files, file, &fd);
+	if (!contents)
 		return;
 
-	file->table = table_of(file->fd, file->object.path);
-	if (!file->is_copy && !file_is_unchanged(file->fd, &file->object)) {
+	file->table = table_of(fd, file->object.path);
+	if (contents_unchanged(contents)) {
+		files->table_bytes += g_bytes_get_size(file->table);
+		load(files, file->object.id, -1, file->table);
+	} else {
 		g_clear_pointer(&file->table, g_bytes_unref);
-		return;
 	}
-	file->bytes += g_bytes_get_size(file->table);
-	files->bytes += g_bytes_get_size(file->table);
-	load(files, file->object.id, -1, file->table);
+	contents_put(contents);
 }
 
-const struct stackprof_table *files_table(struct files *files, u32 id)
+const struct stackprof_table *files_table(struct files *files, u32 id, u32 pid)
 {
-	struct file *file = get_file(files, id);
+	struct file *file = lock_file(files, id);
 
-	if (!file->tried_table)
-		make_table(files, file);
+	if (file->table)
+		g_mutex_unlock(&files->lock);
+	else
+		unlock_and_make_table(files, file, pid);
+	file->used_at = monotonic_now();
 	return file->table ? g_bytes_get_data(file->table, NULL) : NULL;
 }
 
+/* The module asks again when it has the file anew, or has had to evict the table. */
 void files_load_table(struct files *files, u32 id)
 {
-	struct file *file = get_file(files, id);
+	struct file *file = lock_file(files, id);
 
-	/* The module asks again when it has the file anew, or has had to evict the table. */
-	g_mutex_lock(&files->lock);
-	if (file->fd < 0)
-		file->fd = open_contents(files->control, &file->object);
-	g_mutex_unlock(&files->lock);
-
-	if (file->table)
+	if (file->table) {
+		g_mutex_unlock(&files->lock);
 		load(files, id, -1, file->table);
-	else
-		make_table(files, file);
+	} else {
+		unlock_and_make_table(files, file, 0);
+	}
+	file->used_at = monotonic_now();
 }
 
 void files_preload(struct files *files, const char *path)
@@ -288,80 +258,135 @@ void files_preload(struct files *files, const char *path)
 	close(fd);
 }
 
-struct cfi_evaluator *files_evaluator(struct files *files, u32 id)
+static struct contents *open_for_walk(struct files *files, struct file *file, u32 pid, int *fd)
 {
-	struct file *file = get_file(files, id);
-
-	if (!file->tried_evaluator && file->table)
-		file->evaluator = cfi_evaluator_new(file->fd, file->object.path);
-	file->tried_evaluator = true;
-	return file->evaluator;
+	file->was_read = true;
+	open_file(files, file, pid, READ_LINGER);
+	return unlock_and_wait(files, file, fd);
 }
 
-bool files_read(struct files *files, u32 id, u32 offset, void *to, size_t size)
+struct cfi_evaluator *files_evaluator(struct files *files, u32 id, u32 pid)
 {
-	return pread(get_file(files, id)->fd, to, size, offset) == size;
+	struct file *file = lock_file(files, id);
+	void *key = GUINT_TO_POINTER(id), *evaluator = NULL;
+	int fd;
+	struct contents *contents = open_for_walk(files, file, pid, &fd);
+
+	if (contents && file->table &&
+	    !g_hash_table_lookup_extended(files->evaluators, key, NULL, &evaluator)) {
+		if (g_hash_table_size(files->evaluators) >= files->max_open / 2)
+			g_hash_table_remove_all(files->evaluators);
+		evaluator = cfi_evaluator_new(fd, file->object.path);
+		g_hash_table_insert(files->evaluators, key, evaluator);
+	}
+	contents_put(contents);
+	return evaluator;
 }
 
-static void make_copy(struct files *files, struct file *file)
+bool files_read(struct files *files, u32 id, u32 pid, u32 offset, void *to, size_t size)
 {
-	const int copy = file->is_copy ? -1 : copy_contents(file, MAX_COPY_BYTES);
+	int fd;
+	struct contents *contents = open_for_walk(files, lock_file(files, id), pid, &fd);
+	const bool done = contents && pread(fd, to, size, offset) == size;
 
-	if (copy >= 0) {
-		g_mutex_lock(&files->lock);
-		use_copy(file, copy);
-		g_mutex_unlock(&files->lock);
+	contents_put(contents);
+	return done;
+}
+
+static void drop_table(struct files *files, struct file *file)
+{
+	if (!file->table)
+		return;
+	files->table_bytes -= g_bytes_get_size(file->table);
+	g_clear_pointer(&file->table, g_bytes_unref);
+	reoffer(files, file->object.id);
+}
+
+static gboolean is_closed(void *id, void *evaluator, void *data)
+{
+	struct files *files = data;
+	const struct file *file;
+	bool closed;
+
+	g_mutex_lock(&files->lock);
+	file = g_hash_table_lookup(files->by_id, id);
+	closed = !file || !file->contents;
+	g_mutex_unlock(&files->lock);
+	return closed;
+}
+
+void files_settle(struct files *files, u64 named_until)
+{
+	const u64 now = monotonic_now();
+	GList *link, *previous;
+	struct file *file;
+
+	g_mutex_lock(&files->lock);
+	for (link = files->open.tail; link; link = previous) {
+		previous = link->prev;
+		file = link->data;
+		if (file->needed_until < named_until)
+			close_file(files, file);
 	}
-	if (file->is_copy) {
-		file->bytes += file->object.size;
-		files->bytes += file->object.size;
+	for (link = files->recent.tail; link && files->table_bytes > USUAL_TABLE_BYTES;
+	     link = link->prev) {
+		file = link->data;
+		if (file->used_at + TABLE_IN_USE < now)
+			drop_table(files, file);
 	}
+	while (files->recent.length > MAX_KNOWN_FILES) {
+		file = g_queue_pop_tail_link(&files->recent)->data;
+		close_file(files, file);
+		drop_table(files, file);
+		g_hash_table_remove(files->by_id, GUINT_TO_POINTER(file->object.id));
+	}
+	g_mutex_unlock(&files->lock);
+	g_hash_table_foreach_remove(files->evaluators, is_closed, files);
+}
+
+int files_open_object(void *context, struct stackprof_object *object)
+{
+	struct files *files = context;
+	struct file *file = lock_file(files, object->id);
+	struct contents *contents;
+	int fd;
+
+	*object = file->object;
+	file->is_named = true;
+	file->retry_at = 0;
+	open_file(files, file, 0, 0);
+	contents = unlock_and_wait(files, file, &fd);
+	fd = contents && contents_unchanged(contents) ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+	contents_put(contents);
+	return fd;
+}
+
+void files_forget_object(void *context, u32 id)
+{
+	struct files *files = context;
+
+	lock_file(files, id)->is_named = false;
+	g_mutex_unlock(&files->lock);
+	reoffer(files, id);
 }
 
 static void free_file(void *data)
 {
 	struct file *file = data;
 
-	if (file->fd >= 0)
-		close(file->fd);
-	if (file->evaluator)
-		cfi_evaluator_free(file->evaluator);
+	contents_put(file->contents);
 	g_bytes_unref(file->table);
 	g_free(file);
 }
 
-void files_settle(struct files *files)
+/* Half of what is spare, since evaluators have descriptors too, and closing takes a moment. */
+static unsigned int allowed_open_files(void)
 {
-	struct file *file;
+	const rlim_t others = OTHER_DESCRIPTORS + get_nprocs_conf();
+	struct rlimit limit = {};
 
-	g_mutex_lock(&files->lock);
-	while ((file = g_queue_pop_head(&files->fresh))) {
-		g_mutex_unlock(&files->lock);
-		make_copy(files, file);
-		g_mutex_lock(&files->lock);
-	}
-	while (files->recent.length > MAX_KEPT_FILES || files->bytes > MAX_KEPT_BYTES) {
-		file = g_queue_pop_tail_link(&files->recent)->data;
-		files->bytes -= file->bytes;
-		catch_up(files, file);
-		g_hash_table_remove(files->by_id, GUINT_TO_POINTER(file->object.id));
-	}
-	g_mutex_unlock(&files->lock);
-}
-
-int files_open_object(void *context, struct stackprof_object *object)
-{
-	struct files *files = context;
-	const struct file *file;
-	int fd = -1;
-
-	g_mutex_lock(&files->lock);
-	file = find_file(files, object->id);
-	*object = file->object;
-	if (file->fd >= 0 && (file->is_copy || file_is_unchanged(file->fd, object)))
-		fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-	g_mutex_unlock(&files->lock);
-	return fd;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return CLAMP((MAX(limit.rlim_cur, others) - others) / 2, LEAST_OPEN_FILES, MOST_OPEN_FILES);
 }
 
 struct files *files_new(int control)
@@ -369,7 +394,11 @@ struct files *files_new(int control)
 	struct files *files = g_new0(struct files, 1);
 
 	files->control = control;
+	files->opener = opener_new(control);
+	files->max_open = allowed_open_files();
 	files->by_id = g_hash_table_new_full(NULL, NULL, NULL, free_file);
+	files->evaluators = g_hash_table_new_full(NULL, NULL, NULL,
+						  (GDestroyNotify)cfi_evaluator_free);
 	g_mutex_init(&files->lock);
 	return files;
 }
@@ -378,8 +407,9 @@ void files_free(struct files *files)
 {
 	if (!files)
 		return;
+	g_hash_table_unref(files->evaluators);
 	g_hash_table_unref(files->by_id);
-	g_queue_clear(&files->fresh);
+	opener_free(files->opener);
 	g_mutex_clear(&files->lock);
 	g_free(files);
 }

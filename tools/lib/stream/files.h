@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The files behind the module's object ids, and their unwind tables. One thread
- * unwinds and may call everything; any other may call files_keep_early() and
- * files_open_object().
+ * The files behind the module's object ids, and their unwind tables. A file is open only
+ * until its table and its names have been taken from it. If either is dropped later, the
+ * module is asked to offer the file again with the next sample that meets it.
+ *
+ * One thread unwinds and may call everything. Any other may call files_open_early(),
+ * files_open_object() and files_forget_object().
  */
 #ifndef _STACKPROF_FILES_H
 #define _STACKPROF_FILES_H
@@ -15,8 +18,8 @@ struct files;
 struct files *files_new(int control);
 void files_free(struct files *files);
 
-/* Save the contents of an object that the unwinding thread has yet to come to. */
-void files_keep_early(struct files *files, u32 id);
+/* Start to open an object that the unwinding thread has yet to come to. */
+void files_open_early(struct files *files, u32 id);
 
 /* Give the module the table of an object that it has asked about. */
 void files_load_table(struct files *files, u32 id);
@@ -24,19 +27,18 @@ void files_load_table(struct files *files, u32 id);
 /* Likewise for a file that it is about to meet. */
 void files_preload(struct files *files, const char *path);
 
-/* NULL if there is none. Valid until files_settle(). */
-const struct stackprof_table *files_table(struct files *files, u32 id);
-struct cfi_evaluator *files_evaluator(struct files *files, u32 id);
+/* NULL if there is none. Valid until files_settle(). @pid is a process that maps the file. */
+const struct stackprof_table *files_table(struct files *files, u32 id, u32 pid);
+/* Likewise, but valid only until the next call. */
+struct cfi_evaluator *files_evaluator(struct files *files, u32 id, u32 pid);
 
-bool files_read(struct files *files, u32 id, u32 offset, void *to, size_t size);
+bool files_read(struct files *files, u32 id, u32 pid, u32 offset, void *to, size_t size);
 
-/* Do what was put off so that tables get loaded sooner, and drop what has long been unused. */
-void files_settle(struct files *files);
+/* Let go of what is no longer needed, now that all samples up to @named_until have names. */
+void files_settle(struct files *files, u64 named_until);
 
-/* For &symbolizer_options.open_object. */
+/* For &struct symbolizer_options. */
 int files_open_object(void *files, struct stackprof_object *object);
-
-/* Whether @fd still has the contents that @object had when it was sampled. */
-bool file_is_unchanged(int fd, const struct stackprof_object *object);
+void files_forget_object(void *files, u32 id);
 
 #endif /* _STACKPROF_FILES_H */

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <malloc.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/stream/live.h"
 #include "lib/stream/pipeline.h"
 #include "lib/stream/session.h"
 
 /* Tails whose samples never come, as when tracing is switched off, must not pile up. */
 #define MAX_WAITING_TAILS	65536
+#define TRIM_INTERVAL		NSEC_PER_SEC
+/* Above the buffers of each round, and below the sections of a large file. */
+#define OWN_MAPPING_BYTES	(2 << 20)
 
 struct live {
 	struct live_options options;
@@ -22,6 +28,12 @@ struct live {
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
 	struct pipeline *pipeline;
+	const struct batch *batch;
+	struct stackprof_stats stats;
+	u64 alarm;
+	u64 next_trim;
+	atomic_ullong stopped_at;
+	u64 nr_module_events;
 	u64 nr_samples;
 	bool finished;
 	GError **error;
@@ -63,10 +75,21 @@ static void join_tail(struct live *live, struct sample *sample, u32 seq)
 	*user = (struct stack_part){ live->joined, tail->kept + tail->nr_frames, tail->end };
 }
 
+static inline bool pass_time(struct live *live, u64 now)
+{
+	return likely(now < live->alarm) ||
+	       live->options.on_time(live->options.context, now, &live->alarm, live->error);
+}
+
 static bool on_sample(void *context, struct sample *sample, u32 seq)
 {
 	struct live *live = context;
 	struct named_sample named;
+
+	/* Another instance than the module's own may have any clock. */
+	sample->taken_at = CLAMP(sample->time, live->batch->since, live->batch->read_at);
+	if (!pass_time(live, sample->taken_at))
+		return false;
 
 	if (sample->flags & STACKPROF_SAMPLE_SPILLED)
 		join_tail(live, sample, seq);
@@ -77,10 +100,22 @@ static bool on_sample(void *context, struct sample *sample, u32 seq)
 
 static void on_module(void *context, const char *name, u64 start, u64 size)
 {
+	struct stackprof_stats stats = {};
 	struct live *live = context;
 
-	symbolizer_module_loaded(live->symbolizer, name, start, size);
+	symbolizer_module_event(live->symbolizer, name, start, size);
+	ioctl(live->control, STACKPROF_IOC_STATS, &stats);
+	if (++live->nr_module_events >= stats.module_events)
+		symbolizer_confirm_modules(live->symbolizer);
 	catalog_forget_kernel(live->catalog);
+}
+
+/* With one arena and a fixed threshold, what is freed can go back to the system. */
+static void keep_heap_small(void)
+{
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 2 * OWN_MAPPING_BYTES);
 }
 
 /* There is a descriptor for each CPU and for each file in use. */
@@ -105,7 +140,10 @@ struct live *live_open(const struct live_options *options, const struct request 
 	};
 
 	allow_many_files();
+	keep_heap_small();
 	live->options = *options;
+	live->alarm = options->on_time ? 0 : UINT64_MAX;
+	live->stopped_at = UINT64_MAX;
 	live->request = request;
 	live->control = session_attach(options->join ? STACKPROF_ATTACH_JOIN : 0,
 				       !request->no_spill && !request->functions, &live->settings,
@@ -122,6 +160,7 @@ struct live *live_open(const struct live_options *options, const struct request 
 	live->files = files_new(live->control);
 	live->symbolizer = symbolizer_new(&(struct symbolizer_options){
 		.open_object = files_open_object,
+		.forget_object = files_forget_object,
 		.context = live->files,
 		.kallsyms = "/proc/kallsyms",
 		.live = true,
@@ -140,6 +179,7 @@ bool live_start(struct live *live, struct metadata *metadata, GError **error)
 	g_autoptr(GArray) one_cpu = g_array_new(FALSE, FALSE, sizeof(u32));
 	const int cpu = rings_only_cpu(live->rings);
 	struct request request = *live->request;
+	const u64 since = monotonic_now();
 
 	/* Buffers would use little of a huge page. COMMAND is forked already. */
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
@@ -148,15 +188,37 @@ bool live_start(struct live *live, struct metadata *metadata, GError **error)
 	if (!request_start(&request, live->control, &live->settings, error))
 		return false;
 
+	symbolizer_trim(live->symbolizer, since);
 	describe_source(&live->settings, metadata);
 	live->pipeline = pipeline_start(live->control, live->rings, live->files, &live->settings,
-					live->options.interval_ms, error);
+					live->options.interval_ms, since, error);
 	return live->pipeline;
 }
 
 int live_fd(const struct live *live)
 {
 	return pipeline_fd(live->pipeline);
+}
+
+static bool take_samples(struct live *live, const struct batch *batch)
+{
+	if (symbolizer_jit_changed(live->symbolizer))
+		catalog_refresh_jit(live->catalog);
+	if (symbolizer_kernel_changed(live->symbolizer))
+		catalog_forget_kernel(live->catalog);
+
+	live->batch = batch;
+	if (!pages_decode(live->decoder, rings_formats(live->rings),
+			  (const struct cpu_pages *)batch->pages->data, batch->pages->len))
+		return false;
+	live->stats = batch->stats;
+
+	if (batch->until >= live->next_trim && !batch->last) {
+		symbolizer_trim(live->symbolizer, batch->until);
+		malloc_trim(0);
+		live->next_trim = batch->until + TRIM_INTERVAL;
+	}
+	return batch->until >= live->stopped_at || pass_time(live, batch->until);
 }
 
 static bool take_batch(struct live *live, struct batch *batch, GError **error)
@@ -168,8 +230,7 @@ static bool take_batch(struct live *live, struct batch *batch, GError **error)
 		keep_tail(live, tail);
 
 	live->error = error;
-	more = pages_decode(live->decoder, rings_formats(live->rings),
-			    (const struct cpu_pages *)batch->pages->data, batch->pages->len);
+	more = !batch->pages || take_samples(live, batch);
 	pipeline_release(live->pipeline, batch);
 	return more;
 }
@@ -181,12 +242,17 @@ bool live_take(struct live *live, GError **error)
 	return !batch || take_batch(live, batch, error);
 }
 
-bool live_finish(struct live *live, GError **error)
+void live_stop(struct live *live)
+{
+	live->stopped_at = monotonic_now();
+	ioctl(live->control, STACKPROF_IOC_STOP);
+	pipeline_end(live->pipeline);
+}
+
+bool live_take_all(struct live *live, GError **error)
 {
 	struct batch *batch;
 
-	ioctl(live->control, STACKPROF_IOC_STOP);
-	pipeline_end(live->pipeline);
 	while ((batch = pipeline_next(live->pipeline, true)))
 		if (!take_batch(live, batch, error))
 			return false;
@@ -196,9 +262,8 @@ bool live_finish(struct live *live, GError **error)
 
 struct losses live_losses(const struct live *live)
 {
-	struct stackprof_stats stats = {};
+	struct stackprof_stats stats = live->stats;
 
-	ioctl(live->control, STACKPROF_IOC_STATS, &stats);
 	/* The module cannot see what a filter dropped, or another reader took. */
 	if (live->finished && stats.taken >= live->nr_samples)
 		stats.lost = stats.taken - live->nr_samples;
@@ -207,8 +272,6 @@ struct losses live_losses(const struct live *live)
 
 struct catalog *live_catalog(struct live *live)
 {
-	if (symbolizer_jit_changed(live->symbolizer))
-		catalog_rename_jit(live->catalog);
 	return live->catalog;
 }
 

@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/error.h"
+#include "lib/memory.h"
 #include "lib/stream/pipeline.h"
 
 /* Past this much backlog we stop reading, and the module counts what does not fit. */
 #define MAX_QUEUED_BYTES	(512U << 20)
+#define MEMORY_PER_QUEUED_BYTE	12
 #define MIN_ROUND_USEC		1000
 #define BACKLOG_PAUSE_USEC	20000
+
+/* The first wakes the drainer, the second the fetcher, and the third whoever takes batches. */
+enum { END_EVENT, FETCH_EVENT, READY_EVENT, NR_EVENTS };
 
 struct pipeline {
 	int control;
@@ -17,55 +24,59 @@ struct pipeline {
 	struct files *files;
 	struct unwinder *unwinder;
 	int interval_ms;
-	int end_event;
-	int ready_event;
+	u64 since;
+	size_t max_queued_bytes;
+	int events[NR_EVENTS];
 	atomic_bool ending;
 	atomic_bool abandoned;
 	atomic_size_t queued_bytes;
+	atomic_ullong named_until;
 	bool ended;
+	GAsyncQueue *to_fetch;
 	GAsyncQueue *to_unwind;
 	GAsyncQueue *ready;
 	GThread *drainer;
+	GThread *fetcher;
 	GThread *finisher;
 };
 
-static void wait_for_data(struct pipeline *pipeline)
+static bool is_backed_up(const struct pipeline *pipeline)
+{
+	return pipeline->queued_bytes > pipeline->max_queued_bytes;
+}
+
+static void wait_for_samples(struct pipeline *pipeline)
 {
 	g_autoptr(GArray) pollfds = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
-	const struct pollfd own[] = {
-		{ pipeline->end_event, POLLIN },
-		{ pipeline->control, POLLIN },
-	};
+	const struct pollfd end = { pipeline->events[END_EVENT], POLLIN };
+	const s64 began = g_get_monotonic_time();
 
-	g_array_append_vals(pollfds, own, ARRAY_SIZE(own));
+	g_array_append_val(pollfds, end);
 	rings_add_pollfds(pipeline->rings, pollfds);
 	poll((struct pollfd *)pollfds->data, pollfds->len, pipeline->interval_ms);
+
+	if (!pipeline->ending && g_get_monotonic_time() - began < MIN_ROUND_USEC)
+		g_usleep(MIN_ROUND_USEC);
+	while (is_backed_up(pipeline))
+		g_usleep(BACKLOG_PAUSE_USEC);
 }
 
-/* A program can run and be overwritten while the finisher compiles one table. */
-static void keep_wanted_files(struct pipeline *pipeline, GBytes *records)
-{
-	const struct stackprof_record *record;
-	size_t offset = 0;
-
-	while ((record = records_next(records, &offset)))
-		if (record->type == STACKPROF_RECORD_WANTED)
-			files_keep_early(pipeline->files,
-					 ((const struct stackprof_wanted *)record)->id);
-}
-
-/* In this order, the spill of every sample in the batch has been read too. */
-static struct batch *read_batch(struct pipeline *pipeline)
+static struct batch *read_samples(struct pipeline *pipeline)
 {
 	struct batch *batch = g_new0(struct batch, 1);
-	GSList *records;
 
+	batch->since = pipeline->since;
+	batch->until = monotonic_now();
+	ioctl(pipeline->control, STACKPROF_IOC_STATS, &batch->stats);
 	batch->pages = rings_read(pipeline->rings);
+	batch->read_at = monotonic_now();
+	if (rings_need_more(pipeline->rings, 0))
+		batch->until = batch->since;
+	pipeline->since = batch->until;
+
+	batch->bytes = sizeof(*batch);
 	for (guint i = 0; i < batch->pages->len; i++)
 		batch->bytes += g_array_index(batch->pages, struct cpu_pages, i).size;
-	batch->records = records_read(pipeline->control, &batch->bytes);
-	for (records = batch->records; records; records = records->next)
-		keep_wanted_files(pipeline, records->data);
 	pipeline->queued_bytes += batch->bytes;
 	return batch;
 }
@@ -73,27 +84,87 @@ static struct batch *read_batch(struct pipeline *pipeline)
 static void *drain(void *data)
 {
 	struct pipeline *pipeline = data;
+	unsigned int last_reads = 0;
 	bool last = false;
 
 	while (!last) {
-		const s64 began = g_get_monotonic_time();
 		struct batch *batch;
-		bool ending;
 
-		wait_for_data(pipeline);
-		ending = pipeline->ending;
-		if (!ending && g_get_monotonic_time() - began < MIN_ROUND_USEC)
-			g_usleep(MIN_ROUND_USEC);
-		while (pipeline->queued_bytes > MAX_QUEUED_BYTES)
-			g_usleep(BACKLOG_PAUSE_USEC);
-
-		batch = read_batch(pipeline);
-		last = ending && (!batch->bytes || pipeline->abandoned);
+		wait_for_samples(pipeline);
+		last_reads += pipeline->ending;
+		batch = read_samples(pipeline);
+		last = last_reads &&
+		       (pipeline->abandoned || !rings_need_more(pipeline->rings, last_reads));
 		batch->last = last;
-		if (batch->bytes || last)
-			g_async_queue_push(pipeline->to_unwind, batch);
-		else
-			pipeline_release(pipeline, batch);
+		g_async_queue_push(pipeline->to_fetch, batch);
+		eventfd_write(pipeline->events[FETCH_EVENT], 1);
+	}
+	return NULL;
+}
+
+/* A program can run and be overwritten while the finisher compiles one table. */
+static void open_wanted_files(struct pipeline *pipeline, GBytes *records)
+{
+	const struct stackprof_record *record;
+	size_t offset = 0;
+
+	while ((record = records_next(records, &offset)))
+		if (record->type == STACKPROF_RECORD_WANTED)
+			files_open_early(pipeline->files,
+					 ((const struct stackprof_wanted *)record)->id);
+}
+
+/* Returns whether there were any. */
+static bool read_records(struct pipeline *pipeline, struct batch *batch)
+{
+	size_t bytes = 0;
+	GSList *all = records_read(pipeline->control, &bytes);
+
+	for (GSList *records = all; records; records = records->next)
+		open_wanted_files(pipeline, records->data);
+	batch->records = g_slist_concat(batch->records, all);
+	batch->bytes += bytes;
+	pipeline->queued_bytes += bytes;
+	return all;
+}
+
+/* The drainer's next batch or, if the module's records cannot wait for that, an empty one. */
+static struct batch *wait_for_records(struct pipeline *pipeline)
+{
+	struct pollfd waits[] = {
+		{ pipeline->events[FETCH_EVENT], POLLIN },
+		{ pipeline->control, POLLIN },
+	};
+	eventfd_t one;
+
+	for (;;) {
+		const bool backed_up = is_backed_up(pipeline);
+
+		poll(waits, ARRAY_SIZE(waits) - backed_up,
+		     backed_up ? BACKLOG_PAUSE_USEC / 1000 : -1);
+		if (!eventfd_read(pipeline->events[FETCH_EVENT], &one))
+			return g_async_queue_pop(pipeline->to_fetch);
+		if (!backed_up)
+			return g_new0(struct batch, 1);
+	}
+}
+
+/* Records are read after the batch's samples, so they include the spill of each. */
+static void *fetch(void *data)
+{
+	struct pipeline *pipeline = data;
+	bool last = false;
+
+	while (!last) {
+		struct batch *batch = wait_for_records(pipeline);
+		const bool was_urgent = !batch->pages;
+
+		last = batch->last;
+		while (read_records(pipeline, batch) && last && !pipeline->abandoned)
+			;
+		g_async_queue_push(pipeline->to_unwind, batch);
+		if (was_urgent)
+			g_usleep(MIN_ROUND_USEC);
 	}
 	return NULL;
 }
@@ -125,26 +196,36 @@ static void *finish_spills(void *data)
 		for (records = batch->records; records; records = records->next)
 			take_records(pipeline, batch, records->data);
 		g_clear_slist(&batch->records, (GDestroyNotify)g_bytes_unref);
-		files_settle(pipeline->files);
+		files_settle(pipeline->files, pipeline->named_until);
 
 		last = batch->last;
 		g_async_queue_push(pipeline->ready, batch);
-		eventfd_write(pipeline->ready_event, 1);
+		eventfd_write(pipeline->events[READY_EVENT], 1);
 	}
 	return NULL;
 }
 
+static void close_events(const struct pipeline *pipeline)
+{
+	for (int i = 0; i < NR_EVENTS; i++)
+		if (pipeline->events[i] >= 0)
+			close(pipeline->events[i]);
+}
+
 struct pipeline *pipeline_start(int control, struct rings *rings, struct files *files,
 				const struct stackprof_settings *settings, int interval_ms,
-				GError **error)
+				u64 since, GError **error)
 {
 	struct pipeline *pipeline = g_new0(struct pipeline, 1);
+	bool failed = false;
 
-	pipeline->end_event = eventfd(0, EFD_CLOEXEC);
-	pipeline->ready_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
-	if (pipeline->end_event < 0 || pipeline->ready_event < 0) {
+	for (int i = 0; i < NR_EVENTS; i++) {
+		pipeline->events[i] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+		failed |= pipeline->events[i] < 0;
+	}
+	if (failed) {
 		fail_errno(error, "cannot create an eventfd");
-		close(pipeline->end_event);
+		close_events(pipeline);
 		g_free(pipeline);
 		return NULL;
 	}
@@ -153,16 +234,20 @@ struct pipeline *pipeline_start(int control, struct rings *rings, struct files *
 	pipeline->files = files;
 	pipeline->unwinder = unwinder_new(files, settings);
 	pipeline->interval_ms = interval_ms;
+	pipeline->since = since;
+	pipeline->max_queued_bytes = MIN(MAX_QUEUED_BYTES, memory_limit() / MEMORY_PER_QUEUED_BYTE);
+	pipeline->to_fetch = g_async_queue_new();
 	pipeline->to_unwind = g_async_queue_new();
 	pipeline->ready = g_async_queue_new();
 	pipeline->finisher = g_thread_new("stackprof-walk", finish_spills, pipeline);
+	pipeline->fetcher = g_thread_new("stackprof-fetch", fetch, pipeline);
 	pipeline->drainer = g_thread_new("stackprof-read", drain, pipeline);
 	return pipeline;
 }
 
 int pipeline_fd(const struct pipeline *pipeline)
 {
-	return pipeline->ready_event;
+	return pipeline->events[READY_EVENT];
 }
 
 struct batch *pipeline_next(struct pipeline *pipeline, bool wait)
@@ -170,7 +255,7 @@ struct batch *pipeline_next(struct pipeline *pipeline, bool wait)
 	struct batch *batch;
 	eventfd_t one;
 
-	if (pipeline->ended || (!wait && eventfd_read(pipeline->ready_event, &one)))
+	if (pipeline->ended || (!wait && eventfd_read(pipeline->events[READY_EVENT], &one)))
 		return NULL;
 	batch = g_async_queue_pop(pipeline->ready);
 	pipeline->ended = batch->last;
@@ -180,7 +265,10 @@ struct batch *pipeline_next(struct pipeline *pipeline, bool wait)
 void pipeline_release(struct pipeline *pipeline, struct batch *batch)
 {
 	pipeline->queued_bytes -= batch->bytes;
-	g_array_unref(batch->pages);
+	if (batch->pages) {
+		pipeline->named_until = batch->until;
+		g_array_unref(batch->pages);
+	}
 	g_queue_clear_full(&batch->tails, g_free);
 	g_free(batch);
 }
@@ -188,7 +276,7 @@ void pipeline_release(struct pipeline *pipeline, struct batch *batch)
 void pipeline_end(struct pipeline *pipeline)
 {
 	pipeline->ending = true;
-	eventfd_write(pipeline->end_event, 1);
+	eventfd_write(pipeline->events[END_EVENT], 1);
 }
 
 void pipeline_free(struct pipeline *pipeline)
@@ -203,11 +291,12 @@ void pipeline_free(struct pipeline *pipeline)
 	while ((batch = pipeline_next(pipeline, true)))
 		pipeline_release(pipeline, batch);
 	g_thread_join(pipeline->drainer);
+	g_thread_join(pipeline->fetcher);
 	g_thread_join(pipeline->finisher);
+	g_async_queue_unref(pipeline->to_fetch);
 	g_async_queue_unref(pipeline->to_unwind);
 	g_async_queue_unref(pipeline->ready);
 	unwinder_free(pipeline->unwinder);
-	close(pipeline->end_event);
-	close(pipeline->ready_event);
+	close_events(pipeline);
 	g_free(pipeline);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/stream/request.h"
+#include "lib/symbols/process.h"
 
 #define EVENTS_FILE	"/proc/stackprof/events"
 #define CGROUP_ROOT	"/sys/fs/cgroup"
@@ -41,7 +42,7 @@ void request_source_options(struct request *request, GArray *options)
 		{ 0, "idle", NULL, "sample idle CPUs too", cli_flag, &request->idle },
 		{ 0, "off-cpu", NULL, "sample where threads wait, weighted by time", cli_flag,
 		  &request->off_cpu },
-		{ 0, "min-wait", "USEC", "with --off-cpu, the shortest wait to sample (50)",
+		{ 0, "min-wait", "USEC", "with --off-cpu, sample only some shorter waits (50)",
 		  cli_u32, &request->min_wait_us, 0, REQUEST_UNSET - 1 },
 		{ 0, "no-spill", NULL, "never copy stack memory out of the kernel", cli_flag,
 		  &request->no_spill },
@@ -116,9 +117,15 @@ static bool explain_event(const char *event, GError **error)
 
 static bool explain_process(const GArray *pids, GError **error)
 {
-	for (guint i = 0; pids && i < pids->len; i++)
-		if (kill(g_array_index(pids, int, i), 0) && errno == ESRCH)
-			return fail(error, "there is no process %u", g_array_index(pids, u32, i));
+	for (guint i = 0; pids && i < pids->len; i++) {
+		const u32 pid = g_array_index(pids, u32, i), process = process_of_thread(pid);
+
+		if (kill((pid_t)pid, 0) && errno == ESRCH)
+			return fail(error, "there is no process %u", pid);
+		if (process && process != pid)
+			return fail(error, "%u is a thread; record its process with -p %u, %s %u",
+				    pid, process, "and then use report --tid", pid);
+	}
 	return fail(error, "the process has exited");
 }
 
@@ -138,7 +145,8 @@ static bool explain(const struct request *request, const char *event, GError **e
 		return fail(error, "the period is out of range for %s; a clock's is at least %d ns",
 			    event, (int)(NSEC_PER_SEC / STACKPROF_MAX_FREQUENCY));
 	case ENODATA:
-		return fail(error, "no traceable kernel function matches '%s'", request->functions);
+		return fail(error, "no traceable kernel function matches %s'%s'",
+			    strchr(request->functions, ' ') ? "one of " : "", request->functions);
 	case EBUSY:
 		return fail(error, "the counters for %s are all in use", event);
 	default:
@@ -151,13 +159,12 @@ static bool explain(const struct request *request, const char *event, GError **e
 bool request_start(const struct request *request, int control, struct stackprof_settings *settings,
 		   GError **error)
 {
-	g_autofree char *functions = request->functions ? g_strdup(request->functions) : NULL;
 	struct stackprof_start start = { .cgroup_fd = -1 };
 	bool started;
 
 	apply(request, settings);
 	start.settings = *settings;
-	start.functions = functions ? (uintptr_t)g_strstrip(functions) : 0;
+	start.functions = (uintptr_t)request->functions;
 	if (request->pids) {
 		start.nr_pids = request->pids->len;
 		start.pids = (uintptr_t)request->pids->data;

@@ -16,7 +16,7 @@
  * @idle: sample the idle task too
  * @off_cpu: sample waits
  * @no_spill: the module spills nothing
- * @functions: count the calls of these kernel functions
+ * @functions: count the calls of the kernel functions that match these globs, between spaces
  * @all: every process was asked for in so many words
  * @pids: u32 process ids, or NULL
  * @cpus: u32 CPU numbers, or NULL

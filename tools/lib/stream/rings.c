@@ -10,6 +10,7 @@
 #include "lib/error.h"
 #include "lib/stream/rings.h"
 
+#define OWN_INSTANCE	"/instances/" EVENT_SYSTEM
 #define PAGES_A_READ	64
 /* A CPU that writes as fast as we read must not starve the others. */
 #define MAX_READ_BYTES	(16U << 20)
@@ -33,6 +34,8 @@ struct rings {
 	int only_cpu;
 	GArray *rings;
 	GArray *changed;
+	u64 capacity;
+	bool read_was_cut;
 };
 
 bool rings_path_is_live(const char *path)
@@ -52,7 +55,7 @@ static bool locate(struct rings *rings, const char *path, GError **error)
 		return fail(error, "tracefs cannot be mounted; try: %s",
 			    "mount -t tracefs nodev /sys/kernel/tracing");
 	if (!path) {
-		own = g_build_filename(tracefs_tracing_dir(), "instances", EVENT_SYSTEM, NULL);
+		own = g_build_filename(tracefs_tracing_dir(), OWN_INSTANCE, NULL);
 		path = own;
 	}
 	real = realpath(path, NULL);
@@ -141,6 +144,32 @@ static bool open_rings(struct rings *rings, GError **error)
 	return cpus;
 }
 
+/* Changing the clock empties the rings and takes a while, so it is not changed back. */
+static bool set_clock(struct rings *rings, GError **error)
+{
+	g_autofree char *clock = NULL;
+
+	if (!g_str_has_suffix(rings->directory, OWN_INSTANCE))
+		return true;
+	clock = tracefs_get_clock(rings->instance);
+	if (!g_strcmp0(clock, "mono") ||
+	    tracefs_instance_file_write(rings->instance, "trace_clock", "mono") >= 0)
+		return true;
+	return fail_errno(error, "cannot set %s/trace_clock", rings->directory);
+}
+
+static void discard_old_events(struct rings *rings)
+{
+	unsigned int nr_reads = 0;
+	long long kilobytes = 0;
+
+	tracefs_instance_file_read_number(rings->instance, "buffer_total_size_kb", &kilobytes);
+	rings->capacity = kilobytes << 10;
+	do {
+		g_array_unref(rings_read(rings));
+	} while (rings_need_more(rings, ++nr_reads));
+}
+
 struct rings *rings_open(const char *path, GError **error)
 {
 	struct rings *rings = g_new0(struct rings, 1);
@@ -151,13 +180,13 @@ struct rings *rings_open(const char *path, GError **error)
 	tep_set_loglevel(TEP_LOG_NONE);
 	tracefs_set_loglevel(TEP_LOG_NONE);
 
-	if (!locate(rings, path, error) || !change(rings, "buffer_percent", "25", error) ||
-	    !set_up_events(rings, error) || !change(rings, "tracing_on", "1", error) ||
-	    !open_rings(rings, error)) {
+	if (!locate(rings, path, error) || !set_clock(rings, error) ||
+	    !change(rings, "buffer_percent", "25", error) || !set_up_events(rings, error) ||
+	    !change(rings, "tracing_on", "1", error) || !open_rings(rings, error)) {
 		rings_close(rings);
 		return NULL;
 	}
-	g_array_unref(rings_read(rings));
+	discard_old_events(rings);
 	return rings;
 }
 
@@ -234,13 +263,21 @@ GArray *rings_read(struct rings *rings)
 	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct cpu_pages));
 
 	g_array_set_clear_func(all, clear_pages);
+	rings->read_was_cut = false;
 	for (guint i = 0; i < rings->rings->len; i++) {
 		struct ring *ring = &g_array_index(rings->rings, struct ring, i);
 		struct cpu_pages pages = { ring->cpu };
 
 		read_ring(ring, tep_get_sub_buffer_size(rings->tep), &pages);
+		rings->read_was_cut |= pages.size >= MAX_READ_BYTES;
 		if (pages.size)
 			g_array_append_val(all, pages);
 	}
 	return all;
+}
+
+/* The capacity leaves out the pages' headers. */
+bool rings_need_more(const struct rings *rings, unsigned int nr_reads)
+{
+	return rings->read_was_cut && (u64)nr_reads * MAX_READ_BYTES < 2 * rings->capacity;
 }

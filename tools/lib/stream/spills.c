@@ -82,7 +82,7 @@ static enum sp_lookup find_mapping(struct sp_walk *walk, u64 address, struct sp_
 
 	*mapping = (struct sp_mapping){ map->start, map->size, map->offset, map->object };
 	if (map->object)
-		mapping->table = files_table(unwinder->files, map->object);
+		mapping->table = files_table(unwinder->files, map->object, unwinder->spill->pid);
 	return SP_LOOKUP_FOUND;
 }
 
@@ -108,14 +108,17 @@ static enum stackprof_end read_stack(struct sp_walk *walk, u64 address, void *to
 static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u64 address,
 		      void *to, size_t size)
 {
-	return mapping->object && files_read(unwinder_of(walk)->files, mapping->object,
+	const struct unwinder *unwinder = unwinder_of(walk);
+
+	return mapping->object && files_read(unwinder->files, mapping->object, unwinder->spill->pid,
 					     address - mapping->start + mapping->offset, to, size);
 }
 
 static int evaluate(struct sp_walk *walk, const struct sp_mapping *mapping, u32 offset)
 {
-	struct files *files = unwinder_of(walk)->files;
-	struct cfi_evaluator *evaluator = files_evaluator(files, mapping->object);
+	const struct unwinder *unwinder = unwinder_of(walk);
+	struct cfi_evaluator *evaluator = files_evaluator(unwinder->files, mapping->object,
+							  unwinder->spill->pid);
 
 	return evaluator ? cfi_evaluate(evaluator, walk, offset) : -1;
 }

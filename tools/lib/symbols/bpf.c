@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kallsyms gives no sizes, and seccomp filters with no symbol sit between BPF functions. */
+#include <errno.h>
 #include <linux/bpf.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/symbols/bpf.h"
 
 /* The kernel's limit for one program. */
@@ -16,7 +18,7 @@ static int bpf(enum bpf_cmd command, union bpf_attr *attributes)
 	return (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
 }
 
-static void add_program(struct symtab *ranges, u32 id)
+static void add_program(GArray *functions, u32 id)
 {
 	u64 starts[MAX_FUNCTIONS] = {};
 	u32 sizes[MAX_FUNCTIONS] = {};
@@ -37,22 +39,53 @@ static void add_program(struct symtab *ranges, u32 id)
 	attributes.info.bpf_fd = fd;
 	attributes.info.info_len = sizeof(info);
 	attributes.info.info = (uintptr_t)&info;
-	if (!bpf(BPF_OBJ_GET_INFO_BY_FD, &attributes))
-		for (i = 0; i < MAX_FUNCTIONS && starts[i]; i++)
-			symtab_add_range(ranges, starts[i], sizes[i]);
+	if (bpf(BPF_OBJ_GET_INFO_BY_FD, &attributes))
+		starts[0] = 0;
+	for (i = 0; i < MAX_FUNCTIONS && starts[i]; i++) {
+		const struct bpf_function function = {
+			starts[i], sizes[i], monotonic_of(CLOCK_BOOTTIME, info.load_time), id
+		};
+
+		g_array_append_val(functions, function);
+	}
 	close(fd);
 }
 
-struct symtab *bpf_function_ranges(void)
+struct bpf_list *bpf_list_read(void)
 {
-	struct symtab *ranges = symtab_new();
+	struct bpf_list *list = g_new0(struct bpf_list, 1);
 	union bpf_attr attributes;
 
+	list->functions = g_array_new(FALSE, FALSE, sizeof(struct bpf_function));
 	memset(&attributes, 0, sizeof(attributes));
 	while (!bpf(BPF_PROG_GET_NEXT_ID, &attributes)) {
 		attributes.start_id = attributes.next_id;
-		add_program(ranges, attributes.next_id);
+		list->newest = attributes.next_id;
+		add_program(list->functions, attributes.next_id);
 	}
-	symtab_finish(ranges);
-	return ranges;
+	list->denied = errno != ENOENT;
+	return list;
+}
+
+void bpf_list_free(struct bpf_list *list)
+{
+	if (list)
+		g_array_unref(list->functions);
+	g_free(list);
+}
+
+/* Only a program with a higher id than any before can make up for one that has gone. */
+bool bpf_lists_equal(const struct bpf_list *a, const struct bpf_list *b)
+{
+	return a->newest == b->newest && a->functions->len == b->functions->len;
+}
+
+const struct bpf_function *bpf_list_find(const struct bpf_list *list, u64 address)
+{
+	const struct bpf_function *functions = (void *)list->functions->data;
+
+	for (guint i = 0; i < list->functions->len; i++)
+		if (address - functions[i].start < functions[i].size)
+			return &functions[i];
+	return NULL;
 }

@@ -11,5 +11,7 @@ struct debug_server *debug_server_new(void);
 void debug_server_free(struct debug_server *server);
 /* The debug file with this build id, or NULL. */
 struct elf_file *debug_server_fetch(struct debug_server *server, const char *build_id);
+/* From any thread: the user wants to stop, so give up any download, now or later. */
+void debug_servers_interrupt(void);
 
 #endif /* _STACKPROF_DEBUGINFOD_H */

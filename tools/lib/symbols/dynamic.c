@@ -7,6 +7,8 @@ static Elf_Data *data_at(const struct elf_file *file, u64 address, u64 size, Elf
 
 	if (!address || !size || size > file->size || !elf_file_offset(file, address, &offset))
 		return NULL;
+	if (!elf_file_may_hold(file, size))
+		return NULL;
 	return elf_getdata_rawchunk(file->elf, (s64)offset, size, type);
 }
 

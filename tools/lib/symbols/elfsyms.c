@@ -125,7 +125,7 @@ bool load_static_symbols(struct symtab *table, const struct elf_file *file,
 	strings[names.sh_size - 1] = '\0';
 	symtab_keep(table, strings, names.sh_size);
 
-	entries = elf_getdata(section, NULL);
+	entries = elf_section_data(source, section);
 	for (i = 1; gelf_getsym(entries, i, &entry); i++) {
 		char *name = strings + MIN(entry.st_name, names.sh_size - 1);
 
@@ -136,13 +136,14 @@ bool load_static_symbols(struct symtab *table, const struct elf_file *file,
 	return true;
 }
 
-static bool unpack_xz(const u8 *packed, size_t size, int fd)
+static bool unpack_xz(const struct elf_file *file, const u8 *packed, size_t size, int fd)
 {
 	lzma_stream stream = { .next_in = packed, .avail_in = size };
 	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_BYTES, 0);
 	u8 block[1 << 15];
 
-	while (status == LZMA_OK && stream.total_out < MAX_MINI_DEBUG_BYTES) {
+	while (status == LZMA_OK && stream.total_out < MAX_MINI_DEBUG_BYTES &&
+	       elf_file_may_hold(file, stream.total_out)) {
 		stream.next_out = block;
 		stream.avail_out = sizeof(block);
 		status = lzma_code(&stream, LZMA_FINISH);
@@ -166,7 +167,7 @@ void load_mini_debug_info(struct symtab *table, const struct elf_file *file)
 	fd = packed ? memfd_create("debugdata", MFD_CLOEXEC) : -1;
 	if (fd < 0)
 		return;
-	if (unpack_xz(packed, header.sh_size, fd))
+	if (unpack_xz(file, packed, header.sh_size, fd))
 		mini = elf_file_open(fd, ".gnu_debugdata", NULL);
 	close(fd);
 	if (mini && (!*mini->build_id || !*file->build_id ||

@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "lib/cfi/dwarf_frames.h"
+#include "lib/error.h"
 #include "lib/symbols/image.h"
 #include "lib/symbols/loaders.h"
 #include "lib/symbols/source.h"
 
-#define DELETED_SUFFIX	" (deleted)"
+#define DELETED_SUFFIX		" (deleted)"
+#define SUPPLEMENT_PATH_AT	3
 
 struct image {
 	struct binary binary;
@@ -65,13 +67,19 @@ static struct elf_file *find_debug_file(const struct elf_file *file, const char 
 	return debug ? debug : debug_server_fetch(places->server, file->build_id);
 }
 
+static char *path_beside(const struct elf_file *file, const char *name)
+{
+	g_autofree char *folder = g_path_get_dirname(file->name);
+
+	return *name == '/' ? g_strdup(name) : g_build_filename(folder, name, NULL);
+}
+
 /* The file in which dwz has put what several have in common. Its link is a path and an id. */
 static struct elf_file *find_shared_file(const struct elf_file *file, const GElf_Shdr *link,
 					 const struct debug_places *places)
 {
 	g_autofree char *name = elf_file_read(file, link->sh_offset, link->sh_size);
 	const char *end = name ? memchr(name, '\0', link->sh_size) : NULL;
-	g_autofree char *folder = NULL;
 	g_autofree char *path = NULL;
 	g_autofree char *id = NULL;
 	struct elf_file *shared;
@@ -79,29 +87,67 @@ static struct elf_file *find_shared_file(const struct elf_file *file, const GElf
 	if (!end)
 		return NULL;
 	id = elf_build_id_text(end + 1, name + link->sh_size - (end + 1));
-	folder = g_path_get_dirname(file->name);
-	path = *name == '/' ? g_strdup(name) : g_build_filename(folder, name, NULL);
+	path = path_beside(file, name);
 	shared = elf_file_by_build_id(id, path, places->sysroot);
 	if (!shared && places->container)
 		shared = elf_file_by_build_id(id, path, places->container);
 	return shared ? shared : debug_server_fetch(places->server, id);
 }
 
+/*
+ * DWARF 5's form of the same, in both files: a version, a flag, a path, and a checksum
+ * with its length. Returns that checksum as a new string, or NULL.
+ */
+static char *read_supplement_link(const struct elf_file *file, const char **path)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = file ? elf_file_section(file, ".debug_sup", &header) : NULL;
+	const Elf_Data *data = section ? elf_section_data(file, section) : NULL;
+	const char *end;
+
+	if (!data || data->d_size <= SUPPLEMENT_PATH_AT || data->d_size > PATH_MAX)
+		return NULL;
+	*path = (const char *)data->d_buf + SUPPLEMENT_PATH_AT;
+	end = memchr(*path, '\0', data->d_size - SUPPLEMENT_PATH_AT);
+	return end ? elf_build_id_text(end, (const char *)data->d_buf + data->d_size - end) : NULL;
+}
+
+static struct elf_file *find_supplement(const struct elf_file *file, const char *root)
+{
+	const char *name = "";
+	g_autofree char *wanted = read_supplement_link(file, &name);
+	g_autofree char *path = path_beside(file, name);
+	struct elf_file *supplement = wanted ? elf_debug_file_at(root, path) : NULL;
+	g_autofree char *found = read_supplement_link(supplement, &name);
+
+	if (wanted && !g_strcmp0(found, wanted))
+		return supplement;
+	elf_file_close(supplement);
+	return NULL;
+}
+
 /* Takes over *@file if it has DWARF. */
 static struct source_info *read_source_info(struct elf_file **file,
-					    const struct debug_places *places)
+					    const struct debug_places *places, GError **error)
 {
-	struct elf_file *shared = NULL;
+	struct elf_file *shared;
 	GElf_Shdr link;
 
 	if (!has_source_info(*file))
 		return NULL;
 	if (elf_file_section(*file, ".gnu_debugaltlink", &link)) {
 		shared = find_shared_file(*file, &link, places);
-		if (!shared)
-			return NULL;
+	} else if (elf_file_section(*file, ".debug_sup", &link)) {
+		shared = find_supplement(*file, places->sysroot);
+		if (!shared && places->container)
+			shared = find_supplement(*file, places->container);
+	} else {
+		return source_info_new(g_steal_pointer(file), NULL, error);
 	}
-	return source_info_new(g_steal_pointer(file), shared);
+	if (shared)
+		return source_info_new(g_steal_pointer(file), shared, error);
+	fail(error, "the file that it shares with others is missing, or of another build");
+	return NULL;
 }
 
 static void load_frame_ranges(struct symtab *ranges, const struct elf_file *file,
@@ -144,6 +190,7 @@ struct image *image_new(int fd, const struct stackprof_object *object,
 {
 	struct image *image = g_new0(struct image, 1);
 	struct elf_file *file, *debug = NULL;
+	g_autoptr(GError) error = NULL;
 	GElf_Shdr header;
 
 	image->path = object_path(object);
@@ -158,7 +205,11 @@ struct image *image_new(int fd, const struct stackprof_object *object,
 	if (!has_source_info(file) || !elf_file_section(file, ".symtab", &header))
 		debug = find_debug_file(file, image->path, places);
 	load_functions(image, file, debug, object->kind == STACKPROF_OBJECT_VDSO);
-	image->source = read_source_info(debug && !has_source_info(file) ? &debug : &file, places);
+	image->source = read_source_info(debug && !has_source_info(file) ? &debug : &file, places,
+					 &error);
+	if (error)
+		notice("%s has no lines or inlined calls, as its debug information is unusable: %s",
+		       image->path, error->message);
 	elf_file_close(debug);
 	elf_file_close(file);
 	return image;

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A map's lines have no dates. So where one name has replaced another, all that is known
+ * is a time by which it had, and the name is a guess for the samples before that.
+ */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/elf/untrusted.h"
 #include "lib/error.h"
 #include "lib/symbols/jit.h"
@@ -17,13 +22,17 @@
 #define MAX_MAP_BYTES		((s64)MAX_MAP_MIB << 20)
 /* Start times and file times are both rounded. */
 #define CLOCK_SLACK_SECONDS	2
+/* A file is dated by the last tick of the kernel. */
+#define MTIME_SLACK		(10 * NSEC_PER_MSEC)
 #define TAIL_BYTES		256
 
 /**
  * struct jit_process - one process and what has been read of its map
  * @pid: as we see it
  * @identity: as it was at first sight
- * @folder: its /tmp, held so that the map outlives its container; or -1
+ * @folder: its /tmp, held so that the map outlives its container; -1 once it is gone
+ * @validity: of all its names
+ * @looked_at: when the map was last looked at
  * @map: the lines so far
  * @seen: the file when it was last looked at; zeroed if there was none
  * @consumed: length of the whole lines in @map
@@ -35,6 +44,8 @@ struct jit_process {
 	u32 pid;
 	struct process identity;
 	int folder;
+	struct validity validity;
+	u64 looked_at;
 	struct perf_map *map;
 	struct stat seen;
 	off_t consumed;
@@ -69,6 +80,8 @@ static void meet(const struct jit_maps *maps, struct jit_process *process)
 	if (process->folder >= 0)
 		close(process->folder);
 	process->folder = untrusted_folder(root, "/tmp");
+	process->validity = (struct validity){ process->identity.born, process->identity.born };
+	process->looked_at = process->identity.born;
 	process->seen = (struct stat){};
 	process->refused = false;
 	forget_lines(process);
@@ -122,14 +135,20 @@ static bool was_appended_to(const struct jit_process *process, int fd, const str
 
 static void read_lines(struct jit_process *process, int fd, const struct stat *status)
 {
+	const u64 dated = monotonic_of(CLOCK_REALTIME, timespec_ns(status->st_mtim)) + MTIME_SLACK;
+	const u64 now = monotonic_now(), written_by = CLAMP(dated, process->looked_at, now);
 	g_autofree char *text = NULL;
 	ssize_t size;
 
-	if (!was_appended_to(process, fd, status))
+	if (!was_appended_to(process, fd, status)) {
+		/* If we never saw the process, a later one with its pid may have written this. */
+		if (process->seen.st_size || !process->identity.start_ticks)
+			process->validity.from = written_by;
 		forget_lines(process);
+	}
 	text = g_malloc(status->st_size - process->consumed + 1);
 	size = pread(fd, text, status->st_size - process->consumed, process->consumed);
-	size = size > 0 ? (ssize_t)perf_map_add(process->map, text, size) : 0;
+	size = size > 0 ? (ssize_t)perf_map_add(process->map, text, size, written_by) : 0;
 	if (!size)
 		return;
 	process->consumed += size;
@@ -166,6 +185,25 @@ static bool catch_up(struct jit_process *process)
 	return usable;
 }
 
+/* A process that is gone has written its last line, and its file system must not stay busy. */
+static bool look(struct jit_process *process, bool is_gone)
+{
+	const u64 now = monotonic_now();
+	bool changed;
+
+	if (process->validity.until)
+		return false;
+	changed = catch_up(process);
+	process->looked_at = now;
+	if (is_gone) {
+		process->validity.until = now;
+		if (process->folder >= 0)
+			close(process->folder);
+		process->folder = -1;
+	}
+	return changed || is_gone;
+}
+
 static void refresh(void *data, void *context)
 {
 	struct jit_process *process = data;
@@ -176,7 +214,7 @@ static void refresh(void *data, void *context)
 		meet(maps, process);
 		maps->changed = true;
 	}
-	maps->changed |= catch_up(process);
+	maps->changed |= look(process, !start_ticks);
 }
 
 struct jit_maps *jit_maps_new(void)
@@ -196,21 +234,28 @@ void jit_maps_free(struct jit_maps *maps)
 	g_free(maps);
 }
 
-const char *jit_maps_find(struct jit_maps *maps, u32 pid, u64 address, u64 *start)
+void jit_maps_find(struct jit_maps *maps, u32 pid, struct match *match)
 {
 	struct jit_process *process = lru_get(maps->processes, pid);
+	const struct perf_symbol *symbol;
 
-	if (process) {
-		refresh(process, maps);
-	} else {
+	if (!process) {
 		process = g_new0(struct jit_process, 1);
 		process->pid = pid;
 		process->folder = -1;
 		meet(maps, process);
-		catch_up(process);
+		look(process, !process->identity.start_ticks);
 	}
 	lru_put(maps->processes, pid, process, process->consumed);
-	return perf_map_find(process->map, address, start);
+
+	symbol = perf_map_find(process->map, match->start);
+	match->validity.born = process->validity.born;
+	if (!symbol)
+		return;
+	match->name = symbol->name;
+	match->start = symbol->start;
+	match->validity = process->validity;
+	match->validity.from = MAX(process->validity.from, symbol->replaced_by);
 }
 
 bool jit_maps_changed(struct jit_maps *maps)

@@ -96,8 +96,6 @@ static void add_owned(struct kallsyms *kallsyms, const char *owner, struct symbo
 		table = symtab_new();
 		g_hash_table_insert(kallsyms->owners, g_strdup(owner), table);
 	}
-	/* A copy, so that a module can outlive the megabytes of text that it was read from. */
-	symbol->name = symtab_keep(table, g_strdup(symbol->name), strlen(symbol->name));
 	symtab_add(table, symbol);
 }
 
@@ -132,12 +130,13 @@ static void add_aliases(struct kallsyms *kallsyms, const struct line *lines, gui
 		symtab_add(kallsyms->core, &symbol);
 }
 
-static void finish_owner(void *name, void *table, void *unused)
+static void finish_table(void *name, void *table, void *unused)
 {
 	symtab_finish(table);
+	symtab_copy_names(table);
 }
 
-struct kallsyms *kallsyms_parse(char *text, size_t size)
+struct kallsyms *kallsyms_parse(char *text)
 {
 	struct kallsyms *kallsyms = g_new0(struct kallsyms, 1);
 	g_autoptr(GArray) array = parse_lines(kallsyms, text);
@@ -149,7 +148,6 @@ struct kallsyms *kallsyms_parse(char *text, size_t size)
 	kallsyms->core = symtab_new();
 	kallsyms->owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						 (GDestroyNotify)symtab_free);
-	symtab_keep(kallsyms->core, text, size);
 	for (first = 0; first < array->len; first = next) {
 		u64 address = lines[first].address;
 
@@ -158,8 +156,9 @@ struct kallsyms *kallsyms_parse(char *text, size_t size)
 		add_aliases(kallsyms, &lines[first], next - first,
 			    next < array->len ? lines[next].address - address : G_MAXUINT64);
 	}
-	symtab_finish(kallsyms->core);
-	g_hash_table_foreach(kallsyms->owners, finish_owner, NULL);
+	finish_table(NULL, kallsyms->core, NULL);
+	g_hash_table_foreach(kallsyms->owners, finish_table, NULL);
+	g_free(text);
 
 	core = symtab_symbols(kallsyms->core, &count);
 	if (count && !kallsyms->text_start)

@@ -27,8 +27,8 @@ struct kallsyms {
 /* How far a function is taken to reach when nothing tells where it ends. */
 #define KALLSYMS_DEFAULT_SIZE	4096
 
-/* Takes over @text, which has a NUL after its @size bytes. Skips lines that make no sense. */
-struct kallsyms *kallsyms_parse(char *text, size_t size);
+/* Frees @text. Skips lines that make no sense. */
+struct kallsyms *kallsyms_parse(char *text);
 void kallsyms_free(struct kallsyms *kallsyms);
 
 struct module_range {

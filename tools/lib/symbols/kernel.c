@@ -10,15 +10,14 @@
 /* Reading kallsyms again is slow, so it waits for this many times what it last took. */
 #define REREAD_PAUSE_FACTOR	4
 #define MAX_REREAD_PAUSE_US	(30L * G_USEC_PER_SEC)
-/* Generated code is replaced without notice, so its names are trusted only for so long. */
-#define GENERATED_LIFETIME_US	(10L * G_USEC_PER_SEC)
 
-/* A module keeps its range and its names until another is loaded over it. */
+/* A module keeps its range and its names until it is known to have been unloaded. */
 struct module {
 	struct binary binary;
 	char *path;
 	char *build_id;
 	struct symtab *symbols;		/* NULL if it was gone before they could be read */
+	bool unconfirmed;
 };
 
 /**
@@ -28,7 +27,9 @@ struct module {
  * @binary: the kernel itself
  * @build_id: of @binary
  * @symbols: the latest reading, for the core and for code outside @modules
- * @bpf_ranges: from the time of @symbols; NULL until it is needed
+ * @bpf_then: if @live, the BPF programs at the time of @symbols
+ * @bpf_now: and at the last look; NULL until a frame is outside the core and @modules
+ * @awaits_reading: such a frame came too soon after the last reading to have another
  * @modules: of struct module, with no overlaps
  * @other: the binary of the last match outside the core and @modules
  * @read_at: when @symbols was read
@@ -41,7 +42,9 @@ struct kernel_names {
 	struct binary binary;
 	char *build_id;
 	struct kallsyms *symbols;
-	struct symtab *bpf_ranges;
+	struct bpf_list *bpf_then;
+	struct bpf_list *bpf_now;
+	bool awaits_reading;
 	GPtrArray *modules;
 	struct binary other;
 	s64 read_at;
@@ -82,23 +85,27 @@ static GHashTable *list_modules(const struct kernel_names *kernel)
 static bool read_symbols(struct kernel_names *kernel, GError **error)
 {
 	s64 began = g_get_monotonic_time();
+	struct bpf_list *programs = kernel->live ? bpf_list_read() : NULL;
 	struct kallsyms *symbols;
-	size_t size;
 	char *text;
 
-	if (!g_file_get_contents(kernel->path, &text, &size, error))
+	if (!g_file_get_contents(kernel->path, &text, NULL, error)) {
+		bpf_list_free(programs);
 		return false;
-	symbols = kallsyms_parse(text, size);
+	}
+	symbols = kallsyms_parse(text);
 	kernel->read_at = g_get_monotonic_time();
 	kernel->pause = REREAD_PAUSE_FACTOR * (kernel->read_at - began);
 	/* If kptr_restrict was raised meanwhile, what we have is still good. */
 	if (symbols->hidden && kernel->symbols) {
 		kallsyms_free(symbols);
+		bpf_list_free(programs);
 		return false;
 	}
 	kallsyms_free(kernel->symbols);
 	kernel->symbols = symbols;
-	g_clear_pointer(&kernel->bpf_ranges, symtab_free);
+	bpf_list_free(kernel->bpf_then);
+	kernel->bpf_then = programs;
 	return true;
 }
 
@@ -121,20 +128,16 @@ static struct symtab *copy_symbols(const struct kernel_names *kernel, const char
 	size_t i, count = 0;
 	const struct symbol *symbols = owned ? symtab_symbols(owned, &count) : NULL;
 
-	for (i = 0; i < count; i++) {
-		struct symbol symbol = symbols[i];
-
-		if (symbol.start < module->text_start || symbol.start >= module->text_end)
-			continue;
-		symbol.name = symtab_keep(copy, g_strdup(symbol.name), strlen(symbol.name));
-		symtab_add(copy, &symbol);
-	}
+	for (i = 0; i < count; i++)
+		if (symbols[i].start >= module->text_start && symbols[i].start < module->text_end)
+			symtab_add(copy, &symbols[i]);
 	symtab_finish(copy);
+	symtab_copy_names(copy);
 	return copy;
 }
 
-static void add_module(struct kernel_names *kernel, const char *name,
-		       const struct module_range *range, bool has_symbols)
+static struct module *add_module(struct kernel_names *kernel, const char *name,
+				 const struct module_range *range, bool has_symbols)
 {
 	g_autofree char *notes = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name);
 	struct module *module = g_new0(struct module, 1);
@@ -149,6 +152,7 @@ static void add_module(struct kernel_names *kernel, const char *name,
 	if (has_symbols)
 		module->symbols = copy_symbols(kernel, name, &module->binary);
 	g_ptr_array_add(kernel->modules, module);
+	return module;
 }
 
 /*
@@ -228,7 +232,8 @@ void kernel_names_free(struct kernel_names *kernel)
 {
 	g_ptr_array_unref(kernel->modules);
 	kallsyms_free(kernel->symbols);
-	symtab_free(kernel->bpf_ranges);
+	bpf_list_free(kernel->bpf_then);
+	bpf_list_free(kernel->bpf_now);
 	g_free((char *)kernel->other.path);
 	g_free(kernel->build_id);
 	g_free(kernel->problem);
@@ -249,9 +254,10 @@ static bool is_loaded_at(const struct kernel_names *kernel, const char *name, u6
 	return range && range->start == start;
 }
 
-void kernel_names_module_loaded(struct kernel_names *kernel, const char *name, u64 start, u64 size)
+void kernel_names_module_event(struct kernel_names *kernel, const char *name, u64 start, u64 size)
 {
 	bool has_symbols = kernel->symbols;
+	struct module *module;
 	guint i;
 
 	if (kernel_names_hidden(kernel))
@@ -259,13 +265,26 @@ void kernel_names_module_loaded(struct kernel_names *kernel, const char *name, u
 	for (i = kernel->modules->len; i--;) {
 		const struct module *old = g_ptr_array_index(kernel->modules, i);
 
-		if (old->binary.text_start < start + size && start < old->binary.text_end)
+		if (old->binary.text_start < start + MAX(size, 1) && start < old->binary.text_end)
 			g_ptr_array_remove_index(kernel->modules, i);
 	}
+	if (!size) {
+		if (kernel->symbols)
+			g_hash_table_remove(kernel->symbols->owners, name);
+		return;
+	}
+
 	if (has_symbols && kernel->live)
 		has_symbols = is_loaded_at(kernel, name, start) && read_symbols(kernel, NULL) &&
 			      is_loaded_at(kernel, name, start);
-	add_module(kernel, name, &(struct module_range){ start, size }, has_symbols);
+	module = add_module(kernel, name, &(struct module_range){ start, size }, has_symbols);
+	module->unconfirmed = has_symbols && kernel->live;
+}
+
+void kernel_names_confirm_modules(struct kernel_names *kernel)
+{
+	for (guint i = 0; i < kernel->modules->len; i++)
+		((struct module *)kernel->modules->pdata[i])->unconfirmed = false;
 }
 
 static bool find_in(const struct symtab *table, u64 address, struct match *match)
@@ -290,7 +309,8 @@ static bool find_in_modules(const struct kernel_names *kernel, u64 address, stru
 			continue;
 		match->binary = &module->binary;
 		match->base = module->binary.text_start;
-		find_in(module->symbols, address, match);
+		if (find_in(module->symbols, address, match) && module->unconfirmed)
+			match->validity = NEVER_SURE;
 		return true;
 	}
 	return false;
@@ -299,19 +319,15 @@ static bool find_in_modules(const struct kernel_names *kernel, u64 address, stru
 static bool is_within(struct kernel_names *kernel, const char *owner, const struct match *match,
 		      u64 address)
 {
-	const struct symbol *range;
+	const struct bpf_function *function;
 
 	/* A page holds each trampoline, and each batch of instructions that kprobes displaced. */
 	if (g_str_has_prefix(owner, "__builtin__"))
 		return address - match->start < KALLSYMS_DEFAULT_SIZE;
 	if (strcmp(owner, "bpf") != 0 || !kernel->live)
 		return true;
-	if (!kernel->bpf_ranges)
-		kernel->bpf_ranges = bpf_function_ranges();
-	range = symtab_preceding(kernel->bpf_ranges, match->start);
-	if (range && range->start == match->start)
-		return address - range->start < range->size;
-	return address - match->start < KALLSYMS_DEFAULT_SIZE;
+	function = bpf_list_find(kernel->bpf_then, match->start);
+	return address - match->start < (function ? function->size : KALLSYMS_DEFAULT_SIZE);
 }
 
 /* BPF programs, trampolines, the init code of a module, and modules that we were not told of. */
@@ -342,18 +358,82 @@ static bool find_elsewhere(struct kernel_names *kernel, u64 address, struct matc
 	return false;
 }
 
+/* The kernel does not tell when BPF code is replaced. But a new program has a new id. */
+static struct validity judge_generated(const struct kernel_names *kernel, const struct match *match,
+				       u64 address)
+{
+	const bool is_bpf = !strcmp(match->binary->path, "[bpf]");
+	const struct bpf_function *then, *now;
+
+	if (!kernel->live || kernel->bpf_now->denied)
+		return is_bpf ? NEVER_SURE : (struct validity){};
+
+	then = bpf_list_find(kernel->bpf_then, address);
+	now = bpf_list_find(kernel->bpf_now, address);
+	if (then && now && then->program == now->program)
+		return (struct validity){ .from = now->loaded_at };
+	/* A trampoline has no id, but comes with a program. */
+	if (then || now || (is_bpf && kernel->bpf_then->newest != kernel->bpf_now->newest))
+		return NEVER_SURE;
+	return (struct validity){};
+}
+
+static bool may_reread(const struct kernel_names *kernel)
+{
+	return g_get_monotonic_time() - kernel->read_at >= kernel->pause;
+}
+
+static bool find_generated(struct kernel_names *kernel, u64 address, struct match *match)
+{
+	if (!find_elsewhere(kernel, address, match))
+		return false;
+	match->validity = judge_generated(kernel, match, address);
+	return true;
+}
+
+/* A program that has gone, with nothing in its place, keeps its name as a guess. */
+static bool reading_may_help(const struct kernel_names *kernel, const struct match *match,
+			     u64 address)
+{
+	return match->validity.from == NEVER_SURE.from && !kernel->bpf_now->denied &&
+	       (bpf_list_find(kernel->bpf_now, address) ||
+		!bpf_list_find(kernel->bpf_then, address));
+}
+
 static void find_outside_modules(struct kernel_names *kernel, u64 address, struct match *match)
 {
-	s64 age = g_get_monotonic_time() - kernel->read_at, pause = kernel->pause;
-	bool may_reread = kernel->live && age >= pause;
+	const struct match unknown = *match;
+	const s64 pause = kernel->pause;
+	bool found;
 
-	if ((!may_reread || age < GENERATED_LIFETIME_US) && find_elsewhere(kernel, address, match))
+	if (kernel->live && !kernel->bpf_now)
+		kernel->bpf_now = bpf_list_read();
+	found = find_generated(kernel, address, match);
+	if (!kernel->live || (found && !reading_may_help(kernel, match, address)))
 		return;
-	if (!may_reread)
+	if (!may_reread(kernel)) {
+		kernel->awaits_reading |= found || bpf_list_find(kernel->bpf_now, address);
 		return;
+	}
+
 	read_symbols(kernel, NULL);
-	if (!find_elsewhere(kernel, address, match))
+	*match = unknown;
+	if (!find_generated(kernel, address, match))
 		kernel->pause = MAX(kernel->pause, MIN(2 * pause, MAX_REREAD_PAUSE_US));
+}
+
+bool kernel_names_changed(struct kernel_names *kernel)
+{
+	struct bpf_list *before = kernel->bpf_now;
+	bool changed = kernel->awaits_reading && may_reread(kernel);
+
+	if (!before)
+		return false;
+	kernel->awaits_reading &= !changed;
+	kernel->bpf_now = bpf_list_read();
+	changed |= !bpf_lists_equal(before, kernel->bpf_now);
+	bpf_list_free(before);
+	return changed;
 }
 
 struct match kernel_names_find(struct kernel_names *kernel, u64 address)
@@ -363,7 +443,8 @@ struct match kernel_names_find(struct kernel_names *kernel, u64 address)
 	if (kernel->problem)
 		notice("kernel frames have no names: %s", kernel->problem);
 	g_clear_pointer(&kernel->problem, g_free);
-	if (kernel_names_hidden(kernel) || find_in_modules(kernel, address, &match))
+	if (kernel_names_hidden(kernel) || address == STACKPROF_ADDRESS_GUEST ||
+	    find_in_modules(kernel, address, &match))
 		return match;
 	if (kernel->symbols && !find_in(kernel->symbols->core, address, &match))
 		find_outside_modules(kernel, address, &match);

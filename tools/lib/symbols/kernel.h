@@ -13,7 +13,11 @@ struct kernel_names;
  */
 struct kernel_names *kernel_names_new(const char *kallsyms, bool live);
 void kernel_names_free(struct kernel_names *kernel);
-void kernel_names_module_loaded(struct kernel_names *kernel, const char *name, u64 start, u64 size);
+
+/* As the symbolizer's functions of the same names. */
+void kernel_names_module_event(struct kernel_names *kernel, const char *name, u64 start, u64 size);
+void kernel_names_confirm_modules(struct kernel_names *kernel);
+bool kernel_names_changed(struct kernel_names *kernel);
 
 /* Valid until the next call. A match with no name and no base is in no known place. */
 struct match kernel_names_find(struct kernel_names *kernel, u64 address);

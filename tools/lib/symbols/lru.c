@@ -30,10 +30,11 @@ struct lru *lru_new(unsigned int max_count, u64 max_bytes, GDestroyNotify free_v
 	return lru;
 }
 
-static void drop_oldest(struct lru *lru)
+static void drop(struct lru *lru, GList *link)
 {
-	struct entry *entry = container_of(g_queue_pop_tail_link(&lru->by_use), struct entry, link);
+	struct entry *entry = container_of(link, struct entry, link);
 
+	g_queue_unlink(&lru->by_use, link);
 	lru->bytes -= entry->bytes;
 	lru->free_value(entry->link.data);
 	g_hash_table_remove(lru->entries, &entry->key);
@@ -42,7 +43,7 @@ static void drop_oldest(struct lru *lru)
 void lru_free(struct lru *lru)
 {
 	while (lru->by_use.length)
-		drop_oldest(lru);
+		drop(lru, lru->by_use.tail);
 	g_hash_table_unref(lru->entries);
 	g_free(lru);
 }
@@ -80,7 +81,18 @@ void lru_put(struct lru *lru, u32 key, void *value, u64 bytes)
 	entry->bytes = bytes;
 	while (lru->by_use.length > lru->max_count ||
 	       (lru->bytes > lru->max_bytes && lru->by_use.length > ALWAYS_KEPT))
-		drop_oldest(lru);
+		drop(lru, lru->by_use.tail);
+}
+
+void lru_trim(struct lru *lru, bool (*is_spare)(void *value, void *context), void *context)
+{
+	GList *next;
+
+	for (GList *link = lru->by_use.head; link; link = next) {
+		next = link->next;
+		if (is_spare(link->data, context))
+			drop(lru, link);
+	}
 }
 
 void lru_foreach(struct lru *lru, GFunc visit, void *context)

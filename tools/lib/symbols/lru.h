@@ -15,6 +15,8 @@ void lru_free(struct lru *lru);
 void *lru_get(struct lru *lru, u32 key);
 /* Adds a value, or gives the one under @key a new weight. May drop others. */
 void lru_put(struct lru *lru, u32 key, void *value, u64 bytes);
+/* Drops the values for which @is_spare is true. It is asked about the latest used first. */
+void lru_trim(struct lru *lru, bool (*is_spare)(void *value, void *context), void *context);
 /* @visit must not change @lru. */
 void lru_foreach(struct lru *lru, GFunc visit, void *context);
 

@@ -10,12 +10,14 @@
  * @name: its symbol, still mangled; NULL if it has none
  * @start: start of its function; the address itself if that is unknown
  * @base: without a @name, what is taken from @start to make one up
+ * @validity: of @name
  */
 struct match {
 	const struct binary *binary;
 	const char *name;
 	u64 start;
 	u64 base;
+	struct validity validity;
 };
 
 /* For code that runs on this machine, and of which there is no file to ask. */

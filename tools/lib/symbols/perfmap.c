@@ -11,12 +11,12 @@
 struct piece {
 	u64 start;
 	u64 end;
-	u64 function_start;
-	char *name;		/* a GRefString */
+	struct perf_symbol symbol;
 };
 
 struct perf_map {
 	GTree *pieces;		/* by end, so that the first one past an address may hold it */
+	bool unfinished;	/* the last line that was added had no end */
 };
 
 static int compare_ends(const void *left, const void *right, void *unused)
@@ -30,13 +30,13 @@ static void free_piece(void *data)
 {
 	struct piece *piece = data;
 
-	g_ref_string_release(piece->name);
+	g_ref_string_release(piece->symbol.name);
 	g_free(piece);
 }
 
 struct perf_map *perf_map_new(void)
 {
-	struct perf_map *map = g_new(struct perf_map, 1);
+	struct perf_map *map = g_new0(struct perf_map, 1);
 
 	map->pieces = g_tree_new_full(compare_ends, NULL, NULL, free_piece);
 	return map;
@@ -55,27 +55,40 @@ static struct piece *first_ending_after(const struct perf_map *map, u64 address)
 	return node ? g_tree_node_value(node) : NULL;
 }
 
-static void insert(struct perf_map *map, u64 start, u64 end, u64 function_start, char *name)
+static void insert(struct perf_map *map, u64 start, u64 end, struct perf_symbol symbol)
 {
 	struct piece *piece = g_new(struct piece, 1);
 
-	*piece = (struct piece){ start, end, function_start, name };
+	*piece = (struct piece){ start, end, symbol };
 	g_tree_insert(map->pieces, &piece->end, piece);
 }
 
-static void clear_range(struct perf_map *map, u64 start, u64 end)
+static bool is_same_code(const struct perf_map *map, const struct perf_symbol *old,
+			 const struct perf_symbol *new)
 {
+	return !strcmp(old->name, new->name) ||
+	       (map->unfinished && old->start == new->start &&
+		g_str_has_prefix(new->name, old->name));
+}
+
+static void replace_range(struct perf_map *map, u64 end, struct perf_symbol symbol, u64 written_by)
+{
+	const u64 start = symbol.start;
 	struct piece *old;
 
 	while ((old = first_ending_after(map, start)) && old->start < end) {
-		if (old->start < start)
-			insert(map, old->start, start, old->function_start,
-			       g_ref_string_acquire(old->name));
+		symbol.replaced_by = is_same_code(map, &old->symbol, &symbol) ?
+				     MAX(symbol.replaced_by, old->symbol.replaced_by) : written_by;
+		if (old->start < start) {
+			g_ref_string_acquire(old->symbol.name);
+			insert(map, old->start, start, old->symbol);
+		}
 		if (old->end > end)
 			old->start = end;
 		else
 			g_tree_remove(map->pieces, &old->end);
 	}
+	insert(map, start, end, symbol);
 }
 
 /* Takes a number in hex, and the blanks that must follow it. */
@@ -91,7 +104,7 @@ static bool take_number(char **text, u64 *value)
 	return !errno && *text != end;
 }
 
-static void add_line(struct perf_map *map, const char *text, size_t length)
+static void add_line(struct perf_map *map, const char *text, size_t length, u64 written_by)
 {
 	g_autofree char *line = g_strndup(text, length);
 	char *rest = line;
@@ -102,11 +115,11 @@ static void add_line(struct perf_map *map, const char *text, size_t length)
 	g_strstrip(rest);
 	if (!take_number(&rest, &start) || !take_number(&rest, &size) || start + size <= start)
 		return;
-	clear_range(map, start, start + size);
-	insert(map, start, start + size, start, g_ref_string_new(rest));
+	replace_range(map, start + size, (struct perf_symbol){ start, g_ref_string_new(rest) },
+		      written_by);
 }
 
-size_t perf_map_add(struct perf_map *map, const char *text, size_t size)
+size_t perf_map_add(struct perf_map *map, const char *text, size_t size, u64 written_by)
 {
 	size_t done = 0;
 
@@ -114,7 +127,8 @@ size_t perf_map_add(struct perf_map *map, const char *text, size_t size)
 		const char *line = text + done;
 		const char *end = memchr(line, '\n', size - done);
 
-		add_line(map, line, end ? (size_t)(end - line) : size - done);
+		add_line(map, line, end ? (size_t)(end - line) : size - done, written_by);
+		map->unfinished = !end;
 		if (!end)
 			break;
 		done = end + 1 - text;
@@ -122,12 +136,9 @@ size_t perf_map_add(struct perf_map *map, const char *text, size_t size)
 	return done;
 }
 
-const char *perf_map_find(const struct perf_map *map, u64 address, u64 *start)
+const struct perf_symbol *perf_map_find(const struct perf_map *map, u64 address)
 {
 	const struct piece *piece = first_ending_after(map, address);
 
-	if (!piece || piece->start > address)
-		return NULL;
-	*start = piece->function_start;
-	return piece->name;
+	return piece && piece->start <= address ? &piece->symbol : NULL;
 }

@@ -4,10 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/error.h"
+#include "lib/memory.h"
 #include "lib/symbols/source.h"
 
 #define MAX_DWARF_BYTES		(2ULL << 30)
+#define MOST_OF_MEMORY		8
 #define MAX_NESTING		256
+#define MAX_ORIGINS		16
 /* Allows for the line tables and indexes that look-ups build later. */
 #define MEMORY_PER_DWARF_BYTE	2
 
@@ -40,6 +44,8 @@ static bool is_unused_section(const char *name)
 	const char *kind = strstr(name, "debug_");
 	size_t i;
 
+	if (!kind)
+		return true;
 	for (i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (g_str_has_prefix(kind + strlen("debug_"), prefixes[i]))
 			return true;
@@ -57,32 +63,43 @@ static const char *next_debug_section(Elf *elf, Elf_Scn **section)
 	while ((*section = elf_nextscn(elf, *section)) && gelf_getshdr(*section, &header)) {
 		const char *name = elf_strptr(elf, names, header.sh_name);
 
-		if (name && strstr(name, "debug_"))
+		if (name && (strstr(name, "debug") || strstr(name, "gdb_index")) &&
+		    !g_str_has_prefix(name, ".gnu_debug"))
 			return name;
 	}
 	return NULL;
 }
 
 /* libdw reads and inflates every section that it knows, so hide those that we never use. */
-static u64 trim_sections(Elf *elf)
+static u64 trim_sections(const struct elf_file *file)
 {
 	Elf_Scn *section = NULL;
-	GElf_Chdr compression;
 	GElf_Shdr header;
 	const char *name;
-	u64 bytes = 0;
+	u64 bytes = 0, size;
 
-	while ((name = next_debug_section(elf, &section)) && gelf_getshdr(section, &header)) {
+	while ((name = next_debug_section(file->elf, &section)) && gelf_getshdr(section, &header)) {
 		if (is_unused_section(name)) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
-		} else if (gelf_getchdr(section, &compression)) {
-			bytes += MIN(compression.ch_size, MAX_DWARF_BYTES);
 		} else {
-			bytes += MIN(header.sh_size, MAX_DWARF_BYTES);
+			size = elf_section_unpacked_size(file, section);
+			bytes += MIN(size, MAX_DWARF_BYTES);
 		}
 	}
 	return bytes;
+}
+
+/* libdw would drop a section that it cannot unpack, without a word. */
+static bool unpack_sections(const struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	GElf_Chdr packed;
+
+	while (next_debug_section(file->elf, &section))
+		if (gelf_getchdr(section, &packed) && !elf_section_data(file, section))
+			return false;
+	return true;
 }
 
 /*
@@ -115,18 +132,25 @@ static void terminate_strings(Elf *elf)
 	}
 }
 
-static bool read_dwarf(struct source_info *info, struct dwarf_file *part)
+static bool read_dwarf(struct source_info *info, struct dwarf_file *part, GError **error)
 {
-	info->bytes += trim_sections(part->file->elf);
-	if (info->bytes >= MAX_DWARF_BYTES)
-		return false;
+	const u64 bytes = trim_sections(part->file);
+
+	info->bytes += bytes;
+	if (!elf_file_may_hold(part->file, bytes))
+		return fail(error, "it claims %llu MiB, too much for a file of its size",
+			    bytes >> 20);
+	if (info->bytes >= MIN(MAX_DWARF_BYTES, memory_limit() / MOST_OF_MEMORY))
+		return fail(error, "its %llu MiB would take too much memory", info->bytes >> 20);
+	if (!unpack_sections(part->file))
+		return fail(error, "it cannot be unpacked");
 	pass_off_as_dwarf(part->file);
 	part->dwarf = dwarf_begin_elf(part->file->elf, DWARF_C_READ, NULL);
 	terminate_strings(part->file->elf);
 	elf_cntl(part->file->elf, ELF_C_FDDONE);
 	close(part->file->fd);
 	part->file->fd = -1;
-	return part->dwarf;
+	return part->dwarf || fail(error, "%s", dwarf_errmsg(-1));
 }
 
 static void add_spans(GArray *spans, Dwarf_Die *die)
@@ -223,7 +247,7 @@ bool has_source_info(const struct elf_file *file)
 	       elf_file_section(file, ".zdebug_info", &header);
 }
 
-struct source_info *source_info_new(struct elf_file *file, struct elf_file *shared)
+struct source_info *source_info_new(struct elf_file *file, struct elf_file *shared, GError **error)
 {
 	struct source_info *info = g_new0(struct source_info, 1);
 
@@ -232,7 +256,8 @@ struct source_info *source_info_new(struct elf_file *file, struct elf_file *shar
 	info->units = g_array_new(FALSE, FALSE, sizeof(struct span));
 	info->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	info->paths = g_string_chunk_new(1024);
-	if (!read_dwarf(info, &info->own) || (shared && !read_dwarf(info, &info->shared))) {
+	if (!read_dwarf(info, &info->own, error) ||
+	    (shared && !read_dwarf(info, &info->shared, error))) {
 		source_info_free(info);
 		return NULL;
 	}
@@ -263,11 +288,29 @@ size_t source_info_bytes(const struct source_info *info)
 	return info ? MIN(info->bytes * MEMORY_PER_DWARF_BYTE, G_MAXINT) : 0;
 }
 
+/* Steps to the DIE that @die is an instance or the definition of. */
+static bool follow_origin(Dwarf_Die *die)
+{
+	Dwarf_Attribute origin;
+
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &origin) &&
+	    !dwarf_attr(die, DW_AT_specification, &origin))
+		return false;
+	/* libdw 0.188 looks for DWARF 5's form in the wrong file. GNU's means the same. */
+	if (origin.form == DW_FORM_ref_sup4)
+		origin.form = DW_FORM_GNU_ref_alt;
+	return origin.form != DW_FORM_ref_sup8 && dwarf_formref_die(&origin, die);
+}
+
 static const char *string_attribute(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
+	Dwarf_Die holder = *die;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	for (int steps = 0; !dwarf_attr(&holder, name, &attribute); steps++)
+		if (steps == MAX_ORIGINS || !follow_origin(&holder))
+			return NULL;
+	return dwarf_formstring(&attribute);
 }
 
 static bool number_attribute(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)

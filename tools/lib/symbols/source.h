@@ -11,10 +11,10 @@ struct source_info;
 bool has_source_info(const struct elf_file *file);
 
 /*
- * Takes over @file and @shared, the file that its .gnu_debugaltlink names or NULL.
+ * Takes over @file and @shared, the file that it has DWARF in common with, or NULL.
  * Reads all that it needs, and keeps no descriptor. NULL if the DWARF is unusable.
  */
-struct source_info *source_info_new(struct elf_file *file, struct elf_file *shared);
+struct source_info *source_info_new(struct elf_file *file, struct elf_file *shared, GError **error);
 void source_info_free(struct source_info *info);
 size_t source_info_bytes(const struct source_info *info);
 

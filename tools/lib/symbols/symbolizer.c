@@ -2,6 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
+#include "lib/memory.h"
 #include "lib/symbols/demangle.h"
 #include "lib/symbols/image.h"
 #include "lib/symbols/jit.h"
@@ -12,12 +14,43 @@
 #define MAX_IMAGES	1024
 #define MAX_IMAGE_BYTES	(256U << 20)
 #define UNKNOWN		"[unknown]"
+#define GUEST		"[guest]"
+
+/* Images that are out of use are kept within this much. */
+#define IDLE_IMAGE_BYTES	(6U << 20)
+#define IMAGE_IN_USE		NSEC_PER_SEC
+/* One that had to be read again counts as in use for this many times what that took. */
+#define RELOAD_FACTOR		100
+#define REMEMBERED_DROPS	4096
+
+/**
+ * struct cached_image - the names of one object
+ * @owner: the symbolizer
+ * @image: has no names if @missing
+ * @id: of the object
+ * @missing: its file could not be had
+ * @doubtful: its file may be another build
+ * @used_at: in the time of the samples
+ * @in_use_for: how long after that it is kept whatever its size
+ */
+struct cached_image {
+	struct symbolizer *owner;
+	struct image *image;
+	u32 id;
+	bool missing;
+	bool doubtful;
+	u64 used_at;
+	u64 in_use_for;
+};
 
 struct symbolizer {
 	struct symbolizer_options options;
 	char *sysroot;
 	struct kernel_names *kernel;
 	struct lru *images;		/* by object id */
+	u32 dropped[REMEMBERED_DROPS];	/* ids, each in the slot of its remainder */
+	u64 now;
+	size_t idle_bytes;
 	struct jit_maps *jit_maps;	/* NULL unless live */
 	struct debug_server *server;
 	struct binary jit_binary;
@@ -28,6 +61,18 @@ struct symbolizer {
 	GPtrArray *strings;
 };
 
+static void drop_image(void *data)
+{
+	struct cached_image *cached = data;
+	struct symbolizer *symbolizer = cached->owner;
+
+	if (symbolizer->options.forget_object)
+		symbolizer->options.forget_object(symbolizer->options.context, cached->id);
+	symbolizer->dropped[cached->id % REMEMBERED_DROPS] = cached->id;
+	image_free(cached->image);
+	g_free(cached);
+}
+
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {
 	struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
@@ -35,7 +80,8 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 	symbolizer->options = *options;
 	symbolizer->sysroot = g_strdup(options->sysroot);
 	symbolizer->kernel = kernel_names_new(options->kallsyms, options->live);
-	symbolizer->images = lru_new(MAX_IMAGES, MAX_IMAGE_BYTES, (GDestroyNotify)image_free);
+	symbolizer->images = lru_new(MAX_IMAGES, MIN(MAX_IMAGE_BYTES, memory_limit() / 4),
+				     drop_image);
 	symbolizer->jit_maps = options->live ? jit_maps_new() : NULL;
 	symbolizer->server = debug_server_new();
 	symbolizer->jit_binary = native_binary(BINARY_JIT, "[jit]");
@@ -49,6 +95,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	kernel_names_free(symbolizer->kernel);
+	symbolizer->options.forget_object = NULL;
 	lru_free(symbolizer->images);
 	jit_maps_free(symbolizer->jit_maps);
 	debug_server_free(symbolizer->server);
@@ -97,6 +144,7 @@ static const struct location *finish(struct symbolizer *symbolizer, const struct
 		.function = { unnamed, "", count ? frames->file : "", count ? frames->line : 0 },
 		.nr_inlined = count ? count - 1 : 0,
 		.inlined = count ? frames + 1 : NULL,
+		.validity = match->validity,
 	};
 	if (match->name)
 		set_name(symbolizer, &location->function, match->name, match->name);
@@ -120,7 +168,9 @@ const struct location *symbolizer_kernel(struct symbolizer *symbolizer, u64 fram
 	struct match match = kernel_names_find(symbolizer->kernel, address - back);
 	const char *unnamed = UNKNOWN, *path = match.binary->path;
 
-	if (kernel_names_hidden(symbolizer->kernel)) {
+	if (address == STACKPROF_ADDRESS_GUEST) {
+		match.name = GUEST;
+	} else if (kernel_names_hidden(symbolizer->kernel)) {
 		address = 0;
 		match.start = 0;
 	} else if (!match.name && match.base) {
@@ -129,35 +179,72 @@ const struct location *symbolizer_kernel(struct symbolizer *symbolizer, u64 fram
 	return finish(symbolizer, &match, address, unnamed);
 }
 
-static struct image *load_image(struct symbolizer *symbolizer, u32 id, u32 pid)
+static struct cached_image *load_image(struct symbolizer *symbolizer, u32 id, u32 pid)
 {
 	const struct symbolizer_options *options = &symbolizer->options;
+	const u64 began = monotonic_now();
 	g_autofree char *container = options->live ? process_own_root(pid) : NULL;
 	struct debug_places places = { symbolizer->sysroot, container, symbolizer->server };
 	struct stackprof_object object = { .id = id };
 	int fd = options->open_object ? options->open_object(options->context, &object) : -1;
-	struct image *image = image_new(fd, &object, &places);
+	struct cached_image *cached = g_new(struct cached_image, 1);
 
+	*cached = (struct cached_image){
+		.owner = symbolizer,
+		.image = image_new(fd, &object, &places),
+		.id = id,
+		.missing = fd < 0,
+		.doubtful = options->is_doubtful && options->is_doubtful(options->context, id),
+		.in_use_for = IMAGE_IN_USE,
+	};
 	if (fd >= 0)
 		close(fd);
-	lru_put(symbolizer->images, id, image, image_bytes(image));
-	return image;
+	if (fd >= 0 && symbolizer->dropped[id % REMEMBERED_DROPS] == id)
+		cached->in_use_for += RELOAD_FACTOR * (monotonic_now() - began);
+	lru_put(symbolizer->images, id, cached, image_bytes(cached->image));
+	return cached;
+}
+
+static bool is_spare(void *data, void *context)
+{
+	const struct cached_image *cached = data;
+	struct symbolizer *symbolizer = context;
+	const size_t bytes = image_bytes(cached->image);
+
+	if (cached->used_at + cached->in_use_for >= symbolizer->now)
+		return false;
+	/* The module may have the file to offer by now. */
+	if (cached->missing || symbolizer->idle_bytes + bytes > IDLE_IMAGE_BYTES)
+		return true;
+	symbolizer->idle_bytes += bytes;
+	return false;
+}
+
+void symbolizer_trim(struct symbolizer *symbolizer, u64 now)
+{
+	symbolizer->now = now;
+	symbolizer->idle_bytes = 0;
+	lru_trim(symbolizer->images, is_spare, symbolizer);
 }
 
 static const struct location *locate_in_file(struct symbolizer *symbolizer, u64 frame, u32 pid)
 {
 	u32 id = stackprof_frame_object(frame), offset = stackprof_frame_offset(frame);
-	struct image *image = lru_get(symbolizer->images, id);
+	struct cached_image *cached = lru_get(symbolizer->images, id) ?:
+				      load_image(symbolizer, id, pid);
 	unsigned int back = begin(symbolizer, frame) && offset;
+	struct image *image = cached->image;
 	const char *file, *unnamed = NULL;
 	struct match match;
 	u64 address;
 
-	if (!image)
-		image = load_image(symbolizer, id, pid);
+	if (!cached->missing)
+		cached->used_at = symbolizer->now;
 	/* A call can be the last instruction of a segment, so step back first. */
 	address = image_address(image, offset - back);
 	match = image_find(image, address, symbolizer->frames);
+	if (cached->doubtful)
+		match.validity = NEVER_SURE;
 	if (!match.name) {
 		file = strrchr(match.binary->path, '/');
 		file = file ? file + 1 : match.binary->path;
@@ -173,7 +260,7 @@ static const struct location *locate_in_memory(struct symbolizer *symbolizer, u6
 
 	match.start -= begin(symbolizer, frame);
 	if (symbolizer->jit_maps)
-		match.name = jit_maps_find(symbolizer->jit_maps, pid, match.start, &match.start);
+		jit_maps_find(symbolizer->jit_maps, pid, &match);
 	return finish(symbolizer, &match, address, symbolizer->jit_binary.path);
 }
 
@@ -184,9 +271,19 @@ const struct location *symbolizer_user(struct symbolizer *symbolizer, u64 frame,
 	return locate_in_memory(symbolizer, frame, pid);
 }
 
-void symbolizer_module_loaded(struct symbolizer *symbolizer, const char *name, u64 start, u64 size)
+void symbolizer_module_event(struct symbolizer *symbolizer, const char *name, u64 start, u64 size)
 {
-	kernel_names_module_loaded(symbolizer->kernel, name, start, size);
+	kernel_names_module_event(symbolizer->kernel, name, start, size);
+}
+
+void symbolizer_confirm_modules(struct symbolizer *symbolizer)
+{
+	kernel_names_confirm_modules(symbolizer->kernel);
+}
+
+bool symbolizer_kernel_changed(struct symbolizer *symbolizer)
+{
+	return kernel_names_changed(symbolizer->kernel);
 }
 
 bool symbolizer_jit_changed(struct symbolizer *symbolizer)

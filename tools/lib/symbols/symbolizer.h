@@ -49,6 +49,22 @@ struct source_frame {
 };
 
 /**
+ * struct validity - which samples a name holds for, where code comes and goes
+ * @born: the code's process began at this time, so earlier samples are of another
+ * @from: for samples before this time, the name is a guess
+ * @until: likewise for those after this time, unless it is 0
+ *
+ * Times are as in &sample.taken_at. All zeros is a name that always holds.
+ */
+struct validity {
+	u64 born;
+	u64 from;
+	u64 until;
+};
+
+#define NEVER_SURE	((struct validity){ .from = UINT64_MAX })
+
+/**
  * struct location - what one frame stands for
  * @binary: where it is
  * @address: the frame's address: link-time for a file, else run-time. A return
@@ -58,6 +74,7 @@ struct source_frame {
  * @function: the function that owns the machine code
  * @nr_inlined: entries in @inlined
  * @inlined: the functions inlined into it at this address, outermost first
+ * @validity: of the names
  */
 struct location {
 	const struct binary *binary;
@@ -67,6 +84,7 @@ struct location {
 	struct source_frame function;
 	u32 nr_inlined;
 	const struct source_frame *inlined;
+	struct validity validity;
 };
 
 /**
@@ -74,13 +92,17 @@ struct location {
  * @open_object: fills in @object, whose id is set, and returns a descriptor for its
  *	contents that the symbolizer closes. Returns -1 if those are gone; the
  *	path is then still set if it is known
- * @context: for @open_object
+ * @is_doubtful: optional. Whether the file just opened may be another build
+ * @forget_object: optional. The names of this object were dropped, and may be needed again
+ * @context: for those three
  * @sysroot: where to look for debug files; NULL for this machine's root
  * @kallsyms: a file in the format of /proc/kallsyms; NULL for no kernel names
  * @live: the samples' processes and kernel are those of this machine, now
  */
 struct symbolizer_options {
 	int (*open_object)(void *context, struct stackprof_object *object);
+	bool (*is_doubtful)(void *context, u32 id);
+	void (*forget_object)(void *context, u32 id);
 	void *context;
 	const char *sysroot;
 	const char *kallsyms;
@@ -100,11 +122,22 @@ void symbolizer_free(struct symbolizer *symbolizer);
 const struct location *symbolizer_kernel(struct symbolizer *symbolizer, u64 frame);
 const struct location *symbolizer_user(struct symbolizer *symbolizer, u64 frame, u32 pid);
 
-/* A module was loaded at this range, which voids cached kernel frames. */
-void symbolizer_module_loaded(struct symbolizer *symbolizer, const char *name, u64 start,
-			      u64 size);
+/*
+ * A module was loaded at this range, or with a @size of 0, unloaded. That voids cached
+ * kernel frames. Live, its names may be those of a later load, so they are guesses until
+ * the caller has passed on every such event so far, and confirms that.
+ */
+void symbolizer_module_event(struct symbolizer *symbolizer, const char *name, u64 start, u64 size);
+void symbolizer_confirm_modules(struct symbolizer *symbolizer);
 
-/* Whether a JIT map that was used has changed since the last call, voiding cached frames. */
+/*
+ * Live, call these two once samples have been taken and before they are named. Each says
+ * whether code has come or gone since the last call, which voids cached frames.
+ */
 bool symbolizer_jit_changed(struct symbolizer *symbolizer);
+bool symbolizer_kernel_changed(struct symbolizer *symbolizer);
+
+/* The samples up to @now have been named: drop the names of files that are out of use. */
+void symbolizer_trim(struct symbolizer *symbolizer, u64 now);
 
 #endif /* _STACKPROF_SYMBOLIZER_H */

@@ -53,6 +53,22 @@ void *symtab_keep(struct symtab *table, void *block, size_t size)
 	return block;
 }
 
+void symtab_copy_names(struct symtab *table)
+{
+	size_t i, size = 0;
+	char *next;
+
+	for (i = 0; i < table->count; i++)
+		size += strlen(table->symbols[i].name) + 1;
+	next = symtab_keep(table, g_malloc(size), size);
+	for (i = 0; i < table->count; i++) {
+		const char *name = table->symbols[i].name;
+
+		table->symbols[i].name = next;
+		next = stpcpy(next, name) + 1;
+	}
+}
+
 static int compare_starts(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;

@@ -35,6 +35,8 @@ void symtab_add(struct symtab *table, const struct symbol *symbol);
 void symtab_add_range(struct symtab *table, u64 start, u64 size);
 /* Returns @block, which came from g_malloc() and is now freed with the table. */
 void *symtab_keep(struct symtab *table, void *block, size_t size);
+/* Copies all names into the table, so that what they were read from can go. */
+void symtab_copy_names(struct symtab *table);
 /* More symbols may be added afterwards, if it is then called again. */
 void symtab_finish(struct symtab *table);
 
