@@ -80,6 +80,34 @@ under_function_graph() {
 	one_is '^sh(;\[cut:[a-z-]+\])?(;\? [^;]+)+;known_spin'
 }
 
+has_met_the_hook() {
+	stackprof report --format=folded --kernel 2>/dev/null | sed 's/_\[k\]//g' >folded
+	[ "$(count ';return_to_handler;')" -ge 5 ]
+}
+
+# The hook runs in place of a traced function's caller, which no unwinder then knows for sure.
+inside_the_return_hook() {
+	[ "$(uname -m)" != s390x ] || skip "the hook is too short for the emulator to stop in"
+	trace_returns
+	echo 'vfs_* rw_verify_area' >$TRACEFS/set_ftrace_filter
+	set_setting event cpu-clock
+	spin dd if=/dev/zero of=/dev/null bs=1
+	background stackprof record -p $JOB -F 199
+	wait_for has_met_the_hook
+	kill -INT $JOB
+	wait $JOB
+	has_met_the_hook
+	expect_stacks ';return_to_handler(;|$)' ';(\? [^;]*|\[cut:[a-z-]*\]);return_to_handler(;|$)' 5
+}
+
+frame_pointer_leads_off_the_stack() {
+	if [ "$(uname -m)" != x86_64 ] || uses_orc; then
+		skip "not x86-64's frame-pointer unwinder"
+	fi
+	sample spoilt
+	one_is '^sh(;\[cut:[a-z-]+\])?(;\? [^;]+)+;known_spin'
+}
+
 under_kretprobe() {
 	[ -e $TRACEFS/kprobe_events ] || skip "no kprobe events"
 	load_chain
@@ -113,4 +141,4 @@ across_missing_orc() {
 }
 
 run_tests from_task_and_softirq from_kprobe under_function_graph under_kretprobe forced_scan \
-	across_missing_orc
+	across_missing_orc frame_pointer_leads_off_the_stack ${STACKPROF_SLOW:+inside_the_return_hook}

@@ -107,6 +107,25 @@ has_taken() {
 	[ "$(value taken $PROC/stats)" -ge "$1" ]
 }
 
+# Of the series cpu.data, in this folder.
+nr_files() {
+	find . -name 'cpu-2*Z.data' | wc -l
+}
+
+has_files() {
+	[ "$(nr_files)" -ge "$1" ]
+}
+
+# Makes a cgroup, CGROUP, that lasts until the case ends.
+make_cgroup() {
+	CGROUP=$PWD/groups/stackprof-test
+	mkdir groups
+	mount -t cgroup2 none groups
+	at_exit "umount '$PWD/groups'"
+	mkdir "$CGROUP"
+	at_exit "until rmdir '$CGROUP'; do sleep 0.1; done"
+}
+
 # Makes the files "folded" and "stats" from stackprof.data; takes options for the first.
 # shellcheck disable=SC2120
 analyse() {

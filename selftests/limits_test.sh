@@ -17,6 +17,13 @@ libc_of() {
 	ldd "$1" | awk '$1 == "libc.so.6" { print $3 }'
 }
 
+# disguise TABLE FILE: prints TABLE as if it had been made from FILE.
+disguise() {
+	stackprof table -o disguises "$2"
+	head -c -16 "$1"
+	tail -c 16 "disguises/${2##*/}.table"
+}
+
 # pass_by FILES LIMIT
 pass_by() {
 	mkdir disk
@@ -51,13 +58,16 @@ bad_tables_are_refused() {
 	libc=$(libc_of "$PROGRAMS/chain")
 	stackprof table -o good "$PROGRAMS/chain" "$libc"
 	mkdir short huge
-	head -c -4 good/chain.table >short/chain.table
+	head -c -4 good/chain.table | disguise - "$PROGRAMS/chain" >short/chain.table
+	stackprof table -o other "$PROGRAMS/events"
+	mv other/events.table other/chain.table
 	cp good/chain.table huge
 	truncate -s 65M huge/chain.table
 	spin "$PROGRAMS/chain" 100000000
 	set_setting enable 1
 
 	expect_error 1 'not a table.*damaged' load short "$PROGRAMS/chain"
+	expect_error 1 'made from another build' load other "$PROGRAMS/chain"
 	expect_error 1 'too large' load huge "$PROGRAMS/chain"
 	load good "$PROGRAMS/chain" "$libc"
 	expect_error 1 'has a table already' load good "$PROGRAMS/chain"
@@ -69,7 +79,7 @@ bad_tables_are_refused() {
 # It is valid, but nothing in it is true.
 wrong_table_is_harmless() {
 	stackprof table -o . /bin/bash
-	ln -s bash.table libc.so.6.table
+	disguise bash.table "$(libc_of /bin/bash)" >libc.so.6.table
 	load . "$(libc_of /bin/bash)"
 	background sh -c 'while :; do ls /; done >/dev/null'
 	set_setting enable 1
@@ -81,12 +91,13 @@ wrong_table_is_harmless() {
 
 tables_have_a_budget() {
 	need g++
-	stackprof table -o . "$(g++ -print-prog-name=cc1plus)"
+	stackprof table -o real "$(g++ -print-prog-name=cc1plus)"
+	disguise real/cc1plus.table "$PROGRAMS/blink" >cc1plus.table
 	size=$(stat -c %s cc1plus.table)
 	fit=$((MAX_TABLE_BYTES / size))
 	mapfile -t files < <(seq -f '%g/cc1plus' 0 $fit)
 	mkdir "${files[@]%/*}"
-	touch "${files[@]}"
+	tee "${files[@]}" <"$PROGRAMS/blink" >/dev/null
 
 	expect_error 1 'no room for more tables' load . "${files[@]}"
 	expect "bytes of tables" "$(value table_bytes $PROC/stats)" -eq $((fit * size))

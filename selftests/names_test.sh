@@ -126,27 +126,69 @@ holds_a_tmp() {
 
 # A container's map can be found only if the process lives until its first sample is read.
 perf_map_in_a_container() {
+	hold_jit unshare -mpf sh -ec 'mount -t tmpfs none /tmp; "$NAMES/host" jit'
+	expect_jit_name
+}
+
+# hold_jit COMMAND...: records it, and lets it end once the recorder has seen it.
+hold_jit() {
 	touch hold
 	use_trigger
-	background stackprof record -- \
-		unshare -mpf sh -ec 'mount -t tmpfs none /tmp; "$NAMES/host" jit'
+	background stackprof record -- "$@"
 	wait_for holds_a_tmp "$JOB"
 	rm hold
 	wait "$JOB"
 	analyse
-	expect_jit_name
 }
 
 perf_map_written_at_exit() {
-	record sh -c 'echo $$ >pid; exec "$NAMES/host" jit late'
+	hold_jit sh -c 'echo $$ >pid; exec "$NAMES/host" jit late'
 	rm "/tmp/perf-$(<pid).map"
 	expect_jit_name
 }
 
-bpf_program_loaded_meanwhile() {
+jit_code_in_a_huge_page() {
+	echo 1 >/proc/sys/vm/nr_hugepages 2>/dev/null || skip "no huge pages"
+	[ "$(</proc/sys/vm/nr_hugepages)" = 1 ] || skip "no huge page is free"
+	at_exit 'echo 0 >/proc/sys/vm/nr_hugepages'
+	record "$NAMES/host" jit huge
+	expect_jit_name
+}
+
+recorder_in_a_pid_namespace() {
+	use_trigger
+	unshare -pf stackprof record -- sh -c 'echo $$ >pid; exec "$NAMES/host" jit'
+	rm "/tmp/perf-$(<pid).map"
+	analyse --pid "$(<pid)"
+	expect_jit_name
+}
+
+jit_processes_with_one_pid() {
+	[ -e /proc/sys/kernel/ns_last_pid ] || skip "the next pid cannot be set"
+	ln -s "$NAMES/host" first
+	ln -s first second
+	record sh -ec 'for program in first second; do
+		echo 30000 >/proc/sys/kernel/ns_last_pid
+		./$program jit early $program
+	done'
+	rm /tmp/perf-30001.map
+	expect_stacks '^first;' ';(first|\? (first|second))_\[j\]$' 1
+	expect_stacks '^second;' ';(second|\? (first|second))_\[j\]$' 1
+}
+
+library_swapped_during_a_spill() {
+	cp "$NAMES/alpha.so" "$NAMES/beta.so" .
+	record "$NAMES/host" swap ./alpha.so ./beta.so
+	expect_stacks ';lock_mappings;' ';(\[cut:no-mapping\]|via_spin_alpha);lock_mappings;' 1
+}
+
+# The second is loaded where the first was.
+bpf_programs_loaded_meanwhile() {
 	[ "$(cat /proc/sys/net/core/bpf_jit_kallsyms)" = 1 ] || skip "BPF programs have no symbols"
-	record_by_clock "$NAMES/host" bpf
-	expect_stacks 'bpf_prog_[0-9a-f]{16}' ';bpf_prog_[0-9a-f]*_adder_\[k\]'
+	record_by_clock "$NAMES/host" bpf first second
+	for name in first second; do
+		expect_stacks "^$name;.*;bpf_prog_[0-9a-f]{16}" ";bpf_prog_[0-9a-f]*_${name}_\\[k\\]"
+	done
 }
 
 module_replaced_by_another() {
@@ -187,5 +229,7 @@ run_tests short_processes_with_one_pid containers_that_are_gone deleted_binary \
 	binary_renamed_over binary_rewritten_in_place program_in_a_memfd \
 	two_libraries_at_one_address stripped_file_and_its_debug_file \
 	demangled_with_inline_frames_on_request vdso_and_plt perf_map_in_a_container \
-	perf_map_written_at_exit bpf_program_loaded_meanwhile module_replaced_by_another \
+	perf_map_written_at_exit jit_code_in_a_huge_page recorder_in_a_pid_namespace \
+	jit_processes_with_one_pid library_swapped_during_a_spill bpf_programs_loaded_meanwhile \
+	module_replaced_by_another \
 	brief_modules_never_swap_names hidden_kernel_addresses

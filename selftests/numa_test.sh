@@ -26,4 +26,24 @@ each_node_is_sampled() {
 	done
 }
 
-run_tests each_node_is_sampled
+pages_marked() {
+	[ "$(value numa_pte_updates /proc/vmstat)" -ge "$1" ]
+}
+
+# The recorder comes after the marks, so its first samples are spilled from marked pages.
+stacks_that_the_balancer_has_marked() {
+	[ "$(cat /proc/sys/kernel/numa_balancing 2>/dev/null)" = 1 ] || skip "no balancer"
+	marked=$(value numa_pte_updates /proc/vmstat)
+	spin "$PROGRAMS/buried"
+	buried=$JOB
+	wait_for pages_marked $((marked + 24))
+	background stackprof record -p $buried -F 199
+	wait_for has_taken 1500
+	kill -INT $JOB
+	wait $JOB
+	analyse --user
+	expect spills "$(value spilled)" -gt 0
+	expect_stacks '^buried' "^buried;($TO_MAIN|libc[^;]*;libc[^;]*);run(;descend){50};bottom\$"
+}
+
+run_tests each_node_is_sampled stacks_that_the_balancer_has_marked

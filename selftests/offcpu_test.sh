@@ -16,10 +16,26 @@ waits_by_kind() {
 	expect "microseconds runnable" "$(count "$THREAD;spinner;.*\\[runnable\\]\$")" -ge 500000
 }
 
-short_waits_are_left_out() {
-	profile --off-cpu --min-wait 900000 -- "$PROGRAMS/waits"
-	expect "short sleeps" "$(count ';sleeper;usleep;')" -eq 0
-	expect "the long one" "$(count ';main;sleep;')" -ge 900000
+# sleeper NAME: a process of that name in CGROUP, asleep until "wake" is opened.
+sleeper() {
+	cp /bin/cat "$1"
+	background "./$1" wake
+	echo $JOB >"$CGROUP/cgroup.procs"
+	wait_for grep -q "($1) S" /proc/$JOB/stat
 }
 
-run_tests waits_by_kind short_waits_are_left_out
+sleeps_in_a_cgroup() {
+	grep -qw cgroup2 /proc/filesystems || skip "no cgroups"
+	make_cgroup
+	mkfifo wake
+	sleeper stays
+	stays=$JOB
+	sleeper leaves
+	# shellcheck disable=SC2016 # for the inner shell
+	profile --off-cpu --cgroup "$CGROUP" -- sh -c 'echo $0 >groups/cgroup.procs; sleep 1; : >wake
+		while [ -e /proc/$1/exe ]; do sleep 0.1; done' $JOB $stays
+	expect "microseconds asleep" "$(count '^stays;.*fifo_open.*\[asleep\]$')" -ge 1000000
+	expect "of the one that left" "$(count '^leaves;')" -eq 0
+}
+
+run_tests waits_by_kind ${STACKPROF_SLOW:+sleeps_in_a_cgroup}

@@ -150,16 +150,12 @@ survives_full_disk() {
 	expect_chain chain
 }
 
-has_files() {
-	[ "$(find . -name 'cpu-2*Z.data' | wc -l)" -ge "$1" ]
-}
-
 # The program takes samples without a pause until it is told to stop, and counts them.
 rotation_has_no_gap() {
 	use_trigger
 	background stackprof record --rotate 1 -o cpu.data -- "$PROGRAMS/counted" 1 enough >taken
 	wait_for has_taken 1
-	wait_for has_files $(($(find . -name 'cpu-2*Z.data' | wc -l) + 3))
+	wait_for has_files $(($(nr_files) + 3))
 	touch enough
 	wait $JOB
 
@@ -172,14 +168,59 @@ rotation_has_no_gap() {
 	echo "$MAIN;counted $(cat taken)" | expect_exactly counted
 }
 
+# Some are from before the clock was set back.
 rotation_keeps_the_newest() {
-	touch cpu-notes.data cpu-20010101T000000Z.data cpu-20010101T000001Z.data
+	touch cpu-notes.data cpu-20010101T000000Z.data cpu-29990101T000000Z.data \
+		cpu-29990101T000001Z.data
 	stackprof record --rotate 1 --keep 2 -d 2.5 -o cpu.data -- sleep 1000
-	expect "files kept" "$(find . -name 'cpu-2*Z.data' | wc -l)" -eq 2
-	[ ! -e cpu-20010101T000000Z.data ] || fail "the oldest file is still there"
+	expect "files kept" "$(nr_files)" -eq 2
+	expect "files of earlier runs" "$(find . -name 'cpu-2001*' -o -name 'cpu-2999*' | wc -l)" -eq 0
 	[ -e cpu-notes.data ] || fail "another file was removed"
+}
+
+rotation_makes_room_on_a_full_disk() {
+	mkdir disk
+	mount -t tmpfs -o size=1m none disk
+	at_exit "umount '$PWD/disk'"
+	cat /dev/zero >disk/cpu-20010101T000000Z.data 2>/dev/null || true
+	touch disk/cpu-20010101T000001Z.data
+	stackprof record --rotate 1 --keep 1 -o disk/cpu.data -- true
+	expect "files kept" "$(nr_files)" -eq 1
+}
+
+# shellcheck disable=SC2016 # for the inner shells
+output_outlives_make_clean() {
+	use_trigger
+	clean='until [ -e "$0" ]; do sleep 0.1; done; rm -r "$1"; "$PROGRAMS/counted" 3'
+	stackprof record -- sh -c "$clean" stackprof.data stackprof.data
+	analyse
+	echo "$MAIN;counted 3" | expect_exactly counted
+
+	mkdir build
+	TMPDIR=$PWD expect_error 1 'build/p was removed, so it is saved as' \
+		stackprof record -o build/p -- sh -c "$clean" build/p build
+	stackprof report -i stackprof-*-p --format folded -o folded
+	echo "$MAIN;counted 3" | expect_exactly counted
+}
+
+report_is_kept_up_to_date() {
+	use_trigger
+	echo precious >cpu.folded
+	background stackprof record -a -o cpu.folded
+	wait_for is_sampling
+	"$PROGRAMS/counted" 3
+	wait_for grep -qs ';counted 3$' cpu.folded
+	kill -KILL $JOB
+	wait_for is_not_sampling
+	expect "the report that was replaced" "$(cat cpu.folded.old)" = precious
+	expect "files left behind" "$(find . -name '.stackprof*' | wc -l)" -eq 0
+
+	echo precious >cpu.html
+	stackprof record -o cpu.html -- false || true
+	expect "the page that was replaced" "$(cat cpu.html.old)" = precious
 }
 
 run_tests command_keeps_its_output_and_status errors_name_their_cause one_session_at_a_time \
 	cat_puts_things_back losses_add_up survives_kill survives_full_disk rotation_has_no_gap \
-	rotation_keeps_the_newest
+	rotation_keeps_the_newest rotation_makes_room_on_a_full_disk output_outlives_make_clean \
+	report_is_kept_up_to_date

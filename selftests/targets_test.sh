@@ -61,22 +61,31 @@ one_cpu() {
 }
 
 one_cgroup() {
-	mkdir groups
-	mount -t cgroup2 none groups
-	at_exit "umount '$PWD/groups'"
-	mkdir groups/stackprof-test
-	at_exit "until rmdir '$PWD/groups/stackprof-test'; do sleep 0.1; done"
+	make_cgroup
 	start_two
-	echo "$CHOSEN" >groups/stackprof-test/cgroup.procs
-	profile_two --cgroup "$PWD/groups/stackprof-test"
+	echo "$CHOSEN" >"$CGROUP/cgroup.procs"
+	profile_two --cgroup "$CGROUP"
 	expect_only_chosen
 }
 
+has_threads() {
+	[ "$(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l)" -ge 2 ]
+}
+
+a_thread_is_no_process() {
+	spin "$PROGRAMS/buried"
+	wait_for has_threads $JOB
+	thread=$(find /proc/$JOB/task -mindepth 1 -maxdepth 1 ! -name $JOB -printf %f)
+	expect_error 1 "$thread is a thread.* -p $JOB" stackprof record -p "$thread" -d 0.1
+}
+
+# Softirqs and the handlers of hard interrupts are work.
 idle_only_when_asked() {
 	profile -a -d 1
-	expect "idle samples" "$(grep '^swapper' folded | grep -vc softirq)" -eq 0
+	expect "idle samples" "$(grep '^swapper' folded | grep -Evc 'softirq|;\? [^;]*;[^;]*$')" -eq 0
 	profile -a --idle -d 1
 	expect "idle samples" "$(count '^swapper.*;do_idle_')" -ge 10
 }
 
-run_tests one_process all_processes one_cpu one_cgroup idle_only_when_asked
+run_tests one_process all_processes one_cpu one_cgroup a_thread_is_no_process \
+	idle_only_when_asked

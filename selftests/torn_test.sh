@@ -35,4 +35,12 @@ signals_in_32_bits() {
 	expect_true_callers shapes-32
 }
 
-run_tests signals signals_in_32_bits
+one_shot_handlers() {
+	set_setting cpu_percent 100
+	stackprof record -c 30011 -- "$PROGRAMS/shapes" -n 30000 once
+	stackprof report --format folded --user -o folded
+	expect_stacks '^once.*;brief_handler' "^once;$TO_MAIN;one_shot;[_A-Z]*kill;$TRAMPOLINE;brief_handler\$"
+	expect_stacks "^once;($CUT|.*\? )" "^once;$CUT\$" 0
+}
+
+run_tests signals one_shot_handlers signals_in_32_bits

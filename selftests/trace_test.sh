@@ -96,6 +96,32 @@ stream_is_saved() {
 	expect "taken" "$(value taken)" -eq "$(value taken "$PROC/stats")"
 }
 
+saved_stream_is_private() {
+	echo precious >victim
+	ln -s victim link
+	expect_error 1 'symbolic link' stackprof-save link true
+	expect "the link's target" "$(cat victim)" = precious
+	chmod 644 victim
+	stackprof-save victim true
+	expect mode "$(stat -c %a victim)" = 600
+	expect files "$(echo victim*)" = victim
+}
+
+# The two builds have the same size, and a copy has another time.
+sysroot_goes_by_build_id() {
+	use_trigger
+	mkdir -p "root$PWD"
+	cp "$PROGRAMS/names/alpha" program
+	cp "$PROGRAMS/names/beta" "root$PWD/program"
+	truncate -s 1M program "root$PWD/program"
+	stackprof-save stackprof.data ./program
+	analyse --sysroot root 2>/dev/null
+	expect_stacks '^program;' ';program\+0x[0-9a-f]*$' 1
+	cp program "root$PWD"
+	analyse --sysroot root 2>/dev/null
+	expect_stacks '^program;' ';spin_alpha$' 1
+}
+
 # The chunks of a recording are one zstd stream, which has no end.
 decompress() {
 	offset=16
@@ -131,5 +157,5 @@ stack_bytes_stay_secret() {
 	done
 }
 
-run_tests trace_cmd_records stack_bytes_stay_secret \
-	${STACKPROF_SLOW:+instances_count_once stream_is_saved}
+run_tests trace_cmd_records stack_bytes_stay_secret saved_stream_is_private \
+	${STACKPROF_SLOW:+instances_count_once stream_is_saved sysroot_goes_by_build_id}

@@ -16,7 +16,7 @@ static bool check_sample(void *context, struct sample *sample, u32 seq)
 	return true;
 }
 
-static void check_object(void *context, const struct stackprof_object *object)
+static void check_object(void *context, const struct stackprof_object *object, const char *id)
 {
 	g_assert_true(strlen(object->path) < sizeof(object->path));
 }

@@ -10,13 +10,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void compare_at(const struct perf_map *whole, const struct perf_map *grown, u64 address)
 {
-	u64 start = 0, grown_start = 0;
-	const char *name = perf_map_find(whole, address, &start);
+	const struct perf_symbol *symbol = perf_map_find(whole, address);
+	const struct perf_symbol *other = perf_map_find(grown, address);
 
-	g_assert_cmpstr(name, ==, perf_map_find(grown, address, &grown_start));
-	g_assert_true(start == grown_start && start <= address);
-	if (name)
-		g_free(demangle(name));
+	g_assert_true(!symbol == !other);
+	if (!symbol)
+		return;
+	g_assert_cmpstr(symbol->name, ==, other->name);
+	g_assert_true(symbol->start == other->start && symbol->start <= address);
+	g_free(demangle(symbol->name));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -26,9 +28,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *text = (const char *)data;
 	size_t done, at;
 
-	perf_map_add(whole, text, size);
-	done = perf_map_add(grown, text, size / 2);
-	perf_map_add(grown, text + done, size - done);
+	perf_map_add(whole, text, size, 1);
+	done = perf_map_add(grown, text, size / 2, 1);
+	perf_map_add(grown, text + done, size - done, 2);
 	for (at = 0; at < size; at++) {
 		if (at && terminated[at - 1] != '\n')
 			continue;

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In a Debian that has only their dependencies, the packages install, work at once, and
-# purge without a trace. So does "make install" from a copy of the tree that is then deleted.
+# purge without a trace, also with the service on. So does "make install" from a copy of
+# the tree that is then deleted.
 set -eu -o pipefail
 
 . selftests/vm/lib/common.sh
@@ -53,7 +54,7 @@ lintian --fail-on error build/deb/*.changes
 cp build/deb/stackprof{,-dkms}_*.deb selftests/host/packages/guest.sh "$share"
 install_from_copy >"$share/install.log" 2>&1 || { cat "$share/install.log"; exit 1; }
 
-packages=$({ dependencies; echo "linux-headers-$release"; } | paste -sd ,)
+packages=$({ dependencies; echo "linux-headers-$release"; echo systemd; } | paste -sd ,)
 root=$(cached "root-clean-$(digest <<<"$packages")" make_clean_root "$packages")
 # Nearly all the time goes in the emulated compiler. DKMS would strip debug information anyway.
 make -s vm ARCH=x86_64 KERNEL=6.1 ROOT="$root/root" SHARE="$share" TIMEOUT=1700 \

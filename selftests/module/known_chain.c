@@ -21,12 +21,28 @@
 static struct hrtimer timer;
 /* Not a bool: with UBSAN, gcc 12 drops the loads of one from a loop. */
 static int armed;
+static bool spoil_frame_pointer;
 
 static noinline __noclone void known_spin(void)
 {
 	WRITE_ONCE(armed, 1);
 	while (READ_ONCE(armed))
 		;
+}
+
+/* Some of x86's assembly keeps data in rbp. */
+static void take_sample(struct pt_regs *regs)
+{
+#ifdef CONFIG_X86_64
+	const unsigned long bp = regs->bp;
+
+	if (spoil_frame_pointer)
+		regs->bp = 0x1234;
+	sp_trigger_tick(regs);
+	regs->bp = bp;
+#else
+	sp_trigger_tick(regs);
+#endif
 }
 
 /* The loop may have been preempted, or have a softirq on top of it. */
@@ -38,7 +54,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *unused)
 	if (regs && READ_ONCE(armed)) {
 		sprint_symbol_no_offset(name, instruction_pointer(regs));
 		if (strstarts(name, "known_spin")) {
-			sp_trigger_tick(regs);
+			take_sample(regs);
 			WRITE_ONCE(armed, 0);
 		}
 	}
@@ -132,9 +148,10 @@ static noinline __noclone int known_run(const char *context, const struct kernel
 	if (sysfs_streq(context, "kprobe"))
 		has_probe = has_probe || !register_kprobe(&probe);
 
+	spoil_frame_pointer = sysfs_streq(context, "spoilt");
 	migrate_disable();
 	hrtimer_start(&timer, INTERVAL_NS, HRTIMER_MODE_REL_PINNED_HARD);
-	if (sysfs_streq(context, "task"))
+	if (sysfs_streq(context, "task") || spoil_frame_pointer)
 		from_task();
 	else if (sysfs_streq(context, "gap"))
 		across_gap();

@@ -152,6 +152,16 @@ static FRAME void storm(const char *variant)
 	keep_frame();
 }
 
+/* The same with a handler that the kernel forgets as it enters it. */
+static FRAME void one_shot(const char *variant)
+{
+	const struct sigaction action = { .sa_handler = brief_handler, .sa_flags = SA_RESETHAND };
+	const pid_t self = getpid();
+
+	while (!sigaction(SIGUSR1, &action, NULL) && !kill(self, SIGUSR1))
+		;
+}
+
 extern const char __executable_start[], _end[], __start_plt_caller[], __stop_plt_caller[];
 
 /* Of this program's code, only this function and the stub run meanwhile. */
@@ -168,7 +178,8 @@ int main(int argc, char **argv)
 {
 	static const struct scene scenes[] = {
 		{ "leaves", leaves }, { "huge", huge }, { "deep", deep }, { "nested", nested },
-		{ "signal", delivery }, { "storm", storm }, { "plt", plt }, {}
+		{ "signal", delivery }, { "storm", storm }, { "once", one_shot }, { "plt", plt },
+		{}
 	};
 
 	return play(argc, argv, scenes);

@@ -26,13 +26,18 @@ static inline __attribute__((always_inline)) void spin(unsigned long rounds)
 		keep_frame();
 }
 
+static inline long long nanoseconds(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
 /* Whether the process has had less CPU time than this. */
 static inline bool time_left(long milliseconds)
 {
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds;
+	return nanoseconds(CLOCK_PROCESS_CPUTIME_ID) < milliseconds * 1000000LL;
 }
 
 static inline long argument(int argc, char **argv, int n, long otherwise)

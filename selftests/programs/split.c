@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Splits its time 60/30/10, in rounds that are far longer than a sampling period. */
+/* split [ROUNDS]: splits its time 60/30/10, in rounds that are far longer than a period. */
 #include "spin.h"
 
 #define TENTH	13000000UL
@@ -19,9 +19,9 @@ static FRAME void ten(void)
 	spin(TENTH);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	for (int round = 0; round < 3; round++) {
+	for (int round = 0; round < argument(argc, argv, 1, 3); round++) {
 		sixty();
 		thirty();
 		ten();

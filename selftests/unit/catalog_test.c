@@ -95,6 +95,16 @@ static void test_module_load_leaves_earlier_names(void **state)
 	assert_ptr_equal(before->user.frames[0], after->user.frames[0]);
 }
 
+static void test_dropping_stacks_keeps_frames(void **state)
+{
+	const struct frame *frame = name(state, 1, PART(0, 7), PART(0, 9))->user.frames[0];
+
+	catalog_drop_stacks(*state);
+	assert_int_equal(catalog_stack_bytes(*state), 0);
+	assert_ptr_equal(name(state, 1, PART(0, 7), PART(0, 9))->user.frames[0], frame);
+	assert_int_equal(lookups, 2);
+}
+
 static void test_verdicts(void **state)
 {
 	u64 guess = stackprof_frame(~0ULL << 31, STACKPROF_FRAME_GUESS);
@@ -129,6 +139,7 @@ int main(void)
 		TEST(test_parts_and_endings_keep_stacks_apart),
 		TEST(test_anonymous_code_is_by_process),
 		TEST(test_module_load_leaves_earlier_names),
+		TEST(test_dropping_stacks_keeps_frames),
 		TEST(test_verdicts),
 		TEST(test_reset_frees_all),
 	};

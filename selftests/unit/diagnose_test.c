@@ -79,6 +79,21 @@ static void a_module_that_is_missing_or_for_another_kernel(void **state)
 	assert_explained(&machine, EPERM, "modules_disabled", "reboot");
 }
 
+static void a_module_that_is_blocked(void **state)
+{
+	struct machine machine = healthy, found;
+
+	put_file("etc/modprobe.d/no.conf", "install stackprof /bin/false\n");
+	machine_read(&found, scratch);
+	machine.install_command = found.install_command;
+	assert_explained(&machine, EINVAL, "blocked in modprobe.d", "remove that line");
+	assert_int_equal(worst_verdict(&machine), VERDICT_FAIL);
+	machine.install_command = "modprobe --ignore-install stackprof";
+	assert_explained(&machine, ENOENT, "modprobe.d has", "mend");
+	assert_int_equal(worst_verdict(&machine), VERDICT_OK);
+	machine_release(&found);
+}
+
 static void signatures_and_lockdown(void **state)
 {
 	struct machine machine = healthy;
@@ -140,6 +155,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_what_prevents_recording_fails),
 		cmocka_unit_test(a_module_that_is_missing_or_for_another_kernel),
+		scratch_test(a_module_that_is_blocked),
 		cmocka_unit_test(signatures_and_lockdown),
 		cmocka_unit_test(privilege),
 		scratch_test(facts_are_read_from_the_kernels_files),

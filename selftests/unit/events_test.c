@@ -35,7 +35,7 @@ static bool log_sample(void *context, struct sample *sample, u32 seq)
 	return true;
 }
 
-static void log_object(void *context, const struct stackprof_object *object)
+static void log_object(void *context, const struct stackprof_object *object, const char *build_id)
 {
 	g_string_append_printf(seen, "%u=%s,%lld ", object->id, object->path, object->mtime_ns);
 }

@@ -19,6 +19,7 @@ positions()
 }
 
 for compiler in gcc "gcc -gdwarf-4" "gcc -m32" "gcc -flto" "gcc -gz" "gcc -gz=zlib-gnu" clang \
+	"gcc -Wl,--compress-debug-sections=zstd" \
 	"clang -gdwarf-4" "clang -fuse-ld=lld -ffunction-sections -Wl,--gc-sections" \
 	"clang --target=s390x-linux-gnu -nostdlib -shared -fPIC -fno-integrated-as -gdwarf-4"; do
 	[[ $compiler != *s390x* ]] || sed -i 's/nop/nopr/g' sample.c
@@ -119,6 +120,28 @@ is "dwz, by build id" $FRAMES probe -s dwz-root one "$(at one in_inner)"
 mkfifo common
 is "dwz, with a FIFO for the shared file" hidden probe one "$(at one in_inner)"
 
+# complaints PATTERN FILE: how many lines about FILE's debug information match.
+complaints()
+{
+	probe "$2" "$(at "$2" in_inner)" 2>&1 >/dev/null | grep -c "no lines or inlined calls.*$1"
+}
+
+gcc -O2 -g -fno-eliminate-unused-debug-types -include stdio.h sample.c -o one
+cp one two
+dwz -5 -m supplement -r one two
+is "a supplementary file" "$(positions sample.c)" probe -l one "$(at one in_inner)"
+rm supplement
+is "a missing one is told" 1 complaints missing one
+
+head -c 100M /dev/zero >zeros
+gcc -O2 -g sample.c -o full
+objcopy --update-section .debug_str=zeros full
+for packing in zlib-gnu zlib-gabi zstd; do
+	objcopy --compress-debug-sections=$packing full bomb
+	is "100 MiB of zeros, by $packing, are not unpacked" 1 complaints 'claims 100 MiB' bomb
+done
+rm zeros full
+
 # The server takes no address to listen on, so it gets a network with nothing but loopback.
 ask_server()
 {
@@ -140,7 +163,26 @@ ask_server()
 	wait
 	DEBUGINFOD_CACHE_PATH=$PWD/cache2 probe app "$1" 2>&1
 }
-export -f ask_server probe
+
+# Likewise, with a server that has the HTTP status MODE for everything, or is "silent".
+ask_faulty_server()
+{
+	local server
+
+	ip link set lo up
+	exec 3< <(python3 "$SOURCES/faulty_server.py" "$2")
+	server=$!
+	read -r DEBUGINFOD_URLS <&3
+	export DEBUGINFOD_URLS no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache-$2
+	{
+		probe app "$1"
+		[ "$2" = silent ] || probe app "$1"
+	} 2>complaints >/dev/null
+	cat complaints
+	kill "$server"
+}
+export SOURCES
+export -f ask_server ask_faulty_server probe
 mkdir served
 cp good served
 rm stale.debug
@@ -152,6 +194,11 @@ if unshare -rn true; then
 	is "debuginfod: unknown file" "stale+${unnamed#*+}" echo "${answers[2]}"
 	is "debuginfod: server down" "1 $unnamed" \
 		echo "$(grep -c 'check DEBUGINFOD_URLS' <<<"${answers[3]}") ${answers[4]}"
+	# shellcheck disable=SC2016
+	ask=(unshare -rn bash -c 'ask_faulty_server "$0" "$1" | grep -c "$2"' "$address")
+	is "debuginfod: a 503 is told each time" 2 "${ask[@]}" 503 'HTTP status 503'
+	[ -z "${STACKPROF_SLOW:-}" ] ||
+		is "debuginfod: silence is given up on" 1 "${ask[@]}" silent 'nothing came for'
 else
 	echo "ok $((++number)) debuginfod # SKIP no network namespaces"
 fi

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "lib/clock.h"
+#include "lib/profile/catalog.h"
 #include "lib/symbols/perfmap.h"
 #include "lib/symbols/symbolizer.h"
 #include "names/scratch.h"
@@ -35,6 +37,7 @@ static const char *name_in(pid_t pid, u64 address)
 {
 	u64 frame = stackprof_frame(address, STACKPROF_FRAME_EXACT);
 
+	symbolizer_jit_changed(symbolizer);
 	return symbolizer_user(symbolizer, frame, pid)->function.name;
 }
 
@@ -73,8 +76,8 @@ static void a_map_may_come_late_and_grow(void **state)
 	assert_false(symbolizer_jit_changed(symbolizer));
 	assert_name(0x1010, "ne");
 	append("w\n");
-	assert_name(0x1010, "new");
 	assert_true(symbolizer_jit_changed(symbolizer));
+	assert_name(0x1010, "new");
 	unlink(map_path);
 	assert_name(0x1020, "old");
 }
@@ -87,6 +90,61 @@ static void a_rewritten_map_replaces_the_old(void **state)
 	append("2000 10 new\n3000 10 and longer\n");
 	assert_name(0x1000, "[jit]");
 	assert_name(0x2000, "new");
+}
+
+/* Names a sample at 0x1000 as a recorder does: some time after it was taken. */
+static const struct frame *name_sample(struct catalog *catalog, pid_t pid, u64 taken_at)
+{
+	const u64 frame = stackprof_frame(0x1000, STACKPROF_FRAME_EXACT);
+	const struct sample sample = { .taken_at = taken_at, .pid = pid, .user = { &frame, 1 } };
+	struct named_sample named;
+
+	if (symbolizer_jit_changed(symbolizer))
+		catalog_refresh_jit(catalog);
+	catalog_name(catalog, &sample, &named);
+	return named.stack->user.frames[0];
+}
+
+#define assert_frame(named, text, guess) do {						\
+	const struct frame *checked = named;						\
+											\
+	assert_string_equal(checked->location.function.name, text);			\
+	assert_int_equal(!!(checked->flags & STACKPROF_FRAME_GUESS), guess);		\
+} while (0)
+
+static void code_named_anew_does_not_rename_earlier_samples(void **state)
+{
+	struct catalog *catalog = catalog_new(locate_by_symbolizer, symbolizer);
+	const struct frame *first;
+	u64 before;
+
+	append("1000 10 old\n");
+	first = name_sample(catalog, getpid(), monotonic_now());
+	before = monotonic_now();
+	g_usleep(20000);
+	append("1000 10 new\n");
+	assert_frame(name_sample(catalog, getpid(), before), "new", true);
+	assert_frame(name_sample(catalog, getpid(), monotonic_now()), "new", false);
+	assert_frame(first, "old", false);
+	catalog_free(catalog);
+}
+
+static void a_late_name_is_a_guess_if_other_code_was_there(void **state)
+{
+	for (int replaced = 0; replaced <= 1; replaced++) {
+		struct catalog *catalog = catalog_new(locate_by_symbolizer, symbolizer);
+		const struct frame *early = name_sample(catalog, getpid(), monotonic_now());
+
+		g_usleep(20000);
+		append(replaced ? "1000 10 old\n1000 10 new\n" : "1000 10 new\n");
+		symbolizer_jit_changed(symbolizer);
+		catalog_refresh_jit(catalog);
+		assert_frame(early, "new", replaced);
+		assert_frame(name_sample(catalog, getpid(), monotonic_now()), "new", false);
+		catalog_free(catalog);
+		stop(state);
+		start(state);
+	}
 }
 
 static void a_map_from_an_earlier_process_is_ignored(void **state)
@@ -181,15 +239,16 @@ static void the_later_line_wins_however_the_text_arrives(void **state)
 		}
 		while (done < text->len) {
 			arrived += g_rand_int_range(random, 1, 20);
-			done += perf_map_add(map, text->str + done, MIN(arrived, text->len) - done);
+			done += perf_map_add(map, text->str + done, MIN(arrived, text->len) - done,
+					     arrived);
 		}
 		for (i = 0; i < SPACE; i++) {
-			u64 function_start;
-			const char *name = perf_map_find(map, i, &function_start);
+			const struct perf_symbol *symbol = perf_map_find(map, i);
 
-			assert_int_equal(name ? g_ascii_strtoll(name, NULL, 10) : 0, owners[i]);
-			if (name)
-				assert_int_equal(function_start, starts[owners[i]]);
+			assert_int_equal(symbol ? g_ascii_strtoll(symbol->name, NULL, 10) : 0,
+					 owners[i]);
+			if (symbol)
+				assert_int_equal(symbol->start, starts[owners[i]]);
 		}
 		perf_map_free(map);
 	}
@@ -203,6 +262,8 @@ int main(void)
 		map_test(lines_are_read_as_runtimes_write_them),
 		map_test(a_map_may_come_late_and_grow),
 		map_test(a_rewritten_map_replaces_the_old),
+		map_test(code_named_anew_does_not_rename_earlier_samples),
+		map_test(a_late_name_is_a_guess_if_other_code_was_there),
 		map_test(a_map_from_an_earlier_process_is_ignored),
 		map_test(a_map_of_another_user_is_ignored),
 		map_test(links_and_fifos_are_not_read),

@@ -90,7 +90,7 @@ static void an_unloaded_module_keeps_its_names_until_it_is_replaced(void **state
 	assert_name(symbolizer, MODULE + 0xfff, "first_late");
 	assert_string_equal(locate(symbolizer, MODULE)->binary->path, "[first]");
 
-	symbolizer_module_loaded(symbolizer, "second", MODULE, 0x1000);
+	symbolizer_module_event(symbolizer, "second", MODULE, 0x1000);
 	assert_name(symbolizer, MODULE + 0x104, "second_work");
 	assert_string_equal(locate(symbolizer, MODULE)->binary->path, "[second]");
 	symbolizer_free(symbolizer);
@@ -101,13 +101,36 @@ static void a_module_that_is_gone_already_borrows_no_names(void **state)
 	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
 
 	set_kernel(CORE SECOND, "second");
-	symbolizer_module_loaded(symbolizer, "brief", MODULE, 0x1000);
+	symbolizer_module_event(symbolizer, "brief", MODULE, 0x1000);
 	assert_name(symbolizer, MODULE + 0x24, "brief+0x24");
 	assert_false(locate(symbolizer, MODULE + 0x24)->named);
 
 	/* It is loaded again by now, but not quite where it was. */
-	symbolizer_module_loaded(symbolizer, "second", MODULE - 0x1000, 0x2000);
+	symbolizer_module_event(symbolizer, "second", MODULE - 0x1000, 0x2000);
 	assert_name(symbolizer, MODULE + 0x24, "second+0x1024");
+	symbolizer_free(symbolizer);
+}
+
+/* It may have been rebuilt and loaded again by the time that its symbols were read. */
+static void a_module_is_in_doubt_until_no_later_load_is_pending(void **state)
+{
+	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
+
+	assert_int_equal(locate(symbolizer, MODULE)->validity.from, 0);
+	symbolizer_module_event(symbolizer, "first", MODULE, 0x1000);
+	assert_true(locate(symbolizer, MODULE)->validity.from == UINT64_MAX);
+	symbolizer_confirm_modules(symbolizer);
+	assert_int_equal(locate(symbolizer, MODULE)->validity.from, 0);
+	symbolizer_free(symbolizer);
+}
+
+static void an_unloaded_module_makes_way_for_generated_code(void **state)
+{
+	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
+
+	set_kernel(CORE "ffffffffc0000000 t bpf_prog_1f_count\t[bpf]\n", NULL);
+	symbolizer_module_event(symbolizer, "first", MODULE, 0);
+	assert_name(symbolizer, MODULE + 4, "bpf_prog_1f_count");
 	symbolizer_free(symbolizer);
 }
 
@@ -133,7 +156,7 @@ static void hidden_addresses_stay_hidden(void **state)
 	const struct location *location;
 
 	assert_notice(NULL);
-	symbolizer_module_loaded(symbolizer, "first", MODULE, 0x1000);
+	symbolizer_module_event(symbolizer, "first", MODULE, 0x1000);
 	assert_name(symbolizer, TEXT + 5, "[unknown]");
 	location = locate(symbolizer, MODULE + 5);
 	assert_string_equal(location->function.name, "[unknown]");
@@ -149,7 +172,7 @@ static void a_missing_file_is_reported_once(void **state)
 		symbolizer_new(&(struct symbolizer_options){ .kallsyms = "absent", .live = true });
 
 	assert_name(symbolizer, TEXT, "[unknown]");
-	symbolizer_module_loaded(symbolizer, "first", MODULE, 0x1000);
+	symbolizer_module_event(symbolizer, "first", MODULE, 0x1000);
 	assert_name(symbolizer, MODULE + 1, "first+0x1");
 	assert_notice("absent");
 	symbolizer_free(symbolizer);
@@ -165,7 +188,6 @@ static void lines_in_any_order_name_the_nearest_function_below(void **state)
 		struct kallsyms *kallsyms;
 		char types[64] = {};
 		int nearest = -1;
-		size_t size;
 
 		for (i = 0; i < 20; i++) {
 			int slot = g_rand_int_range(random, 0, sizeof(types));
@@ -176,8 +198,7 @@ static void lines_in_any_order_name_the_nearest_function_below(void **state)
 			g_string_append_printf(text, "%llx %c f%d\n", TEXT + slot, types[slot],
 					       slot);
 		}
-		size = text->len;
-		kallsyms = kallsyms_parse(g_string_free(text, FALSE), size);
+		kallsyms = kallsyms_parse(g_string_free(text, FALSE));
 		for (i = 0; i < sizeof(types); i++) {
 			const struct symbol *symbol = symtab_find(kallsyms->core, TEXT + i);
 
@@ -204,7 +225,7 @@ static void damaged_text_gives_only_names_that_are_in_it(void **state)
 
 		for (i = 0; i < 5; i++)
 			text[g_rand_int(random) % size] = " \t\n[]0fT\xff"[g_rand_int(random) % 9];
-		kallsyms = kallsyms_parse(g_strdup(text), size);
+		kallsyms = kallsyms_parse(g_strdup(text));
 		symbols = symtab_symbols(kallsyms->core, &count);
 		for (i = 0; i < count; i++)
 			assert_true(*symbols[i].name && strstr(text, symbols[i].name));
@@ -220,6 +241,8 @@ int main(void)
 		scratch_test(a_saved_file_may_be_from_a_32_bit_kernel_and_have_crlf),
 		scratch_test(an_unloaded_module_keeps_its_names_until_it_is_replaced),
 		scratch_test(a_module_that_is_gone_already_borrows_no_names),
+		scratch_test(a_module_is_in_doubt_until_no_later_load_is_pending),
+		scratch_test(an_unloaded_module_makes_way_for_generated_code),
 		scratch_test(generated_code_is_found_when_it_appears),
 		scratch_test(hidden_addresses_stay_hidden),
 		scratch_test(a_missing_file_is_reported_once),

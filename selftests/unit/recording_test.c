@@ -344,9 +344,9 @@ static void test_late_jit_names_reach_earlier_samples(void **state)
 	assert_true(recorder_add(recorder, &named, NULL));
 	assert_true(recorder_flush(recorder, &(struct losses){}, NULL));
 	jit_name = "compiled";
-	catalog_rename_jit(catalog);
+	catalog_refresh_jit(catalog);
 	jit_name = NULL;
-	catalog_rename_jit(catalog);
+	catalog_refresh_jit(catalog);
 	assert_true(recorder_finish(recorder, &(struct losses){}, NULL));
 	bytes = contents(fd);
 	read_bytes(&outcome, bytes->data, bytes->len);

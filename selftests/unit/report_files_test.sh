@@ -21,6 +21,9 @@ test_usage()
 	refuses 2 'exclude each other' stackprof report --kernel --user
 	refuses 2 "unexpected argument 'b'" stackprof report a b
 	refuses 2 'two recordings' stackprof diff a
+	refuses 2 "-i: it takes one FILE, and got both 'a' and 'b'" stackprof report -i a -i b
+	refuses 2 "--comm: it takes one" stackprof report --comm a --comm b
+	says '^samples 100' stackprof report -i mixed.data --input mixed.data -f stats
 }
 
 test_bad_input()
@@ -113,7 +116,36 @@ test_name_picks_format()
 	says '^Hottest' cat a.txt
 	says '^<svg' cat a.svg
 	gzip -t a.pb.gz
-	prints stat -c %a a.HTML a.pb.gz ../mixed.data <<<$'644\n600\n600'
+	stackprof report mixed.data -o a.folded
+	stackprof report mixed.data -f folded | cmp - a.folded
+	refuses 2 'writes no .json files' stackprof report mixed.data -o a.json
+	refuses 2 'writes no .json files' stackprof record -o a.JSON -- true
+	stackprof report mixed.data -f stats -o a.json
+}
+
+test_all_output_is_private()
+{
+	local format
+
+	umask 022
+	for format in text script folded stats svg html pprof gmon recording; do
+		stackprof report mixed.data -f $format -o out
+		prints stat -c %a out <<<600
+	done
+	stackprof diff mixed.data mixed.data -o out
+	prints stat -c %a out <<<600
+}
+
+test_names_defined_again_are_the_same()
+{
+	local format
+
+	{ cat "$fixtures/mixed.txt"; echo flush; grep '^[0-9]' "$fixtures/mixed.txt"; } >twice.txt
+	make-recording once.data <twice.txt
+	sed 's/^flush$/reset/' twice.txt | make-recording again.data
+	for format in text script folded stats svg html; do
+		cmp <(stackprof report once.data -f $format) <(stackprof report again.data -f $format)
+	done
 }
 
 test_old_recording_is_kept()

@@ -125,7 +125,8 @@ static bool log_leaf(void *log, const struct named_sample *sample, GError **erro
 	const struct named_part *part = stack->kernel.nr_frames ? &stack->kernel : &stack->user;
 
 	if (part->nr_frames)
-		g_string_append_printf(log, "%s ", part->frames[0]->location.named ?
+		g_string_append_printf(log, "%s%s ", stack->verdict == VERDICT_GUESSED ? "?" : "",
+				       part->frames[0]->location.named ?
 				       part->frames[0]->location.function.name : "-");
 	return true;
 }
@@ -191,6 +192,9 @@ static void a_later_module_lends_no_names(void)
 	put(forge_module(machine, "mod", IN_MODULE & ~0xfff, 0x1000));
 	put(at(1, IN_MODULE));
 	expect(NULL, "- late timer lost 0");
+	put(forge_module(machine, "mod", IN_MODULE & ~0xfff, 0x1000));
+	put(at(2, IN_MODULE));
+	expect(NULL, "- - late timer lost 0");
 }
 
 static void events_are_not_mixed(void)
@@ -267,7 +271,8 @@ static void only_the_sampled_file_gives_names(void)
 	expect("/dev/null", "error: cannot open the sysroot*");
 	put_self(0, 1);
 	expect(NULL, "- timer lost 0 warning: *not the file that was sampled*");
-	expect("/", "put_self timer lost 0");
+	expect("/", "?put_self timer lost 0");
+	assert_int_equal(outcome[0], '?');
 	put_self(1, 0);
 	expect("/", "- timer lost 0 warning: *not the file that was sampled*");
 }

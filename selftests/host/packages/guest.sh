@@ -6,6 +6,7 @@ set -u -o pipefail
 
 number=0
 failed=0
+systemd=
 
 check()
 {
@@ -19,9 +20,100 @@ check()
 	fi
 }
 
+# Beside the running kernel's headers, those of an older one and of one that is too old.
+# Building takes minutes here, so all builds but the first only copy its result.
 packages_install()
 {
+	local release
+
+	for release in 5.10.0-1-amd64 6.1.0-1-amd64; do
+		mkdir -p "/lib/modules/$release"
+		ln -s "/lib/modules/$(uname -r)/build" "/lib/modules/$release/build"
+	done
+	cat >/etc/dkms/stackprof.conf <<-'END'
+		MAKE[0]="sh /tmp/build-once $kernel_source_dir"
+	END
+	cat >/tmp/build-once <<-'END'
+		[ -e /tmp/built.ko ] || { make -j2 -C "$1" M="$PWD" && cp stackprof.ko /tmp/built.ko; }
+		cp /tmp/built.ko stackprof.ko
+	END
 	dpkg -i /share/*.deb
+}
+
+dkms_builds_for_every_kernel_from_6_1()
+{
+	dkms status | grep '6\.1\.0-1-amd64.*installed' && ! dkms status | grep '5\.10\.' &&
+		! grep -r 5.10.0 /var/lib/dkms/stackprof --include=make.log
+}
+
+# in_systemd COMMAND...: in the namespaces of a systemd, which cannot be process 1 here.
+in_systemd()
+{
+	nsenter -t "$systemd" -pm "$@"
+}
+
+# eventually COMMAND...
+eventually()
+{
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return
+		sleep 1
+	done
+}
+
+start_systemd()
+{
+	printf '[Unit]\nDefaultDependencies=no\n' >/etc/systemd/system/nothing.target
+	cp /etc/systemd/system/{nothing,sysinit}.target
+	cp /etc/systemd/system/{nothing,basic}.target
+	container='test' unshare -pf --mount-proc --propagation shared /lib/systemd/systemd \
+		--unit=nothing.target --log-target=null --default-standard-output=null &>/dev/null &
+	eventually test -S /run/systemd/private && read -r systemd _ <"/proc/$!/task/$!/children"
+	[ -n "$systemd" ]
+}
+
+is_sampling()
+{
+	grep -qx 1 /proc/stackprof/enable
+}
+
+service_status()
+{
+	in_systemd systemctl show -P MainPID stackprof | xargs -I {} \
+		nsenter -t "$systemd" -pm cat /proc/{}/status
+}
+
+has_whole_stacks()
+{
+	cat /var/lib/stackprof/*.data | stackprof report - --format folded 2>/dev/null |
+		grep '^sha256sum;.*;__libc_start_main;'
+}
+
+the_confined_service_records()
+{
+	rmmod stackprof && start_systemd && in_systemd systemctl start stackprof &&
+		eventually is_sampling && { in_systemd timeout 3 sha256sum /dev/zero || true; } &&
+		eventually has_whole_stacks &&
+		service_status | grep -E '^CapEff:.0000004400280004' &&
+		service_status | grep -E '^Seccomp:.2'
+}
+
+an_upgrade_restarts_the_service_on_the_new_module()
+{
+	local before
+
+	before=$(stat -c %i /sys/module/stackprof)
+	in_systemd dpkg -i /share/*.deb && eventually is_sampling &&
+		in_systemd systemctl is-active stackprof &&
+		[ "$(stat -c %i /sys/module/stackprof)" != "$before" ]
+}
+
+removal_stops_the_service_and_unloads()
+{
+	in_systemd dpkg --remove stackprof stackprof-dkms && [ ! -e /proc/stackprof ] &&
+		! in_systemd systemctl is-active stackprof
 }
 
 dkms_has_built_and_signed_the_module()
@@ -49,7 +141,8 @@ doctor_is_content()
 
 purge_removes_everything()
 {
-	dpkg --purge stackprof stackprof-dkms && [ ! -e /proc/stackprof ] &&
+	rm /etc/dkms/stackprof.conf && in_systemd dpkg --purge stackprof stackprof-dkms &&
+		[ ! -e /proc/stackprof ] &&
 		! find /etc /usr /var -name '*stackprof*' | grep . && ! modinfo stackprof
 }
 
@@ -61,9 +154,13 @@ make_install_leaves_a_working_product()
 
 check packages_install
 check dkms_has_built_and_signed_the_module
+check dkms_builds_for_every_kernel_from_6_1
 check the_service_is_there_but_not_enabled
 check record_works_at_once
 check doctor_is_content
+check the_confined_service_records
+check an_upgrade_restarts_the_service_on_the_new_module
+check removal_stops_the_service_and_unloads
 check purge_removes_everything
 check make_install_leaves_a_working_product
 echo "1..$number"

@@ -12,6 +12,7 @@
 
 #define BPF_LENGTH	2000
 #define JIT_BYTES	256
+#define JIT_ADDRESS	0x40000000
 
 static char *spin_arguments[] = { "spin", NULL };
 
@@ -30,9 +31,11 @@ static int has_run_under(long samples)
 {
 	static long end;
 
-	if (!end)
-		end = samples_taken() + samples;
-	return samples_taken() < end;
+	end = end ?: samples_taken() + samples;
+	if (samples_taken() < end)
+		return true;
+	end = 0;
+	return false;
 }
 
 /* Each library in turn, under the thread name before it, and all at one address. */
@@ -62,6 +65,14 @@ static void run_from_memory(const char *path)
 	err(1, "%s", path);
 }
 
+static FRAME void lock_mappings(void)
+{
+	static char page[1 << 16] __attribute__((aligned(1 << 16)));
+
+	mprotect(page, sizeof(page), PROT_READ);
+	keep_frame();
+}
+
 /* As sample_here(), but with no address in it. */
 static FRAME void jit_template(volatile __u32 *armed)
 {
@@ -70,7 +81,7 @@ static FRAME void jit_template(volatile __u32 *armed)
 		;
 }
 
-static void write_map(const char *code)
+static void write_map(const char *code, const char *name)
 {
 	char path[64];
 	FILE *map;
@@ -79,26 +90,51 @@ static void write_map(const char *code)
 	map = fopen(path, "w");
 	if (!map)
 		err(1, "%s", path);
-	fprintf(map, "%p %x earlier\n%p %x later code\n", code, 2 * JIT_BYTES, code, JIT_BYTES);
+	fprintf(map, "%p %x %s\n", code, JIT_BYTES, name);
 	fclose(map);
+	/* A file's time is only as exact as the kernel's tick. */
+	usleep(20000);
 }
 
-static FRAME void run_jit(int map_at_exit)
+/* With "late" the map is written at the exit, and with "huge" the code is in a huge page. */
+static FRAME void run_jit(const char *how, const char *name)
 {
-	char *code = mmap(NULL, JIT_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const bool late = !strcmp(how, "late");
+	char *code = mmap((void *)JIT_ADDRESS, JIT_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS | (strcmp(how, "huge") ? 0 : MAP_HUGETLB),
+			  -1, 0);
 
 	memcpy(code, jit_template, JIT_BYTES);
 	__builtin___clear_cache(code, code + JIT_BYTES);
-	if (!map_at_exit)
-		write_map(code);
+	if (!late)
+		write_map(code, name);
 	open_trigger();
 	((typeof(jit_template) *)code)(&aim->armed);
 	/* A test can keep the program alive with a file of this name. */
 	while (!access("hold", F_OK))
 		usleep(100000);
-	if (map_at_exit)
-		write_map(code);
+	if (late)
+		write_map(code, name);
+}
+
+/*
+ * The first library is sampled while the mappings are locked. The second has taken its
+ * place before the module's worker gets the CPU.
+ */
+static FRAME void swap_libraries(const char *first, const char *second)
+{
+	void *library = dlopen(first, RTLD_NOW);
+	void (*call)(void (*function)(void)) = library ? dlsym(library, "call_back") : NULL;
+
+	open_trigger();
+	if (!call || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+		errx(1, "cannot load %s, or keep the CPU", first);
+	aim_at_kernel("mprotect_fixup");
+	call(lock_mappings);
+	check_hit("mprotect_fixup");
+	dlclose(library);
+	if (dlsym(dlopen(second, RTLD_NOW), "call_back") != call)
+		errx(1, "%s is not where %s was", second, first);
 }
 
 static FRAME void call_vdso(void)
@@ -111,7 +147,8 @@ static FRAME void call_vdso(void)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
-static void run_bpf(void)
+/* The thread and the program both get @name. */
+static void run_bpf(const char *name)
 {
 	static struct bpf_insn code[BPF_LENGTH];
 	union bpf_attr load = {
@@ -119,12 +156,12 @@ static void run_bpf(void)
 		.insn_cnt = BPF_LENGTH,
 		.insns = (uintptr_t)code,
 		.license = (uintptr_t)"GPL",
-		.prog_name = "adder",
 	};
 	static union bpf_attr run;
 	char packet[64] = {};
 	int i;
 
+	snprintf(load.prog_name, sizeof(load.prog_name), "%s", name);
 	code[0].code = BPF_ALU64 | BPF_MOV;
 	for (i = 1; i < BPF_LENGTH - 1; i++)
 		code[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_ADD, .imm = i };
@@ -133,9 +170,13 @@ static void run_bpf(void)
 	run.test.data_in = (uintptr_t)packet;
 	run.test.data_size_in = sizeof(packet);
 	run.test.repeat = 10000;
+	prctl(PR_SET_NAME, name);
 	while (has_run_under(800))
 		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)))
 			err(1, "bpf");
+	close((int)run.test.prog_fd);
+	/* Its memory is free for the next after a grace period. */
+	usleep(300000);
 }
 
 int main(int argc, char **argv)
@@ -145,10 +186,13 @@ int main(int argc, char **argv)
 	else if (!strcmp(argv[1], "memfd"))
 		run_from_memory(argv[2]);
 	else if (!strcmp(argv[1], "jit"))
-		run_jit(argc > 2);
+		run_jit(argc > 2 ? argv[2] : "", argc > 3 ? argv[3] : "later code");
+	else if (!strcmp(argv[1], "swap"))
+		swap_libraries(argv[2], argv[3]);
 	else if (!strcmp(argv[1], "vdso"))
 		call_vdso();
 	else
-		run_bpf();
+		for (int i = 2; i < argc; i++)
+			run_bpf(argv[i]);
 	return 0;
 }

@@ -11,6 +11,22 @@ static FRAME void SPIN(void)
 	sample_here();
 }
 
+#define PASTE(a, b)	a##b
+#define VIA(name)	PASTE(via_, name)
+
+static FRAME void VIA(SPIN)(void (*function)(void))
+{
+	function();
+	keep_frame();
+}
+
+void call_back(void (*function)(void));
+void call_back(void (*function)(void))
+{
+	VIA(SPIN)(function);
+	keep_frame();
+}
+
 int main(void)
 {
 	open_trigger();

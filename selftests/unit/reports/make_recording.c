@@ -186,6 +186,10 @@ static void obey(const char *line)
 	} else if (!strcmp(words[0], "flush")) {
 		open_output();
 		check(output_flush(output, &losses, &failure));
+	} else if (!strcmp(words[0], "reset")) {
+		obey("flush");
+		output_forget(output, true);
+		catalog_reset(catalog);
 	} else {
 		add_samples(words);
 	}

@@ -19,6 +19,8 @@
 static DEFINE_PER_CPU(struct perf_event *, counter);
 static struct task_struct *sender;
 static atomic_t in_flight;
+static unsigned long counted;
+module_param(counted, ulong, 0400);
 
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
@@ -28,6 +30,7 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	if (smp_processor_id() != RECEIVER || !atomic_xchg(&in_flight, 0))
 		return NMI_DONE;
 	if (event) {
+		counted += PERIOD;
 		perf_sample_data_init(&data, 0, PERIOD);
 		event->overflow_handler(event, &data, regs);
 	}

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 
 ifeq ($(ARCH),x86_64)
-PROGRAMS += programs/handmade programs/shapes-32 programs/flow-32 programs/shapes-fp
+PROGRAMS += programs/handmade programs/shapes-32 programs/flow-32 programs/shapes-fp programs/vcpu
+
+$(OUTPUT)/programs/vcpu: programs/arch/x86/vcpu.c
+	$(call say,CC)$(LINK.c) $< -o $@
 
 $(OUTPUT)/programs/handmade: $(addprefix programs/arch/x86/,handmade.c frames.S frames.h) \
 			    $(HEADERS)
