@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * paths FRAMES ROUNDS: fixed work at the end of 500 different call paths, each with
- * FRAMES frames from the entry point. A round is about a million instructions.
+ * paths FRAMES ROUNDS [PATHS [WORK]]: fixed work at the end of 500 different call paths, each
+ * with FRAMES frames from the entry point. A round is about a million instructions.
  */
 #include "spin.h"
 
@@ -13,10 +13,11 @@
 
 typedef void step_fn(unsigned int seed, long depth);
 static step_fn *const steps[NR_STEPS];
+static long leaf_rounds;
 
 static FRAME void leaf(void)
 {
-	spin(LEAF_ROUNDS);
+	spin(leaf_rounds);
 }
 
 /* Each has a frame of another size. */
@@ -45,9 +46,11 @@ int main(int argc, char **argv)
 {
 	const long depth = argument(argc, argv, 1, 32) - OTHER_FRAMES;
 	const long rounds = argument(argc, argv, 2, 1000);
+	const long paths = argument(argc, argv, 3, NR_PATHS);
 
+	leaf_rounds = argument(argc, argv, 4, LEAF_ROUNDS);
 	for (long round = 0; round < rounds; round++) {
-		unsigned int path = round % NR_PATHS;
+		unsigned int path = round % paths;
 
 		steps[path % NR_STEPS](path * 2654435761U, depth);
 	}
