@@ -12,7 +12,7 @@
 #define SP_SPARE_OBJECTS	512
 #define SP_MAX_TABLE_BYTES	SZ_256M
 /* Past this, tables that are not in use make way for new ones. */
-#define SP_USUAL_TABLE_BYTES	SZ_16M
+#define SP_USUAL_TABLE_BYTES	SZ_8M
 
 /* Under sp_objects_lock, which interrupts take. */
 struct sp_object_queues {

@@ -15,9 +15,9 @@ cd /tmp
 insmod /stackprof.ko
 /selftests/programs/paths 32 1000000000 1000000000 5000 &
 subject=$!
-stackprof record -p $subject -F 10000 &
+stackprof record -p $subject -F 4000 &
 ours=$!
-perf record -q -p $subject -F 99 -g -B -N &
+perf record -q -p $subject -F 99 -g -B -N -o perf.data &
 theirs=$!
 
 for mark in 125000 250000 500000; do

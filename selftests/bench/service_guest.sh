@@ -13,6 +13,10 @@ kilobytes() {
 	} | awk '{ sum += $1 } END { printf "%d\n", sum / 1024 }'
 }
 
+table_kilobytes() {
+	awk '$1 == "table_bytes" { printf "%d\n", $2 / 1024 }' /proc/stackprof/stats
+}
+
 # Every tenth is Python; the others are small programs, padded to 1.5 MB or 12 MB.
 deploy() {
 	rm -f disk/app
@@ -40,7 +44,7 @@ most=0 most_theirs=0
 for ((n = 1; n <= PROGRAMS; n++)); do
 	deploy $n
 	((n % 10 == 0)) || continue
-	now=$(kilobytes $ours)
+	now=$(($(kilobytes $ours) + $(table_kilobytes)))
 	most=$((now > most ? now : most))
 	now=$(kilobytes $theirs)
 	most_theirs=$((now > most_theirs ? now : most_theirs))
@@ -49,8 +53,7 @@ rm disk/app
 SECONDS=0
 until umount disk 2>/dev/null || ((SECONDS > 60)); do sleep 1; done
 
-echo "stackprof: at most $((most / 1024)) MiB, and $(awk '$1 == "table_bytes" {
-	printf "%d", $2 / 1048576 }' /proc/stackprof/stats) MiB of tables in the kernel"
+echo "stackprof, with its tables in the kernel: at most $((most / 1024)) MiB"
 echo "perf -g, which names nothing: at most $((most_theirs / 1024)) MiB"
 echo "the disk was free after $SECONDS s"
 echo "targets: 64 MiB in all, and 15 s"

@@ -12,7 +12,7 @@
 
 #define MAX_KNOWN_FILES		2048
 /* Past this, tables that are not in use are dropped. The cache on disk still has them. */
-#define USUAL_TABLE_BYTES	(4U << 20)
+#define USUAL_TABLE_BYTES	(2U << 20)
 #define TABLE_IN_USE		(2 * NSEC_PER_SEC)
 /* A file that was read for a walk will probably be read for the next. */
 #define READ_LINGER		(2 * NSEC_PER_SEC)

@@ -17,7 +17,7 @@
 #define GUEST		"[guest]"
 
 /* Images that are out of use are kept within this much. */
-#define IDLE_IMAGE_BYTES	(6U << 20)
+#define IDLE_IMAGE_BYTES	(3U << 20)
 #define IMAGE_IN_USE		NSEC_PER_SEC
 /* One that had to be read again counts as in use for this many times what that took. */
 #define RELOAD_FACTOR		100
