@@ -49,7 +49,7 @@ dkms_builds_for_every_kernel_from_6_1()
 # in_systemd COMMAND...: in the namespaces of a systemd, which cannot be process 1 here.
 in_systemd()
 {
-	nsenter -t "$systemd" -pm "$@"
+	nsenter -t "$systemd" -p -m "$@"
 }
 
 # eventually COMMAND...
@@ -65,6 +65,8 @@ eventually()
 
 start_systemd()
 {
+	# A real boot's units would empty /tmp, among much else.
+	rm -rf /{etc,lib}/systemd/system/*.target.wants
 	printf '[Unit]\nDefaultDependencies=no\n' >/etc/systemd/system/nothing.target
 	cp /etc/systemd/system/{nothing,sysinit}.target
 	cp /etc/systemd/system/{nothing,basic}.target
@@ -82,19 +84,19 @@ is_sampling()
 service_status()
 {
 	in_systemd systemctl show -P MainPID stackprof | xargs -I {} \
-		nsenter -t "$systemd" -pm cat /proc/{}/status
+		nsenter -t "$systemd" -p -m cat /proc/{}/status
 }
 
 has_whole_stacks()
 {
 	cat /var/lib/stackprof/*.data | stackprof report - --format folded 2>/dev/null |
-		grep '^sha256sum;.*;__libc_start_main;'
+		grep '^sha256sum;.*;__libc_start_main;.*;vfs_read_\[k\]'
 }
 
 the_confined_service_records()
 {
 	rmmod stackprof && start_systemd && in_systemd systemctl start stackprof &&
-		eventually is_sampling && { in_systemd timeout 3 sha256sum /dev/zero || true; } &&
+		eventually is_sampling && { in_systemd timeout 3 sha256sum /dev/urandom || true; } &&
 		eventually has_whole_stacks &&
 		service_status | grep -E '^CapEff:.0000004400280004' &&
 		service_status | grep -E '^Seccomp:.2'
