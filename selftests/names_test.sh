@@ -225,11 +225,20 @@ hidden_kernel_addresses() {
 	expect "messages about kptr_restrict" "$(grep -c kptr_restrict errors)" -eq 1
 }
 
+# As containers and sandboxes do.
+masked_kernel_symbols() {
+	mount --bind /dev/null /proc/kallsyms
+	at_exit "umount /proc/kallsyms"
+	record_by_clock dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none 2>errors
+	expect_none '[^]]_\[k\]'
+	expect "messages ($(<errors))" "$(grep -c '/proc/kallsyms is empty' errors)" -eq 1
+}
+
 run_tests short_processes_with_one_pid containers_that_are_gone deleted_binary \
 	binary_renamed_over binary_rewritten_in_place program_in_a_memfd \
 	two_libraries_at_one_address stripped_file_and_its_debug_file \
 	demangled_with_inline_frames_on_request vdso_and_plt perf_map_in_a_container \
 	perf_map_written_at_exit jit_code_in_a_huge_page recorder_in_a_pid_namespace \
 	jit_processes_with_one_pid library_swapped_during_a_spill bpf_programs_loaded_meanwhile \
-	module_replaced_by_another \
-	brief_modules_never_swap_names hidden_kernel_addresses
+	module_replaced_by_another brief_modules_never_swap_names hidden_kernel_addresses \
+	masked_kernel_symbols

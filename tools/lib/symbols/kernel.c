@@ -217,6 +217,9 @@ struct kernel_names *kernel_names_new(const char *kallsyms, bool live)
 		kernel->problem = explain_hidden(kernel);
 		return kernel;
 	}
+	if (live && !kernel->symbols->text_start)
+		kernel->problem = g_strdup_printf("%s is empty; a container or sandbox may mask it",
+						  kallsyms);
 	if (kernel->symbols->word)
 		kernel->binary.word = kernel->symbols->word;
 	kernel->binary.text_start = kernel->symbols->text_start;
