@@ -8,8 +8,8 @@ stackprof-y := $(addprefix module/, \
 	tracepoint.o object/build_id.o object/maps.o object/object.o object/query.o \
 	object/table.o object/witness.o object/worker.o \
 	source/clock.o source/idle_irq.o source/offcpu.o source/source.o source/trigger.o \
-	unwind/kernel.o unwind/page.o unwind/task.o unwind/user.o unwind/user_fallback.o \
-	unwind/user_fast.o unwind/user_rule.o unwind/user_state.o unwind/user_table.o)
+	unwind/kernel.o unwind/page.o unwind/task.o \
+	walker/fallback.o walker/fast.o walker/rule.o walker/state.o walker/table.o walker/walk.o)
 stackprof-$(CONFIG_PERF_EVENTS) += module/source/counter.o
 stackprof-$(CONFIG_DYNAMIC_FTRACE) += module/source/calls.o
 

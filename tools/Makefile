@@ -42,7 +42,7 @@ PACKAGE_CFLAGS += $(foreach bound,MIN_REQUIRED MAX_ALLOWED, \
 	-DGLIB_VERSION_$(bound)=GLIB_VERSION_$(subst .,_,$(GLIB_OLDEST)))
 
 CFLAGS ?= -O2 -g
-TOOL_CPPFLAGS = -I. -Itools -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \
+TOOL_CPPFLAGS = -I. -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS)
 TOOL_CFLAGS = -std=gnu11 -pthread $(SYSROOT_FLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE)
 TOOL_LDFLAGS = -Wl,--as-needed $(LDFLAGS)
@@ -52,8 +52,8 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 link = $(call say,LINK)$(CC) $(TOOL_CFLAGS) $(TOOL_LDFLAGS) -o $@ \
 	$(filter %.o,$^) $(filter %.a,$^) $(TOOL_LIBS)
 
-LIB_SOURCES := $(wildcard tools/lib/*.c tools/lib/*/*.c tools/lib/*/*/*.c tools/report/*.c \
-	module/unwind/user*.c module/arch/*/abi.c)
+LIB_SOURCES := $(filter-out tools/cmd/% tools/loader/%,$(wildcard tools/*/*.c tools/*/arch/*.c)) \
+	$(wildcard module/walker/*.c module/arch/*/abi.c)
 CAT_SOURCES := tools/cmd/cat.c
 CMD_SOURCES := $(filter-out $(CAT_SOURCES),$(wildcard tools/cmd/*.c))
 LIB := $(O)/libstackprof.a
@@ -85,7 +85,7 @@ print-flags:
 	@printf '%s\n' $(TOOL_CPPFLAGS) $(TOOL_CFLAGS)
 
 # The compiler's dependency files do not see .incbin.
-$(call objects,$(shell grep -l incbin /dev/null $(LIB_SOURCES))): $(wildcard tools/report/assets/*)
+$(call objects,$(shell grep -l incbin /dev/null $(LIB_SOURCES))): $(wildcard tools/sink/assets/*)
 
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
 

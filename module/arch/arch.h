@@ -16,7 +16,7 @@
 #include <linux/mm_types.h>
 #include <linux/ptrace.h>
 
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
 #include "port.h"
 
 /*

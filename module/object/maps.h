@@ -8,7 +8,7 @@
 
 #include "module/arch/arch.h"
 #include "module/object/object.h"
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
 
 struct sp_ring;
 struct sp_seen_files;

@@ -5,7 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "module/object/internal.h"
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
 
 #define IN_USE_TIME	(5 * HZ)
 

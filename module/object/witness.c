@@ -5,7 +5,7 @@
 
 #include "module/object/witness.h"
 #include "module/unwind/page.h"
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
 
 static bool is_same_mapping(const struct sp_seen_file *a, const struct sp_seen_file *b)
 {

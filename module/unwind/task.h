@@ -4,7 +4,7 @@
 #define _STACKPROF_UNWIND_TASK_H
 
 #include "module/object/witness.h"
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
 
 struct sp_announced;
 struct sp_sample;

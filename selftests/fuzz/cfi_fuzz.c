@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/cfi/cfi.h"
-#include "lib/cfi/compiler.h"
-#include "lib/cfi/dwarf_frames.h"
 #include "selftests/fuzz/fuzz.h"
+#include "tools/cfi/cfi.h"
+#include "tools/cfi/compiler.h"
+#include "tools/cfi/dwarf_frames.h"
 
 #define MAX_FUNCTIONS	64
 

@@ -3,8 +3,8 @@
 #include <glib.h>
 #include <stdint.h>
 
-#include "lib/symbols/demangle.h"
-#include "lib/symbols/perfmap.h"
+#include "tools/symbols/demangle.h"
+#include "tools/symbols/perfmap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

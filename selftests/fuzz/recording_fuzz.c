@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/recording/chunks.h"
-#include "lib/recording/outfile.h"
-#include "lib/recording/recording.h"
-#include "report/output.h"
+#include "tools/base/file.h"
+#include "tools/input/kinds.h"
+#include "tools/recording/chunks.h"
+#include "tools/sink/output.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

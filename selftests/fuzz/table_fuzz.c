@@ -5,9 +5,9 @@
  */
 #include <zlib.h>
 
-#include "lib/cfi/cfi.h"
 #include "selftests/fuzz/fuzz.h"
 #include "selftests/unit/unwind/world.h"
+#include "tools/cfi/cfi.h"
 
 #define NR_WALKS	4
 #define FILLED_BYTES	2048

@@ -10,8 +10,8 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "lib/cli.h"
 #include "selftests/oracle/shadow.h"
+#include "tools/base/cli.h"
 
 /* The other ways of walking are checked at every so many instructions. */
 #define CROSS_CHECK_PERIOD	3

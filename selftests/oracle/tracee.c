@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/cfi/cfi.h"
-#include "lib/elf/elf.h"
 #include "selftests/oracle/tracee.h"
+#include "tools/cfi/cfi.h"
+#include "tools/elf/elf.h"
 
 #define RED_ZONE	128
 #define MAX_OBJECTS	1024

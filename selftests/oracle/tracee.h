@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <sys/types.h>
 
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
 
 #define TRACEE_MAX_FRAMES	1024
 #define TRACEE_STACK_BYTES	(256U << 10)

@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-#include "lib/capture/child.h"
-#include "lib/stream/request.h"
-#include "lib/stream/rings.h"
-#include "lib/stream/session.h"
-#include "lib/stream/spills.h"
+#include "tools/session/child.h"
+#include "tools/session/request.h"
+#include "tools/session/rings.h"
+#include "tools/session/session.h"
+#include "tools/session/spills.h"
 
 #define FREQUENCY	97
 #define PAUSE_USEC	50000

@@ -9,7 +9,7 @@ $(OUTPUT)/programs/paths_fp: programs/paths.c programs/spin.h
 ifeq ($(ARCH),$(HOST_ARCH))
 AGREE_PACKAGES := glib-2.0 libelf libdw libtracefs libtraceevent libzstd zlib liblzma libkmod
 $(OUTPUT)/programs/agree: ../$(O)/libstackprof.a
-$(OUTPUT)/programs/agree: private CPPFLAGS += -I../tools \
+$(OUTPUT)/programs/agree: private CPPFLAGS += \
 	$(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(AGREE_PACKAGES)))
 $(OUTPUT)/programs/agree: private LDLIBS += ../$(O)/libstackprof.a \
 	$(shell pkg-config --libs $(AGREE_PACKAGES)) -liberty

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "lib/profile/catalog.h"
+#include "tools/model/catalog.h"
 
 #define PART(end, ...) \
 	((struct stack_part){ (u64[]){ __VA_ARGS__ }, sizeof((u64[]){ __VA_ARGS__ }) / 8, end })

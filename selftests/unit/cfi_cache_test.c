@@ -4,9 +4,9 @@
 
 #include <sys/stat.h>
 
-#include "lib/cfi/cache.h"
-#include "lib/cfi/cfi.h"
-#include "lib/cfi/compiler.h"
+#include "tools/cfi/cache.h"
+#include "tools/cfi/cfi.h"
+#include "tools/cfi/compiler.h"
 
 #define NOBODY		65534
 /* Files that changed more recently than this are not cached. */

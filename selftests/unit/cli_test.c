@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "lib/cli.h"
-#include "lib/text.h"
+#include "tools/base/cli.h"
+#include "tools/base/text.h"
 
 /* Last, since it makes fail() a macro. */
 #include <cmocka.h>

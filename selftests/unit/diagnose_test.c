@@ -2,8 +2,8 @@
 /* Each reason why the module cannot be reached gets its cause and its cure. */
 #include <errno.h>
 
-#include "lib/diagnose.h"
 #include "names/scratch.h"
+#include "tools/session/diagnose.h"
 
 #define ALL_OPTIONS	"#\nCONFIG_MODULES=y\nCONFIG_EVENT_TRACING=y\nCONFIG_HIGH_RES_TIMERS=y\n" \
 			"CONFIG_KALLSYMS=y\nCONFIG_PERF_EVENTS=y\nCONFIG_DYNAMIC_FTRACE=y\n"

@@ -2,12 +2,12 @@
 /* Files that are gone, rewritten, damaged or too many; and the parts that all names go through. */
 #include <sys/mman.h>
 
-#include "lib/elf/elf.h"
-#include "lib/symbols/demangle.h"
-#include "lib/symbols/lru.h"
-#include "lib/symbols/symbolizer.h"
-#include "lib/symbols/symtab.h"
 #include "names/scratch.h"
+#include "tools/base/lru.h"
+#include "tools/elf/elf.h"
+#include "tools/symbols/demangle.h"
+#include "tools/symbols/symbolizer.h"
+#include "tools/symbols/symtab.h"
 
 /* Every object is a file in memory with the bytes of names/sample.c, built. */
 struct objects {

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "lib/clock.h"
-#include "lib/profile/catalog.h"
-#include "lib/symbols/perfmap.h"
-#include "lib/symbols/symbolizer.h"
 #include "names/scratch.h"
+#include "tools/base/clock.h"
+#include "tools/model/catalog.h"
+#include "tools/symbols/perfmap.h"
+#include "tools/symbols/symbolizer.h"
 
 #define SPACE	200
 #define NOBODY	65534

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kernel names, from a kallsyms and a list of modules that the tests change as a kernel would. */
-#include "lib/symbols/kallsyms.h"
-#include "lib/symbols/symbolizer.h"
 #include "names/scratch.h"
+#include "tools/symbols/kallsyms.h"
+#include "tools/symbols/symbolizer.h"
 
 #define TEXT	0xffffffff81000000ULL
 #define MODULE	0xffffffffc0000000ULL

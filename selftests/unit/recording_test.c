@@ -10,10 +10,11 @@
 
 #include <cmocka.h>
 
-#include "lib/profile/catalog.h"
-#include "lib/recording/chunks.h"
-#include "lib/recording/outfile.h"
-#include "lib/recording/recording.h"
+#include "tools/base/file.h"
+#include "tools/input/kinds.h"
+#include "tools/model/catalog.h"
+#include "tools/recording/chunks.h"
+#include "tools/sink/recorder.h"
 
 #define SEED	20240601
 

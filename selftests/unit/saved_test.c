@@ -12,8 +12,8 @@
 
 #include <cmocka.h>
 
-#include "lib/profile/input.h"
 #include "selftests/unit/traces/forge.h"
+#include "tools/input/input.h"
 
 #define IN_KERNEL	0x81000010
 #define IN_MODULE	0xc0000010

@@ -2,12 +2,12 @@
 /* stackprof-cat: prints samples as they come, from tracefs or from a file. */
 #include <unistd.h>
 
-#include "lib/capture/waiter.h"
-#include "lib/clock.h"
-#include "lib/profile/input.h"
-#include "lib/stream/live.h"
-#include "lib/stream/rings.h"
-#include "report/script.h"
+#include "tools/base/clock.h"
+#include "tools/input/input.h"
+#include "tools/session/live.h"
+#include "tools/session/rings.h"
+#include "tools/session/waiter.h"
+#include "tools/sink/script.h"
 
 #define READ_INTERVAL_MS	100
 #define MAX_NAME_BYTES		(64U << 20)

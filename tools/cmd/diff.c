@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "cmd/commands.h"
-#include "lib/cli.h"
-#include "lib/profile/input.h"
-#include "lib/recording/outfile.h"
-#include "lib/text.h"
-#include "report/compare.h"
+#include "tools/base/cli.h"
+#include "tools/base/text.h"
+#include "tools/cmd/commands.h"
+#include "tools/input/input.h"
+#include "tools/sink/compare.h"
+#include "tools/sink/outfile.h"
 
 #define DEFAULT_MIN_PERCENT	0.1
 

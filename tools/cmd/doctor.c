@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
-#include "lib/cli.h"
-#include "lib/diagnose.h"
-#include "lib/text.h"
+#include "tools/base/cli.h"
+#include "tools/base/text.h"
+#include "tools/cmd/commands.h"
+#include "tools/session/diagnose.h"
 
 static const struct cli_command doctor_command = {
 	.name = "stackprof doctor",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/commands.h"
-#include "lib/cli.h"
+#include "tools/base/cli.h"
+#include "tools/cmd/commands.h"
 
 static const struct command {
 	const char *name;

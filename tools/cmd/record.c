@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/commands.h"
-#include "lib/capture/capture.h"
+#include "tools/cmd/capture.h"
+#include "tools/cmd/commands.h"
 
 int cmd_record(int argc, char **argv)
 {

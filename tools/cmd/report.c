@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "cmd/commands.h"
-#include "lib/profile/input.h"
-#include "lib/recording/outfile.h"
-#include "report/filter.h"
-#include "report/output.h"
+#include "tools/cmd/commands.h"
+#include "tools/input/input.h"
+#include "tools/sink/filter.h"
+#include "tools/sink/outfile.h"
+#include "tools/sink/output.h"
 
 #define DEFAULT_MIN_PERCENT	0.5
 

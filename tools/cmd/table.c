@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
-#include "lib/cfi/cfi.h"
-#include "lib/cli.h"
-#include "lib/elf/elf.h"
+#include "tools/base/cli.h"
+#include "tools/cfi/cfi.h"
+#include "tools/cmd/commands.h"
+#include "tools/elf/elf.h"
 
 /* Stripping changes the ELF header, which may share a segment with the code. */
 static bool find_origin(const struct elf_file *file, struct stackprof_origin *origin)

@@ -6,9 +6,9 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "cmd/commands.h"
-#include "lib/stream/live.h"
-#include "report/screen.h"
+#include "tools/cmd/commands.h"
+#include "tools/session/live.h"
+#include "tools/sink/screen.h"
 
 #define DEFAULT_DELAY	(2 * NSEC_PER_SEC)
 #define SHORTEST_DELAY	(100 * NSEC_PER_MSEC)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "module/unwind/abi.h"
+#include "module/walker/abi.h"
 
 enum { X0 = 0, FP = 29, LR = 30, SP = 31 };
 

@@ -2,7 +2,7 @@
 #ifndef _STACKPROF_PC_ONLY_H
 #define _STACKPROF_PC_ONLY_H
 
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
 
 /* An ABI of which nothing is known: no step can be taken in it. */
 extern const struct sp_abi sp_abi_none;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "module/unwind/abi.h"
+#include "module/walker/abi.h"
 
 enum { R2 = 2, R11 = 11, R12, R13, R14, R15 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "module/unwind/abi.h"
+#include "module/walker/abi.h"
 
 enum { R0 = 0, R14 = 14, R15 = 15, PR = 17 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "module/unwind/abi.h"
+#include "module/walker/abi.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
 enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI };

@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/elf/elf.h"
-#include "lib/symbols/symbolizer.h"
+#include "tools/elf/elf.h"
+#include "tools/symbols/symbolizer.h"
 
 static bool with_lines, is_vdso;
 

@@ -16,9 +16,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "lib/cli.h"
-#include "lib/profile/catalog.h"
-#include "report/output.h"
+#include "tools/base/cli.h"
+#include "tools/model/catalog.h"
+#include "tools/sink/output.h"
 
 #define MAX_INLINED	8
 #define FUNCTION_SIZE	0x40

@@ -3,7 +3,7 @@
 #ifndef _STACKPROF_FORGE_H
 #define _STACKPROF_FORGE_H
 
-#include "lib/stream/pages.h"
+#include "tools/input/pages.h"
 
 #define FORGED_PAGE_BYTES	4096
 #define FORGED_PID		77

@@ -14,10 +14,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/cfi/cfi.h"
-#include "lib/cfi/dwarf_frames.h"
-#include "lib/cfi/machine.h"
-#include "module/unwind/user_step.h"
+#include "module/walker/step.h"
+#include "tools/cfi/cfi.h"
+#include "tools/cfi/dwarf_frames.h"
+#include "tools/cfi/machine.h"
 
 static struct elf_file *file;
 static const struct cfi_arch *arch;

@@ -3,8 +3,8 @@
 #ifndef _STACKPROF_TEST_WORLD_H
 #define _STACKPROF_TEST_WORLD_H
 
-#include "lib/cfi/compiler.h"
-#include "module/unwind/user.h"
+#include "module/walker/walk.h"
+#include "tools/cfi/compiler.h"
 
 #define CODE		0x400000
 #define BARE_CODE	0x500000	/* a file whose table is not loaded */

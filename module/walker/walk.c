@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The user walk: writes each frame, and chooses how to step to its caller. */
+#include "module/walker/step.h"
+
+static enum stackprof_end hand_over(struct sp_walk *walk, u32 nr_kept, enum stackprof_end end)
+{
+	if (walk->can_hand_over) {
+		sp_walk_load_slots(walk);
+		walk->handover = SP_HANDOVER_HERE;
+		walk->nr_kept = nr_kept;
+	}
+	return end;
+}
+
+static bool is_root(struct sp_walk *walk, const struct stackprof_rule *rule)
+{
+	u64 result;
+
+	if (rule->flags & STACKPROF_RULE_CLONE)
+		return !sp_walk_reg(walk, walk->abi->result, &result) && !result;
+	return rule->kind == STACKPROF_RULE_ROOT;
+}
+
+/* Code that switches stacks: what lies above it is not its caller. */
+static bool is_dead_end(const struct stackprof_rule *rule)
+{
+	return rule->kind == STACKPROF_RULE_CFA &&
+	       rule->where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_LOST;
+}
+
+/* The byte before a planted address stands for it only as a return address. */
+static const struct stackprof_rule *rule_for(const struct sp_walk *walk,
+					     const struct sp_mapping *mapping, u64 address)
+{
+	const struct stackprof_rule *rule = sp_rule_at(mapping, address);
+
+	if ((rule->flags & STACKPROF_RULE_PLANTED) && (walk->flags & STACKPROF_FRAME_EXACT) &&
+	    !(sp_rule_at(mapping, address - 1)->flags & STACKPROF_RULE_PLANTED))
+		return &sp_no_rule;
+	return rule;
+}
+
+/* Inside sigreturn, the pc lies just past the trampoline, whose last instruction is the call. */
+static bool is_in_sigreturn(const struct sp_walk *walk, const struct sp_mapping *mapping,
+			    u64 address)
+{
+	return (walk->flags & STACKPROF_FRAME_EXACT) &&
+	       sp_rule_at(mapping, address - 1)->kind == STACKPROF_RULE_SIGNAL;
+}
+
+static enum stackprof_end step_by_table(struct sp_walk *walk, const struct sp_mapping *mapping,
+					u64 address, const struct stackprof_rule *rule)
+{
+	int end = -1;
+
+	if (rule->kind != STACKPROF_RULE_SIGNAL)
+		end = sp_step_by_dwarf(walk, mapping, address);
+	if (end >= 0)
+		return end;
+
+	end = sp_step_by_rule(walk, rule);
+	if (end == STACKPROF_END_NO_RULE && walk->can_hand_over && !walk->sp_is_low)
+		walk->handover = SP_HANDOVER_RESTART;
+	return end;
+}
+
+/*
+ * A scan is for code that is known to have no rule. In a file whose table is
+ * merely not loaded it would fill every stack with noise, so there it is used
+ * only if the architecture has nothing else.
+ */
+static enum stackprof_end step_by_fallback(struct sp_walk *walk, const struct stackprof_rule *rule,
+					   bool lacks_table)
+{
+	const bool has_chain = walk->abi->chain.reg != SP_NO_REG;
+	enum stackprof_end end = STACKPROF_END_NO_RULE;
+
+	if (has_chain && walk->unwinder != STACKPROF_UNWINDER_SCAN)
+		end = sp_step_by_chain(walk, rule);
+	if (!end || (walk->unwinder == STACKPROF_UNWINDER_CHAIN && !lacks_table))
+		return end;
+
+	if (walk->unwinder == STACKPROF_UNWINDER_SCAN ||
+	    (walk->unwinder == STACKPROF_UNWINDER_AUTO && !walk->unsure &&
+	     (!lacks_table || !has_chain)))
+		end = sp_step_by_scan(walk);
+	return end && end != STACKPROF_END_DEPTH && lacks_table ? STACKPROF_END_NO_TABLE : end;
+}
+
+static enum stackprof_end step(struct sp_walk *walk, const struct sp_mapping *mapping,
+			       u64 address, const struct stackprof_rule *rule)
+{
+	const bool lacks_table = mapping->object && !mapping->table;
+	enum stackprof_end end = lacks_table ? STACKPROF_END_NO_TABLE : STACKPROF_END_NO_RULE;
+
+	if (lacks_table && walk->can_hand_over)
+		return hand_over(walk, walk->nr_frames - 1, end);
+
+	if (rule->kind != STACKPROF_RULE_NONE && walk->unwinder <= STACKPROF_UNWINDER_TABLE) {
+		if (is_dead_end(rule))
+			return STACKPROF_END_NO_RULE;
+		end = step_by_table(walk, mapping, address, rule);
+		if (end != STACKPROF_END_NO_RULE || walk->handover)
+			return end;
+	}
+	if (walk->unwinder == STACKPROF_UNWINDER_TABLE)
+		return end;
+
+	walk->unsure = false;
+	end = step_by_fallback(walk, rule, lacks_table);
+	if (end && walk->unsure)
+		return hand_over(walk, walk->nr_frames - 1, STACKPROF_END_NO_MAPPING);
+	return end;
+}
+
+/* Write the frame that walk->regs describes, and move to its caller. */
+static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end)
+{
+	const u64 address = walk->regs.pc - !(walk->flags & STACKPROF_FRAME_EXACT);
+	const struct stackprof_rule *rule;
+	const struct sp_mapping *mapping;
+	unsigned int flags = walk->flags;
+
+	if (walk->nr_frames == walk->max_frames) {
+		*end = STACKPROF_END_DEPTH;
+		return false;
+	}
+
+	walk->unsure = false;
+	mapping = sp_walk_mapping(walk, address);
+	if (!mapping) {
+		*end = STACKPROF_END_NO_MAPPING;
+		if (walk->unsure)
+			hand_over(walk, walk->nr_frames, *end);
+		return false;
+	}
+
+	rule = rule_for(walk, mapping, address);
+	if (rule->flags & STACKPROF_RULE_PLANTED) {
+		if ((flags & STACKPROF_FRAME_METHOD) != STACKPROF_BY_REGS)
+			flags |= STACKPROF_FRAME_EXACT;
+	} else if (rule->kind == STACKPROF_RULE_NONE && is_in_sigreturn(walk, mapping, address)) {
+		rule = sp_rule_at(mapping, address - 1);
+		flags &= ~STACKPROF_FRAME_EXACT;
+	}
+	walk->frames[walk->nr_frames++] = stackprof_frame(walk->regs.pc + mapping->bias, flags);
+	if (is_root(walk, rule))
+		return false;
+
+	*end = step(walk, mapping, address, rule);
+	return !*end;
+}
+
+enum stackprof_end sp_walk_user(struct sp_walk *walk)
+{
+	const bool use_cache = walk->cache && walk->unwinder <= STACKPROF_UNWINDER_TABLE &&
+			       walk->abi->word == sizeof(long) && !walk->ops->evaluate;
+	enum stackprof_end end = STACKPROF_END_ROOT;
+
+	walk->nr_frames = 0;
+	walk->handover = SP_HANDOVER_NONE;
+	walk->nr_kept = 0;
+	memset(walk->saved_at, 0, sizeof(walk->saved_at));
+	walk->nr_scanned = 0;
+	walk->nr_switches = 0;
+	walk->unsure = false;
+	walk->sp_is_low = false;
+	walk->nr_mappings = 0;
+
+	do {
+		if (use_cache && !walk->sp_is_low && sp_steps_by_cache(walk))
+			break;
+	} while (take_frame(walk, &end));
+	return end;
+}

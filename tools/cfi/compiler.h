@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Private to the table compiler. Each source of rules yields spans of file
+ * offsets, which are laid over or under those found so far:
+ *
+ *	over	Go's function table; PLTs, roots and trampolines
+ *		.eh_frame
+ *		.debug_frame
+ *	under	code without CFI whose instructions could be followed
+ */
+#ifndef _STACKPROF_CFI_COMPILER_H
+#define _STACKPROF_CFI_COMPILER_H
+
+#include "tools/cfi/arch.h"
+
+#define CFI_MAX_SPANS	(STACKPROF_TABLE_MAX_SIZE / sizeof(u32))
+
+struct cfi_fde;
+struct cfi_program;
+
+struct cfi_span {
+	u32 start;
+	u32 end;
+	u32 rule;
+};
+
+/**
+ * struct cfi_compiler - one table in the making
+ * @file: the file
+ * @arch: its architecture
+ * @dynamic: the values in its dynamic segment, by DT_* tag; 0 for one that is missing
+ * @sections: its CFI, as cfi_sections() gives it
+ * @rules: each distinct struct stackprof_rule; the first has kind STACKPROF_RULE_NONE
+ * @rule_numbers: their indexes, by value
+ * @spans: struct cfi_span, in rising order and not overlapping
+ * @pending: spans that have been added but not laid yet
+ * @too_large: a limit was passed
+ * @budget: instructions that may still be decoded
+ * @code: the bytes of the file that were last read for decoding
+ * @code_start: their offset
+ * @code_size: how many
+ */
+struct cfi_compiler {
+	const struct elf_file *file;
+	const struct cfi_arch *arch;
+	u64 dynamic[DT_NUM];
+	GPtrArray *sections;
+	GPtrArray *rules;
+	GHashTable *rule_numbers;
+	GArray *spans;
+	GArray *pending;
+	bool too_large;
+	u32 budget;
+	u8 *code;
+	u32 code_start;
+	u32 code_size;
+};
+
+static const struct stackprof_rule cfi_root = { .kind = STACKPROF_RULE_ROOT };
+
+/* For code whose caller cannot be found, and must not be guessed. */
+static const struct stackprof_rule cfi_dead_end = {
+	.kind = STACKPROF_RULE_CFA,
+	.where = { STACKPROF_WHERE_LOST, STACKPROF_WHERE_LOST, STACKPROF_WHERE_LOST },
+};
+
+enum cfi_layer {
+	CFI_UNDER,
+	CFI_OVER,
+};
+
+/* spans.c. Of pending spans that overlap, the one that starts first holds. */
+void cfi_compiler_init(struct cfi_compiler *compiler, const struct elf_file *file);
+void cfi_compiler_release(struct cfi_compiler *compiler);
+void cfi_add(struct cfi_compiler *compiler, u64 start, u64 end, const struct stackprof_rule *rule);
+void cfi_lay(struct cfi_compiler *compiler, enum cfi_layer layer);
+/* Among the spans laid so far; NULL where there is no rule. */
+const struct stackprof_rule *cfi_rule_at(const struct cfi_compiler *compiler, u32 offset);
+
+/* emit.c. The table, in this machine's byte order; NULL if it is too large. */
+GBytes *cfi_emit(const struct cfi_compiler *compiler);
+/* Consumes @table, and returns it in the other byte order. */
+GBytes *cfi_swap(GBytes *table);
+
+/* dynamic.c */
+bool cfi_soname_starts(const struct cfi_compiler *compiler, const char *prefix);
+
+/* The sources of rules. */
+void cfi_add_dwarf(struct cfi_compiler *compiler);
+void cfi_add_row(struct cfi_compiler *compiler, const struct cfi_program *program);
+void cfi_add_go(struct cfi_compiler *compiler);
+void cfi_add_plt(struct cfi_compiler *compiler);
+void cfi_add_startup(struct cfi_compiler *compiler);
+void cfi_add_runtime(struct cfi_compiler *compiler);
+
+/* errata.c. Overrule the CFI of a function that saves scratch registers, where it is wrong. */
+void cfi_mark_faults(struct cfi_compiler *compiler, const struct cfi_fde *fde);
+/* thrower.c */
+void cfi_mark_thrower(struct cfi_compiler *compiler, const struct cfi_fde *fde);
+
+/* table.c. As cfi_table(), without the cache and in this machine's byte order. */
+GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug);
+
+#endif /* _STACKPROF_CFI_COMPILER_H */

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Rules from Go's own function table. It gives the frame size at each pc and, unlike
+ * Go's .debug_frame, says which functions are roots and which switch stacks.
+ */
+#include "tools/cfi/cursor.h"
+#include "tools/cfi/machine.h"
+#include "tools/elf/gopclntab.h"
+
+/* A signal handler fakes calls to these, from any instruction. */
+static bool is_injected(const struct go_function *function)
+{
+	static const char *const names[] = {
+		"runtime.asyncPreempt", "runtime.sigpanic", "runtime.sigpanic0",
+		"runtime.debugCallV2", NULL
+	};
+
+	return g_strv_contains(names, function->name);
+}
+
+/* With a link register, a function that has a frame keeps the link at its sp. */
+static void add_frames(struct cfi_compiler *compiler, const struct go_function *function,
+		       u64 start, const struct stackprof_rule *at_entry, u64 *budget)
+{
+	struct cursor values = cursor_over(function->frame_sizes, function->frame_sizes_limit,
+					   false);
+	const u64 end = start + (function->end - function->start);
+	u64 at = start;
+	s64 size = -1;
+
+	while (at < end && *budget) {
+		const u8 *pair = values.at;
+		const u32 change = cursor_uleb(&values);
+		const u64 length = (u64)(u32)cursor_uleb(&values) * compiler->arch->abi->code_align;
+		struct stackprof_rule rule = *at_entry;
+
+		/* By the byte, as a number can be any length and functions can share one. */
+		*budget -= MIN(*budget, (u64)(values.at - pair));
+		size += change & 1 ? ~(s64)(change >> 1) : change >> 1;
+		if ((!change && at != start) || !length || size < 0 ||
+		    size > INT32_MAX - rule.cfa_offset)
+			return;
+
+		rule.cfa_offset += (s32)size;
+		if (size && rule.where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_SAME) {
+			rule.where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA;
+			rule.saved[STACKPROF_SLOT_RA] = -rule.cfa_offset;
+		}
+		cfi_add(compiler, at, MIN(at + length, end), &rule);
+		at += length;
+	}
+}
+
+static void add_function(struct cfi_compiler *compiler, const struct go_function *function,
+			 u64 *budget)
+{
+	struct cfi_machine machine;
+	struct stackprof_rule rule;
+	u64 start, end;
+
+	if (!elf_file_offset(compiler->file, function->start, &start))
+		return;
+	end = start + (function->end - function->start);
+
+	cfi_machine_enter(&machine, compiler->arch->abi);
+	cfi_machine_rule(&machine, &rule);
+	/* Go code uses no slot to unwind, and only assembly has callers in C that might. */
+	if (function->flags & GO_FLAG_ASSEMBLY) {
+		rule.where[STACKPROF_SLOT_FP] = STACKPROF_WHERE_LOST;
+		rule.where[STACKPROF_SLOT_AUX] = STACKPROF_WHERE_LOST;
+	}
+
+	/* Go's own tracebacks stop at the signal handler, but it has a caller. */
+	if ((function->flags & GO_FLAG_TOP_FRAME) &&
+	    !g_str_equal(function->name, "runtime.sigtramp"))
+		cfi_add(compiler, start, end, &cfi_root);
+	else if ((function->flags & GO_FLAG_WRITES_SP) || is_injected(function))
+		cfi_add(compiler, start, end, &cfi_dead_end);
+	else if (function->frame_sizes)
+		add_frames(compiler, function, start, &rule, budget);
+}
+
+void cfi_add_go(struct cfi_compiler *compiler)
+{
+	struct go_table *table = compiler->arch->go_frames ? go_table_read(compiler->file) : NULL;
+	/* A span takes at least two bytes. */
+	u64 budget = 2 * CFI_MAX_SPANS;
+	struct go_function function;
+	u32 i;
+
+	if (table && table->quantum == compiler->arch->abi->code_align) {
+		for (i = 0; i < table->nr_functions; i++) {
+			go_table_function(table, i, &function);
+			add_function(compiler, &function, &budget);
+		}
+		cfi_lay(compiler, CFI_OVER);
+	}
+	go_table_free(table);
+}

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Naming can fall far behind sampling, so a thread of its own does that and writes the files,
+ * each by the times at which its samples were taken. The main thread only waits for the end.
+ */
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <sys/auxv.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "tools/base/clock.h"
+#include "tools/cmd/capture.h"
+#include "tools/session/child.h"
+#include "tools/session/live.h"
+#include "tools/session/waiter.h"
+#include "tools/sink/output.h"
+#include "tools/sink/series.h"
+#include "tools/symbols/debuginfod.h"
+
+#define READ_INTERVAL_MS	500
+#define FLUSH_INTERVAL		NSEC_PER_SEC
+
+/*
+ * Past these, a recording defines its stacks anew, or its frames too. Frames are kept for
+ * longer, since JIT code can get its names late only while they are.
+ */
+#define MAX_STACK_BYTES		(16U << 20)
+#define MAX_CATALOG_BYTES	(48U << 20)
+
+/**
+ * struct capture - one run
+ * @options: from the command line
+ * @command: likewise
+ * @format: of the files
+ * @waiter: says when it is over
+ * @child: the command
+ * @live: the samples' source
+ * @began: when sampling did
+ * @writer_ended: an eventfd
+ * @has_failed: the writer has ended early
+ *
+ * The rest are the writer's while it runs.
+ *
+ * @error: why it failed
+ * @series: with --rotate, the files
+ * @next_file: and when the next one starts
+ * @metadata: of the current file
+ * @output: the current file
+ * @path: its name
+ * @earlier: the losses that earlier files account for
+ */
+struct capture {
+	struct capture_options *options;
+	char **command;
+	enum format_id format;
+	struct waiter waiter;
+	struct child child;
+	struct live *live;
+	u64 began;
+	int writer_ended;
+	atomic_bool has_failed;
+
+	GError *error;
+	struct series series;
+	u64 next_file;
+	struct metadata metadata;
+	struct output *output;
+	char *path;
+	struct losses earlier;
+};
+
+void capture_common_options(struct capture_options *capture, GArray *options)
+{
+	const struct cli_option table[] = {
+		{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM",
+		  cli_duration, &capture->duration },
+		{ 'o', "output", "FILE", "recording (stackprof.data); .html, .svg, .pb.gz, .folded",
+		  cli_string, &capture->path },
+	};
+
+	request_target_options(&capture->request, options);
+	g_array_append_vals(options, table, ARRAY_SIZE(table));
+}
+
+static bool take(void *context, const struct named_sample *sample, GError **error)
+{
+	return output_add(((struct capture *)context)->output, sample, error);
+}
+
+/* With -d, the last moments of a run get no file of their own. */
+static u64 end_of_file(const struct capture *capture, u64 start)
+{
+	const struct capture_options *options = capture->options;
+	const u64 end = start + options->rotate;
+
+	if (!options->rotate || (options->duration && end >= capture->began + options->duration))
+		return UINT64_MAX;
+	return end;
+}
+
+static bool open_file(struct capture *capture, u64 start, GError **error)
+{
+	const struct output_options options = { capture->format };
+
+	metadata_stamp(&capture->metadata, capture->command[0] ? capture->command : NULL);
+	capture->metadata.start -= monotonic_now() - start;
+	g_free(capture->path);
+	capture->path = !capture->options->rotate ? g_strdup(capture->options->path) :
+			series_next(&capture->series, capture->metadata.start / NSEC_PER_SEC);
+	capture->output = output_open(capture->path, &options, &capture->metadata, error);
+	return capture->output;
+}
+
+static struct losses file_losses(const struct capture *capture)
+{
+	struct losses all = live_losses(capture->live);
+
+	return (struct losses){
+		all.lost - MIN(all.lost, capture->earlier.lost),
+		all.throttled - capture->earlier.throttled,
+	};
+}
+
+static bool flush_file(struct capture *capture, GError **error)
+{
+	const struct losses losses = file_losses(capture);
+
+	return output_flush(capture->output, &losses, error);
+}
+
+static bool close_file(struct capture *capture, GError **error)
+{
+	struct totals totals = *output_totals(capture->output);
+	g_autofree char *summary = NULL;
+
+	totals.losses = file_losses(capture);
+	capture->earlier.lost += totals.losses.lost;
+	capture->earlier.throttled += totals.losses.throttled;
+	if (!output_close(g_steal_pointer(&capture->output), &totals.losses, error))
+		return false;
+
+	series_prune(&capture->series);
+	summary = totals_describe(&totals);
+	notice("%s: %s", capture->path, summary);
+	return true;
+}
+
+/* Sampling goes on meanwhile, so there is no gap. A recorder that was stopped skips files. */
+static bool rotate(struct capture *capture, u64 now, GError **error)
+{
+	const u64 start = now - (now - capture->next_file) % capture->options->rotate;
+
+	if (!close_file(capture, error))
+		return false;
+	catalog_reset(live_catalog(capture->live));
+	capture->next_file = end_of_file(capture, start);
+	return open_file(capture, start, error);
+}
+
+static void limit_memory(struct capture *capture)
+{
+	struct catalog *catalog = live_catalog(capture->live);
+
+	if (catalog_stack_bytes(catalog) > MAX_STACK_BYTES && output_forget(capture->output, false))
+		catalog_drop_stacks(catalog);
+	if (catalog_bytes(catalog) > MAX_CATALOG_BYTES && output_forget(capture->output, true))
+		catalog_reset(catalog);
+}
+
+static bool on_time(void *context, u64 now, u64 *alarm, GError **error)
+{
+	struct capture *capture = context;
+
+	if ((now >= capture->next_file && !rotate(capture, now, error)) ||
+	    !flush_file(capture, error))
+		return false;
+	limit_memory(capture);
+	*alarm = MIN(now + FLUSH_INTERVAL, capture->next_file);
+	return true;
+}
+
+static void *write_files(void *data)
+{
+	struct capture *capture = data;
+
+	if (!live_take_all(capture->live, &capture->error) || !close_file(capture, &capture->error))
+		capture->has_failed = true;
+	eventfd_write(capture->writer_ended, 1);
+	return NULL;
+}
+
+/* Nearly every program starts in the same loader and C library as this one did. */
+static void preload(struct capture *capture)
+{
+	const void *const inside[] = { (void *)getauxval(AT_BASE), dlsym(RTLD_NEXT, "exit") };
+	Dl_info file;
+
+	for (size_t i = 0; i < ARRAY_SIZE(inside); i++)
+		if (dladdr(inside[i], &file))
+			live_preload(capture->live, file.dli_fname);
+	if (capture->child.program)
+		live_preload(capture->live, capture->child.program);
+}
+
+static bool start(struct capture *capture, GError **error)
+{
+	struct request *request = &capture->options->request;
+	const struct live_options options = {
+		.interval_ms = READ_INTERVAL_MS,
+		.take = take,
+		.on_time = on_time,
+		.context = capture,
+	};
+
+	if (capture->command[0] &&
+	    !child_fork(&capture->child, capture->command, &capture->waiter.old_mask, error))
+		return false;
+	if (request_follows_command(request))
+		request->command = capture->child.pid;
+	if (request->pids && !capture->child.pid)
+		waiter_watch(&capture->waiter, request->pids);
+
+	capture->live = live_open(&options, request, error);
+	if (!capture->live)
+		return false;
+	if (!request->functions)
+		preload(capture);
+
+	/* An earlier run may have ended because the disk was full. */
+	series_prune(&capture->series);
+	if (!live_start(capture->live, &capture->metadata, error))
+		return false;
+	capture->began = monotonic_now();
+
+	/* Nothing is replaced before the first flush, and so not if the command cannot run. */
+	if (!open_file(capture, capture->began, error) ||
+	    (capture->child.pid && !child_release(&capture->child, error)))
+		return false;
+	if (capture->child.pid)
+		capture->began = monotonic_now();
+	capture->next_file = end_of_file(capture, capture->began);
+	return flush_file(capture, error);
+}
+
+/* Returns whether the time was up, so that the command's end is our doing. */
+static bool end_command(struct capture *capture)
+{
+	const struct waiter *waiter = &capture->waiter;
+
+	if (!waiter->ended || waiter->from_terminal || child_has_exited(&capture->child) ||
+	    !capture->child.pid)
+		return false;
+	kill(capture->child.pid, waiter->signal ?: SIGTERM);
+	return !waiter->signal;
+}
+
+/* Sets @timed_out as end_command() does. */
+static bool record(struct capture *capture, bool *timed_out)
+{
+	const u64 duration = capture->options->duration;
+	struct waiter *waiter = &capture->waiter;
+	GThread *writer = g_thread_new("stackprof-write", write_files, capture);
+
+	waiter_start(waiter, capture->writer_ended, duration ? capture->began + duration : 0);
+	while (!capture->has_failed && !child_has_exited(&capture->child) && waiter_wait(waiter))
+		;
+	if (waiter->signal)
+		debug_servers_interrupt();
+	live_stop(capture->live);
+	*timed_out = !capture->has_failed && end_command(capture);
+	g_thread_join(writer);
+	return !capture->has_failed;
+}
+
+int capture_run(struct capture_options *options, char **command)
+{
+	struct capture capture = {
+		.options = options,
+		.command = command,
+		.format = format_for_path(options->path, FORMAT_RECORDING),
+		.writer_ended = eventfd(0, EFD_CLOEXEC),
+		.series = { options->path, options->keep },
+	};
+	bool done, timed_out = false;
+	int status;
+
+	request_check(&options->request);
+	if (command[0] && !strcmp(options->path, "-"))
+		cli_usage_error("standard output is COMMAND's, so -o needs a file");
+
+	done = waiter_init(&capture.waiter, &capture.error) && start(&capture, &capture.error) &&
+	       record(&capture, &timed_out);
+	output_abandon(capture.output);
+	if (capture.has_failed)
+		series_prune(&capture.series);
+	live_close(capture.live);
+	series_clear(&capture.series);
+	metadata_clear(&capture.metadata);
+	g_free(capture.path);
+	waiter_clear(&capture.waiter);
+	close(capture.writer_ended);
+
+	/* A command that is still running is not disturbed by our failure. */
+	status = done ? 0 : cli_failure(capture.error);
+	g_clear_error(&capture.error);
+	child_wait(&capture.child);
+	return done && !timed_out ? capture.child.status : status;
+}

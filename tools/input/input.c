@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/base/error.h"
+#include "tools/base/file.h"
+#include "tools/input/kinds.h"
+#include "tools/recording/chunks.h"
+
+#define PROGRESS_DELAY_US	500000
+#define PROGRESS_INTERVAL_US	100000
+
+static const struct input_kind kinds[] = {
+	{ recording_matches, recording_read },
+	{ tracedat_matches, tracedat_read },
+	{ saved_stream_matches, saved_stream_read },
+};
+
+void input_progress(struct input *input, u64 done, u64 total)
+{
+	s64 now = g_get_monotonic_time();
+
+	if (!input->progress || now < input->next_progress || !total)
+		return;
+	input->next_progress = now + PROGRESS_INTERVAL_US;
+	input->progress_shown = true;
+	fprintf(stderr, "\rreading samples: %3.0f%%", 100.0 * done / total);
+}
+
+static bool copy_to_end(int from, int to)
+{
+	char buffer[65536];
+	ssize_t size;
+
+	while ((size = read(from, buffer, sizeof(buffer))) > 0)
+		if (!write_all(to, buffer, size))
+			return false;
+	return !size && !lseek(to, 0, SEEK_SET);
+}
+
+/* Names can change late in a file, so a pipe is saved and then read as a file is. */
+static bool spool(struct input *input, GError **error)
+{
+	g_autofree char *name = NULL;
+	int fd = g_file_open_tmp("stackprof-XXXXXX", &name, error);
+
+	if (fd < 0)
+		return false;
+	unlink(name);
+	if (!copy_to_end(input->fd, fd)) {
+		fail_errno(error, "cannot copy %s to %s", input->path, g_get_tmp_dir());
+		close(fd);
+		return false;
+	}
+	close(input->fd);
+	input->fd = fd;
+	return true;
+}
+
+static bool read_by_kind(struct input *input, GError **error)
+{
+	char head[INPUT_HEAD_SIZE];
+	struct stat status;
+	ssize_t size;
+
+	if (isatty(input->fd))
+		return fail(error, "%s is a terminal, not a recording", input->path);
+	if (fstat(input->fd, &status) || fcntl(input->fd, F_SETFL, 0))
+		return fail_errno(error, "cannot read %s", input->path);
+	if ((S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) && !spool(input, error))
+		return false;
+	size = pread(input->fd, head, sizeof(head), 0);
+	if (size < 0)
+		return fail_errno(error, "cannot read %s", input->path);
+	if (!size)
+		return fail(error, "%s is empty", input->path);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].matches(head, size))
+			return kinds[i].read(input, error);
+	return fail(error, "%s is not a stackprof recording", input->path);
+}
+
+bool input_read(struct input *input, GError **error)
+{
+	bool done;
+
+	/* A FIFO that has no writer is empty, rather than something to wait for. */
+	input->fd = strcmp(input->path, "-") ?
+		    open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK) :
+		    fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (input->fd < 0)
+		return fail_errno(error, "cannot open %s", input->path);
+	input->progress = input->progress && isatty(STDERR_FILENO);
+	input->next_progress = g_get_monotonic_time() + PROGRESS_DELAY_US;
+
+	done = read_by_kind(input, error);
+	close(input->fd);
+	if (input->progress_shown)
+		fputs("\r\033[K", stderr);
+	if (done && input->warning)
+		notice("warning: %s", input->warning);
+	return done;
+}
+
+void input_clear(struct input *input)
+{
+	if (input->names)
+		input->free_names(g_steal_pointer(&input->names));
+	g_clear_pointer(&input->warning, g_free);
+	metadata_clear(&input->metadata);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads named samples from a saved file of any kind. */
+#ifndef _STACKPROF_INPUT_H
+#define _STACKPROF_INPUT_H
+
+#include "tools/model/metadata.h"
+#include "tools/model/totals.h"
+
+/**
+ * struct input - a file being read; the caller zeroes it and sets the first five
+ * @path: "-" is standard input
+ * @sysroot: for kinds that carry no names; may be NULL
+ * @take: gets each sample
+ * @context: for @take
+ * @progress: show progress, if standard error is a terminal
+ * @fd: open on the file, at its start, and seekable
+ * @metadata: the kind sets it before the first sample
+ * @losses: the kind sets them before it returns
+ * @warning: the kind sets it, to a new string, if only a part could be read
+ * @names: the kind sets it to what owns the samples' names, such as a catalog
+ * @free_names: and this to what frees that
+ * @next_progress: for input_progress()
+ * @progress_shown: likewise
+ */
+struct input {
+	const char *path;
+	const char *sysroot;
+	sample_fn take;
+	void *context;
+	bool progress;
+
+	int fd;
+	struct metadata metadata;
+	struct losses losses;
+	char *warning;
+	void *names;
+	GDestroyNotify free_names;
+	s64 next_progress;
+	bool progress_shown;
+};
+
+#define INPUT_HEAD_SIZE	64
+
+/**
+ * struct input_kind - an entry of the table in input.c
+ * @matches: given the first INPUT_HEAD_SIZE bytes, or all of a shorter file
+ * @read: passes every sample to &input.take
+ */
+struct input_kind {
+	bool (*matches)(const void *head, size_t size);
+	bool (*read)(struct input *input, GError **error);
+};
+
+/* Streams the samples to @input->take, then prints the warning if there is one. */
+bool input_read(struct input *input, GError **error);
+
+/* For kinds to call as they go. */
+void input_progress(struct input *input, u64 done, u64 total);
+
+/* Frees the names and the metadata. Call it also when input_read() has failed. */
+void input_clear(struct input *input);
+
+#endif /* _STACKPROF_INPUT_H */

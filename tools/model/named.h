@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Samples with names. Threads, stacks, frames, binaries and strings are shared
+ * between samples and belong to a catalog. Ids count up from 0 within it.
+ */
+#ifndef _STACKPROF_NAMED_H
+#define _STACKPROF_NAMED_H
+
+#include <glib.h>
+
+#include "tools/symbols/symbolizer.h"
+
+struct thread {
+	u32 id;
+	u32 pid;
+	u32 tid;
+	const char *comm;
+};
+
+/**
+ * struct frame - a frame with its names
+ * @id: in the catalog
+ * @revision: goes up when JIT code gets its name late
+ * @flags: STACKPROF_FRAME_*
+ * @location: equal binaries, and equal strings, have the same address
+ */
+struct frame {
+	u32 id;
+	u32 revision;
+	u8 flags;
+	struct location location;
+};
+
+/* Like &struct stack_part: leaf first, and @end is an enum stackprof_end. */
+struct named_part {
+	const struct frame *const *frames;
+	u32 nr_frames;
+	u8 end;
+};
+
+/* Where several apply, the last of them holds. */
+enum verdict {
+	VERDICT_WHOLE,
+	VERDICT_GUESSED,
+	VERDICT_NOUSER,
+	VERDICT_CUT,
+	NR_VERDICTS
+};
+
+struct stack {
+	u32 id;
+	enum verdict verdict;
+	struct named_part kernel;
+	struct named_part user;
+};
+
+/* The other members are those of &struct sample. */
+struct named_sample {
+	u64 time;
+	u64 weight;
+	const struct thread *thread;
+	const struct stack *stack;
+	u32 cpu;
+	u8 flags;
+};
+
+/* Takes one sample. Returning false stops its producer, which fails only if @error was set. */
+typedef bool (*sample_fn)(void *context, const struct named_sample *sample, GError **error);
+
+static inline bool part_is_cut(const struct named_part *part)
+{
+	return part->end >= STACKPROF_END_FIRST_CUT;
+}
+
+/* The part that a cut stack is counted under: the one nearer to the root. */
+static inline const struct named_part *stack_cut_part(const struct stack *stack)
+{
+	return part_is_cut(&stack->user) ? &stack->user : &stack->kernel;
+}
+
+/* A reason from a later version is still a cut. */
+static inline u8 known_end(u64 end)
+{
+	return end < STACKPROF_NR_ENDS ? end : STACKPROF_END_BAD_FRAME;
+}
+
+enum verdict stack_judge(const struct stack *stack);
+
+/* "whole", "guessed", "nouser" or "cut". */
+const char *verdict_name(enum verdict verdict);
+
+/* "depth", "no-table" and so on, for an enum stackprof_end that is a cut. */
+const char *cut_reason_name(unsigned int end);
+
+/* "[asleep]", "[runnable]" or NULL, for STACKPROF_SAMPLE_* flags. */
+const char *wait_marker(unsigned int sample_flags);
+
+#endif /* _STACKPROF_NAMED_H */

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a command line asks the module to sample. */
+#ifndef _STACKPROF_REQUEST_H
+#define _STACKPROF_REQUEST_H
+
+#include "tools/base/cli.h"
+#include "tools/model/metadata.h"
+
+/**
+ * struct request - start from REQUEST_INIT; what is left alone is as /proc/stackprof has it
+ * @event: the source
+ * @frequency: samples a second
+ * @period: events a sample
+ * @max_depth: most frames in each part of a stack
+ * @min_wait_us: for off-CPU time; REQUEST_UNSET if not given
+ * @idle: sample the idle task too
+ * @off_cpu: sample waits
+ * @no_spill: the module spills nothing
+ * @functions: count the calls of the kernel functions that match these globs, between spaces
+ * @all: every process was asked for in so many words
+ * @pids: u32 process ids, or NULL
+ * @cpus: u32 CPU numbers, or NULL
+ * @cgroup: a path, absolute or from the root of the cgroup hierarchy
+ * @command: a process that is about to exec, to be sampled from then on; or 0
+ */
+struct request {
+	const char *event;
+	u32 frequency;
+	u64 period;
+	u32 max_depth;
+	u32 min_wait_us;
+	bool idle;
+	bool off_cpu;
+	bool no_spill;
+	const char *functions;
+	bool all;
+	GArray *pids;
+	GArray *cpus;
+	const char *cgroup;
+	u32 command;
+};
+
+#define REQUEST_UNSET	G_MAXUINT32
+#define REQUEST_INIT	{ .min_wait_us = REQUEST_UNSET }
+
+/* Append the options that choose tasks, and those that choose a source, to struct cli_option. */
+void request_target_options(struct request *request, GArray *options);
+void request_source_options(struct request *request, GArray *options);
+
+/* Exits with a usage error for options that do not go together. */
+void request_check(const struct request *request);
+
+/* Whether it names no targets of its own, so that a command is what is sampled. */
+bool request_follows_command(const struct request *request);
+
+/* Applies @request to @settings, and starts the run of the session that @control owns. */
+bool request_start(const struct request *request, int control, struct stackprof_settings *settings,
+		   GError **error);
+
+#endif /* _STACKPROF_REQUEST_H */

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+
+#include "tools/sink/filter.h"
+#include "tools/sink/labels.h"
+
+enum {
+	FRAME_SEEN = 1,
+	FRAME_HAS_FUNCTION = 2,
+	FRAME_HAS_OBJECT = 4,
+};
+
+static const struct stack dropped;
+
+static bool parse_bound(char *text, struct time_range *range, u64 *bound, GError **error)
+{
+	bool plus = *g_strstrip(text) == '+';
+
+	range->relative |= plus;
+	return !*text || parse_duration(text + plus, bound, error);
+}
+
+bool cli_time_range(const struct cli_option *option, const char *text, GError **error)
+{
+	g_auto(GStrv) bounds = g_strsplit(text, ",", -1);
+	struct time_range *range = option->value;
+
+	*range = (struct time_range){ .given = true, .to = G_MAXUINT64 };
+	if (g_strv_length(bounds) != 2)
+		return fail(error, "'%s' is not FROM,TO", text);
+	if (!parse_bound(bounds[0], range, &range->from, error) ||
+	    !parse_bound(bounds[1], range, &range->to, error))
+		return false;
+	return range->from < range->to || fail(error, "'%s' does not end after it starts", text);
+}
+
+/* Times that all lie before the first sample can only be meant to count from it. */
+static void anchor(struct time_range *range, u64 first)
+{
+	bool open = range->to == G_MAXUINT64;
+
+	/* The script rounds its times down. */
+	first -= first % NSEC_PER_USEC;
+	if (!range->relative && (open ? range->from : range->to) >= first)
+		return;
+	if (range->from)
+		range->from += first;
+	if (!open)
+		range->to += first;
+}
+
+static u8 match_frame(const struct filter *filter, const struct location *location)
+{
+	bool function = !filter->function ||
+			function_matches(&location->function, filter->function);
+	bool object = !filter->object || object_matches(filter->object, location->binary);
+
+	for (u32 i = 0; filter->inlined && !function && i < location->nr_inlined; i++)
+		function = function_matches(&location->inlined[i], filter->function);
+	return FRAME_SEEN | (function ? FRAME_HAS_FUNCTION : 0) | (object ? FRAME_HAS_OBJECT : 0);
+}
+
+static u8 match_part(struct filter *filter, const struct named_part *part)
+{
+	u8 found = 0;
+
+	for (u32 i = 0; i < part->nr_frames; i++) {
+		const struct frame *frame = part->frames[i];
+		u8 *match;
+
+		if (frame->id >= filter->matches->len)
+			g_array_set_size(filter->matches, frame->id + 1);
+		match = &g_array_index(filter->matches, u8, frame->id);
+		*match = *match ?: match_frame(filter, &frame->location);
+		found |= *match;
+	}
+	return found;
+}
+
+static const struct stack *select_stack(struct filter *filter, const struct stack *stack)
+{
+	const struct named_part *kept = filter->kernel ? &stack->kernel : &stack->user;
+	u8 found = match_part(filter, &stack->kernel) | match_part(filter, &stack->user);
+	struct stack *copy;
+
+	if ((filter->function && !(found & FRAME_HAS_FUNCTION)) ||
+	    (filter->object && !(found & FRAME_HAS_OBJECT)))
+		return &dropped;
+	if (!filter->kernel && !filter->user)
+		return stack;
+	if (!kept->nr_frames && !part_is_cut(kept))
+		return &dropped;
+	copy = arena_copy(&filter->arena, stack, sizeof(*stack));
+	*(filter->kernel ? &copy->user : &copy->kernel) =
+		(struct named_part){ .end = STACKPROF_END_ABSENT };
+	copy->verdict = stack_judge(copy);
+	return copy;
+}
+
+static bool lists(const GArray *numbers, u32 number)
+{
+	for (u32 i = 0; numbers && i < numbers->len; i++)
+		if (g_array_index(numbers, u32, i) == number)
+			return true;
+	return !numbers;
+}
+
+/* The kernel keeps only the start of a long name. */
+static bool comm_matches(const char *comm, const char *wanted)
+{
+	return !strncmp(comm, wanted, STACKPROF_COMM_LEN - 1) || !fnmatch(wanted, comm, 0);
+}
+
+bool filter_apply(struct filter *filter, struct named_sample *sample)
+{
+	const struct thread *thread = sample->thread;
+	u32 id = sample->stack->id;
+
+	if (!filter->started) {
+		filter->started = true;
+		filter->stacks = g_ptr_array_new();
+		filter->matches = g_array_new(FALSE, TRUE, sizeof(u8));
+		if (filter->time.given)
+			anchor(&filter->time, sample->time);
+	}
+	if (!lists(filter->pids, thread->pid) || !lists(filter->tids, thread->tid) ||
+	    (filter->comm && !comm_matches(thread->comm, filter->comm)))
+		return false;
+	if (filter->time.given &&
+	    (sample->time < filter->time.from || sample->time >= filter->time.to))
+		return false;
+	if (!filter->function && !filter->object && !filter->kernel && !filter->user)
+		return true;
+
+	if (id >= filter->stacks->len)
+		g_ptr_array_set_size(filter->stacks, id + 1);
+	if (!filter->stacks->pdata[id])
+		filter->stacks->pdata[id] = (void *)select_stack(filter, sample->stack);
+	sample->stack = filter->stacks->pdata[id];
+	return sample->stack != &dropped;
+}
+
+void filter_clear(struct filter *filter)
+{
+	g_clear_pointer(&filter->pids, g_array_unref);
+	g_clear_pointer(&filter->tids, g_array_unref);
+	g_clear_pointer(&filter->stacks, g_ptr_array_unref);
+	g_clear_pointer(&filter->matches, g_array_unref);
+	arena_clear(&filter->arena);
+}

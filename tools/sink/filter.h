@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Selects samples, and parts of their stacks. */
+#ifndef _STACKPROF_FILTER_H
+#define _STACKPROF_FILTER_H
+
+#include "tools/base/arena.h"
+#include "tools/base/cli.h"
+#include "tools/model/named.h"
+#include "tools/sink/object.h"
+
+/* With @relative, the times count from the first sample. */
+struct time_range {
+	bool given;
+	bool relative;
+	u64 from;
+	u64 to;
+};
+
+/**
+ * struct filter - a sample must meet every condition that is set; start from all zeros
+ * @pids: of u32
+ * @tids: of u32
+ * @comm: a thread's name, or a glob
+ * @function: a glob that a function in the stack matches
+ * @object: what has a frame in the stack
+ * @time: from its start, up to but not including its end
+ * @kernel: keep only the kernel part, and the samples that have one
+ * @user: likewise for the user part
+ * @inlined: inlined functions count for @function
+ * @started: a sample has been seen
+ * @stacks: for each stack seen, what is left of it
+ * @matches: for each frame seen, which conditions it meets
+ * @arena: holds what is left of stacks
+ */
+struct filter {
+	GArray *pids;
+	GArray *tids;
+	const char *comm;
+	const char *function;
+	const struct object *object;
+	struct time_range time;
+	bool kernel;
+	bool user;
+	bool inlined;
+
+	bool started;
+	GPtrArray *stacks;
+	GArray *matches;
+	struct arena arena;
+};
+
+/* For &cli_option.parse: "FROM,TO" into a struct time_range. */
+bool cli_time_range(const struct cli_option *option, const char *text, GError **error);
+
+/* Whether to keep @sample, whose stack may be replaced with one that belongs to @filter. */
+bool filter_apply(struct filter *filter, struct named_sample *sample);
+
+void filter_clear(struct filter *filter);
+
+#endif /* _STACKPROF_FILTER_H */

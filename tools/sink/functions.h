@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Weight by function. A recursive function counts once in each stack. */
+#ifndef _STACKPROF_FUNCTIONS_H
+#define _STACKPROF_FUNCTIONS_H
+
+#include "tools/sink/profile.h"
+
+struct function_weight {
+	const struct label *label;
+	u64 self;
+	u64 total;
+	const struct row *last_row;
+};
+
+/* An array of struct function_weight, by label id. Unused entries have no label. */
+GArray *functions_new(void);
+
+/* The entry for @label, with the weight of @row in its total. */
+struct function_weight *functions_credit(GArray *functions, const struct label *label,
+					 const struct row *row);
+
+/* Credits every function in @profile; with @merge, those of one name in any file as one. */
+GArray *functions_weigh(const struct profile *profile, struct labels *labels, bool merge);
+
+/* Heaviest first, without the unused entries. The array is then no longer by id. */
+void functions_sort(GArray *functions, bool by_total);
+
+/* The last part of the path of a label's file. */
+const char *label_file_name(const struct label *label);
+
+#endif /* _STACKPROF_FUNCTIONS_H */

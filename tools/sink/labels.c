@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+
+#include "tools/base/arena.h"
+#include "tools/base/pair_map.h"
+#include "tools/base/text.h"
+#include "tools/sink/labels.h"
+
+struct labels {
+	bool inlined;
+	struct arena arena;
+	GStringChunk *strings;
+	GPtrArray *all;
+	GHashTable *by_folded;
+	struct pair_map by_text;
+	/* Of the current catalog: each frame's labels, ending with NULL; each name's label. */
+	GPtrArray *by_frame;
+	GHashTable *by_comm;
+	const struct label *cuts[STACKPROF_NR_ENDS];
+	const struct label *waits[2];
+	GPtrArray *path;
+};
+
+bool function_matches(const struct source_frame *function, const char *glob)
+{
+	return !strcmp(function->name, glob) || !fnmatch(glob, function->name, 0) ||
+	       (*function->linkage_name && !fnmatch(glob, function->linkage_name, 0));
+}
+
+static void escape_at(GString *text, size_t offset)
+{
+	char escape[sizeof("\\xff")];
+
+	g_snprintf(escape, sizeof(escape), "\\x%02x", text->str[offset]);
+	g_string_insert(g_string_erase(text, offset, 1), offset, escape);
+}
+
+char *function_text(const char *raw)
+{
+	g_autofree char *printable = text_printable(*raw ? raw : "[unnamed]");
+	GString *text = g_string_new(printable);
+	const char *end = text->str + text->len;
+
+	if (end[-1] == ' ' || (end[-1] == ']' && text->len >= 4 && !strncmp(end - 4, "_[", 2)))
+		escape_at(text, text->len - 1);
+	if (*raw == ' ' || g_str_has_prefix(raw, "? ") || g_str_has_prefix(raw, "[cut:") ||
+	    !strcmp(raw, "[asleep]") || !strcmp(raw, "[runnable]"))
+		escape_at(text, 0);
+	return g_string_free(text, FALSE);
+}
+
+/* A last word that is a number would be read as a count, as in a differential profile. */
+static char *fold(const char *text)
+{
+	char *folded = g_strdelimit(g_strdup(text), ";", ':');
+	char *blank = strrchr(folded, ' ');
+
+	if (blank && !blank[1 + strspn(blank + 1, "0123456789.")])
+		*blank = '_';
+	return folded;
+}
+
+static struct label *intern(struct labels *labels, struct label wanted)
+{
+	const char *text = g_string_chunk_insert_const(labels->strings, wanted.text);
+	const char *file = g_string_chunk_insert_const(labels->strings, wanted.file ?: "");
+	u64 key = (u64)(size_t)text << 3 | wanted.kind;
+	struct label *label = pair_map_get(&labels->by_text, key, (size_t)file);
+	g_autofree char *folded = NULL;
+
+	if (label)
+		return label;
+	folded = fold(text);
+	label = arena_copy(&labels->arena, &wanted, sizeof(wanted));
+	label->id = labels->all->len;
+	label->text = text;
+	label->file = file;
+	label->folded = g_string_chunk_insert_const(labels->strings, folded);
+	label->merged = g_hash_table_lookup(labels->by_folded, label->folded) ?: label;
+	g_hash_table_insert(labels->by_folded, (void *)label->folded, (void *)label->merged);
+	pair_map_set(&labels->by_text, key, (size_t)file, label);
+	g_ptr_array_add(labels->all, label);
+	return label;
+}
+
+static const struct label *function_label(struct labels *labels, const struct frame *frame,
+					  const struct source_frame *source, bool inlined)
+{
+	static const struct {
+		enum label_kind kind;
+		const char *suffix;
+	} marks[] = {
+		[BINARY_USER] = { LABEL_USER, "" },
+		[BINARY_KERNEL] = { LABEL_KERNEL, "_[k]" },
+		[BINARY_JIT] = { LABEL_JIT, "_[j]" },
+	};
+	const struct binary *binary = frame->location.binary;
+	bool guessed = frame->flags & STACKPROF_FRAME_GUESS;
+	g_autofree char *name = function_text(source->name);
+	g_autofree char *file = text_printable(binary->path);
+	g_autofree char *text = g_strconcat(guessed ? "? " : "", name,
+					    inlined ? "_[i]" : marks[binary->kind].suffix, NULL);
+
+	return intern(labels, (struct label){ .kind = marks[binary->kind].kind, .guessed = guessed,
+					      .inlined = inlined, .text = text, .file = file,
+					      .source = source });
+}
+
+static const struct label **frame_labels(struct labels *labels, const struct frame *frame)
+{
+	const struct location *location = &frame->location;
+	const struct label **list;
+	u32 nr_inlined;
+
+	if (frame->id >= labels->by_frame->len)
+		g_ptr_array_set_size(labels->by_frame, frame->id + 1);
+	list = labels->by_frame->pdata[frame->id];
+	if (list)
+		return list;
+
+	nr_inlined = labels->inlined ? location->nr_inlined : 0;
+	list = arena_alloc(&labels->arena, (nr_inlined + 2) * sizeof(struct label *));
+	list[0] = function_label(labels, frame, &location->function, false);
+	for (u32 i = 0; i < nr_inlined; i++)
+		list[i + 1] = function_label(labels, frame, &location->inlined[i], true);
+	labels->by_frame->pdata[frame->id] = list;
+	return list;
+}
+
+static void add_marker(struct labels *labels, const struct label **cached, enum label_kind kind,
+		       const char *format, const char *word)
+{
+	if (!*cached) {
+		g_autofree char *text = g_strdup_printf(format, word);
+
+		*cached = intern(labels, (struct label){ .kind = kind, .text = text });
+	}
+	g_ptr_array_add(labels->path, (void *)*cached);
+}
+
+static void add_part(struct labels *labels, const struct named_part *part)
+{
+	if (part_is_cut(part))
+		add_marker(labels, &labels->cuts[part->end], LABEL_CUT, "[cut:%s]",
+			   cut_reason_name(part->end));
+	for (u32 i = part->nr_frames; i--;)
+		for (const struct label **at = frame_labels(labels, part->frames[i]); *at; at++)
+			g_ptr_array_add(labels->path, (void *)*at);
+}
+
+struct path labels_path(struct labels *labels, const struct thread *thread,
+			const struct stack *stack, unsigned int sample_flags)
+{
+	struct label *comm = g_hash_table_lookup(labels->by_comm, thread->comm);
+
+	if (!comm) {
+		g_autofree char *text = function_text(thread->comm);
+
+		comm = intern(labels, (struct label){ .kind = LABEL_THREAD, .text = text });
+		g_hash_table_insert(labels->by_comm, (void *)thread->comm, comm);
+	}
+	g_ptr_array_set_size(labels->path, 0);
+	g_ptr_array_add(labels->path, comm);
+	add_part(labels, &stack->user);
+	add_part(labels, &stack->kernel);
+	if (wait_marker(sample_flags))
+		add_marker(labels, &labels->waits[!(sample_flags & STACKPROF_SAMPLE_ASLEEP)],
+			   LABEL_WAIT, "%s", wait_marker(sample_flags));
+	return (struct path){ (const struct label **)labels->path->pdata, labels->path->len };
+}
+
+void path_invert(struct path path)
+{
+	for (size_t low = 1, high = path.length - 1; low < high; low++, high--) {
+		const struct label *swap = path.labels[low];
+
+		path.labels[low] = path.labels[high];
+		path.labels[high] = swap;
+	}
+}
+
+const struct label *path_leaf(struct path path)
+{
+	const struct label *last = path.labels[path.length - 1];
+
+	return last->kind == LABEL_WAIT ? path.labels[path.length - 2] : last;
+}
+
+u32 labels_count(const struct labels *labels)
+{
+	return labels->all->len;
+}
+
+const struct label *labels_get(const struct labels *labels, u32 id)
+{
+	return labels->all->pdata[id];
+}
+
+void labels_forget_frames(struct labels *labels)
+{
+	g_ptr_array_set_size(labels->by_frame, 0);
+	g_hash_table_remove_all(labels->by_comm);
+}
+
+struct labels *labels_new(bool inlined)
+{
+	struct labels *labels = g_new0(struct labels, 1);
+
+	labels->inlined = inlined;
+	labels->strings = g_string_chunk_new(1 << 16);
+	labels->all = g_ptr_array_new();
+	labels->by_frame = g_ptr_array_new();
+	labels->path = g_ptr_array_new();
+	labels->by_folded = g_hash_table_new(NULL, NULL);
+	labels->by_comm = g_hash_table_new(NULL, NULL);
+	return labels;
+}
+
+void labels_free(struct labels *labels)
+{
+	g_string_chunk_free(labels->strings);
+	g_ptr_array_unref(labels->all);
+	g_ptr_array_unref(labels->by_frame);
+	g_ptr_array_unref(labels->path);
+	g_hash_table_unref(labels->by_folded);
+	g_hash_table_unref(labels->by_comm);
+	pair_map_clear(&labels->by_text);
+	arena_clear(&labels->arena);
+	g_free(labels);
+}

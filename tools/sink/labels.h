@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What reports show for a frame or a marker. All text here is printable. */
+#ifndef _STACKPROF_LABELS_H
+#define _STACKPROF_LABELS_H
+
+#include "tools/model/named.h"
+
+/* assets/model.js has the same order. */
+enum label_kind {
+	LABEL_THREAD,
+	LABEL_USER,
+	LABEL_KERNEL,
+	LABEL_JIT,
+	LABEL_CUT,
+	LABEL_WAIT,
+};
+
+/**
+ * struct label - a function in a file, a thread's name, or a marker
+ * @id: counts up from 0
+ * @kind: see above
+ * @guessed: the frame is a guess
+ * @inlined: the function was inlined into the one before it
+ * @text: with its marks, such as "? schedule_[k]"
+ * @folded: @text, as it can stand in a folded stack
+ * @file: of the function's code; "" for the others
+ * @merged: the first label that has the same @folded
+ * @source: the function, with its raw names; NULL for the others
+ */
+struct label {
+	u32 id;
+	enum label_kind kind;
+	bool guessed;
+	bool inlined;
+	const char *text;
+	const char *folded;
+	const char *file;
+	const struct label *merged;
+	const struct source_frame *source;
+};
+
+struct path {
+	const struct label **labels;
+	size_t length;
+};
+
+struct labels;
+
+struct labels *labels_new(bool inlined);
+void labels_free(struct labels *labels);
+u32 labels_count(const struct labels *labels);
+const struct label *labels_get(const struct labels *labels, u32 id);
+
+/* Call before using frames from another catalog. The labels stay. */
+void labels_forget_frames(struct labels *labels);
+
+/*
+ * The thread's name, then from the root to the leaf, then the wait if there is one.
+ * The caller may change the array, which lasts until the next call.
+ */
+struct path labels_path(struct labels *labels, const struct thread *thread,
+			const struct stack *stack, unsigned int sample_flags);
+
+/* Reverses all but the thread's name. */
+void path_invert(struct path path);
+
+/* The label that was running or waiting, which is a marker if the stack is all cut away. */
+const struct label *path_leaf(struct path path);
+
+/* What to print for @raw, a function's name, so that it cannot pass for a mark. A new string. */
+char *function_text(const char *raw);
+
+/* Whether @glob is or matches the function's name, or matches its symbol. */
+bool function_matches(const struct source_frame *function, const char *glob);
+
+#endif /* _STACKPROF_LABELS_H */

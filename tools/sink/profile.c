@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "tools/base/text.h"
+#include "tools/sink/profile.h"
+
+#define WAIT_FLAGS	(STACKPROF_SAMPLE_ASLEEP | STACKPROF_SAMPLE_RUNNABLE)
+
+static GPtrArray *new_rows(void)
+{
+	return g_ptr_array_new_null_terminated(1, NULL, TRUE);
+}
+
+void profile_init(struct profile *profile, const struct metadata *metadata,
+		  enum profile_detail detail)
+{
+	*profile = (struct profile){ .metadata = metadata, .detail = detail, .rows = new_rows(),
+				     .slice_length = NSEC_PER_MSEC };
+}
+
+void profile_clear(struct profile *profile)
+{
+	g_ptr_array_unref(profile->rows);
+	pair_map_clear(&profile->index);
+	arena_clear(&profile->arena);
+}
+
+static void add_row(struct profile *profile, const struct row *more)
+{
+	u64 who = profile->detail == BY_COMM ? (size_t)more->thread->comm : more->thread->id;
+	u64 what = (u64)more->stack->id << 32 | more->slice << 8 | more->flags;
+	struct row *row = pair_map_get(&profile->index, who, what);
+
+	if (row) {
+		row->samples += more->samples;
+		row->weight += more->weight;
+		return;
+	}
+	row = arena_copy(&profile->arena, more, sizeof(*more));
+	pair_map_set(&profile->index, who, what, row);
+	g_ptr_array_add(profile->rows, row);
+}
+
+static void widen_slices(struct profile *profile)
+{
+	struct profile narrow = *profile;
+
+	profile->slice_length *= 2;
+	profile->rows = new_rows();
+	profile->index = (struct pair_map){};
+	profile->arena = (struct arena){};
+	for_each_row(&narrow) {
+		struct row wide = *row;
+
+		wide.slice /= 2;
+		add_row(profile, &wide);
+	}
+	profile_clear(&narrow);
+}
+
+bool profile_add(void *context, const struct named_sample *sample, GError **error)
+{
+	struct row row = { sample->thread, sample->stack, 1, sample->weight, 0,
+			   sample->flags & WAIT_FLAGS };
+	struct profile *profile = context;
+
+	if (!profile->totals.samples)
+		profile->origin = sample->time;
+	profile->last_time = MAX(profile->last_time, sample->time);
+	if (profile->detail == BY_THREAD_AND_TIME && sample->time > profile->origin) {
+		u64 elapsed = sample->time - profile->origin;
+
+		while (elapsed / profile->slice_length >= PROFILE_MAX_SLICES)
+			widen_slices(profile);
+		row.slice = elapsed / profile->slice_length;
+	}
+	add_row(profile, &row);
+	totals_add(&profile->totals, sample);
+	return true;
+}
+
+u64 profile_count(const struct profile *profile, u64 weight)
+{
+	if (profile->metadata->off_cpu)
+		return (weight + NSEC_PER_USEC / 2) / NSEC_PER_USEC;
+	if (profile->metadata->unit == WEIGHT_CALLS || !weight)
+		return weight;
+	return llround((double)weight / profile->totals.weight * profile->totals.samples);
+}
+
+u64 profile_count_next(const struct profile *profile, u64 *sum, u64 weight)
+{
+	*sum += weight;
+	return profile_count(profile, *sum) - profile_count(profile, *sum - weight);
+}
+
+const char *profile_count_unit(const struct profile *profile)
+{
+	if (profile->metadata->off_cpu)
+		return "microseconds";
+	return profile->metadata->unit == WEIGHT_CALLS ? "calls" : "samples";
+}
+
+double profile_percent(const struct profile *profile, u64 weight)
+{
+	return weight ? 100.0 * weight / profile->totals.weight : 0;
+}
+
+/* Threads start in libc, and the loader runs first; a program is not named as a library is. */
+static const struct binary *stack_program(const struct named_part *user)
+{
+	for (u32 i = user->nr_frames; i--;) {
+		const struct binary *binary = user->frames[i]->location.binary;
+
+		if (binary->kind == BINARY_USER && *binary->path != '[' &&
+		    !strstr(binary->path, ".so.") && !g_str_has_suffix(binary->path, ".so"))
+			return binary;
+	}
+	return NULL;
+}
+
+const struct binary *profile_program(const struct profile *profile)
+{
+	g_autoptr(GHashTable) weights = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	const struct binary *heaviest = NULL;
+	u64 most = 0;
+
+	for_each_row(profile) {
+		const struct binary *program = stack_program(&row->stack->user);
+		u64 *weight = g_hash_table_lookup(weights, program);
+
+		if (!weight) {
+			weight = g_new0(u64, 1);
+			g_hash_table_insert(weights, (void *)program, weight);
+		}
+		*weight += row->weight;
+		if (program && *weight >= most) {
+			heaviest = program;
+			most = *weight;
+		}
+	}
+	return heaviest;
+}
+
+char *profile_title(const struct profile *profile)
+{
+	return text_printable(metadata_get(profile->metadata, "command") ?: "Profile");
+}
+
+char *profile_subtitle(const struct profile *profile)
+{
+	static const char *const keys[] = { "host", "kernel", "architecture" };
+	const struct metadata *metadata = profile->metadata;
+	g_autoptr(GString) line = g_string_new(metadata->event);
+
+	if (!metadata->off_cpu && metadata->unit != WEIGHT_CALLS) {
+		if (metadata->frequency)
+			g_string_append_printf(line, " at %u Hz", metadata->frequency);
+		else if (metadata->period)
+			g_string_append_printf(line, " with a period of %llu", metadata->period);
+	}
+	g_string_append_printf(line, " over %.2f s",
+			       (double)(profile->last_time - profile->origin) / NSEC_PER_SEC);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (metadata_get(metadata, keys[i]))
+			g_string_append_printf(line, ", %s", metadata_get(metadata, keys[i]));
+	if (metadata->start) {
+		s64 seconds = metadata->start / NSEC_PER_SEC;
+		g_autoptr(GDateTime) at = g_date_time_new_from_unix_utc(seconds);
+		g_autofree char *date = g_date_time_format(at, "%F %T UTC");
+
+		g_string_append_printf(line, ", %s", date);
+	}
+	return text_printable(line->str);
+}
+
+static const char *throttled_unit(const struct metadata *metadata)
+{
+	if (metadata->off_cpu)
+		return "waits";
+	return metadata->unit == WEIGHT_CALLS ? "calls, so the counts are estimates" : "ticks";
+}
+
+char **profile_caveats(const struct profile *profile)
+{
+	const char *selection = metadata_get(profile->metadata, "selection");
+	const struct losses *losses = &profile->totals.losses;
+	char **caveats = g_new0(char *, 5);
+	char **next = caveats;
+
+	if (selection)
+		*next++ = text_printable(selection);
+	if (losses->lost)
+		*next++ = g_strdup_printf("%llu samples were lost, and are in no share: %s",
+					  losses->lost, "record at a lower frequency to keep up.");
+	if (losses->throttled)
+		*next++ = g_strdup_printf("Sampling throttled itself by %llu %s; %s",
+					  losses->throttled, throttled_unit(profile->metadata),
+					  "other samples weigh more, so the shares hold.");
+	if (profile->metadata->off_cpu)
+		*next++ = g_strdup("Waits count as they end: a thread that never woke is missing.");
+	return caveats;
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Samples, added up by stack. Every report but the script is made from a profile. */
+#ifndef _STACKPROF_PROFILE_H
+#define _STACKPROF_PROFILE_H
+
+#include "tools/base/arena.h"
+#include "tools/base/pair_map.h"
+#include "tools/model/metadata.h"
+#include "tools/model/totals.h"
+#include "tools/sink/labels.h"
+
+/* Besides the stack and the kind of wait, what keeps rows apart. */
+enum profile_detail {
+	BY_COMM,
+	BY_THREAD,
+	BY_THREAD_AND_TIME,
+};
+
+#define PROFILE_MAX_SLICES	200
+
+/* With BY_COMM, @thread is just one of those that have its name. */
+struct row {
+	const struct thread *thread;
+	const struct stack *stack;
+	u64 samples;
+	u64 weight;
+	u32 slice;
+	u8 flags;
+};
+
+/**
+ * struct profile - see above
+ * @metadata: the caller's
+ * @detail: see &enum profile_detail
+ * @totals: of the rows; the caller sets the losses
+ * @rows: of struct row *, in the order of their first samples
+ * @origin: time of the first sample, where slice 0 starts
+ * @last_time: of the latest sample
+ * @slice_length: in nanoseconds; it doubles whenever the slices run out
+ * @index: finds rows
+ * @arena: holds them
+ */
+struct profile {
+	const struct metadata *metadata;
+	enum profile_detail detail;
+	struct totals totals;
+	GPtrArray *rows;
+	u64 origin;
+	u64 last_time;
+	u64 slice_length;
+	struct pair_map index;
+	struct arena arena;
+};
+
+/* Declares "row" for the statement that follows. */
+#define for_each_row(profile) \
+	for (const struct row **at = (const struct row **)(profile)->rows->pdata, *row = *at; row; \
+	     row = *++at)
+
+static inline struct path row_path(struct labels *labels, const struct row *row)
+{
+	return labels_path(labels, row->thread, row->stack, row->flags);
+}
+
+void profile_init(struct profile *profile, const struct metadata *metadata,
+		  enum profile_detail detail);
+void profile_clear(struct profile *profile);
+
+/* A sample_fn that does not fail. */
+bool profile_add(void *profile, const struct named_sample *sample, GError **error);
+
+/*
+ * Shares always follow the weights. Counts are shares of a total that is the same in
+ * every format: the samples, or for waits the microseconds, or the calls.
+ */
+u64 profile_count(const struct profile *profile, u64 weight);
+const char *profile_count_unit(const struct profile *profile);
+double profile_percent(const struct profile *profile, u64 weight);
+
+/* Counts a series of weights so that rounding does not add up. @sum starts at 0. */
+u64 profile_count_next(const struct profile *profile, u64 *sum, u64 weight);
+
+/* The program that has the most weight, or NULL. */
+const struct binary *profile_program(const struct profile *profile);
+
+/* New, printable strings: what was profiled; and how, where and when. */
+char *profile_title(const struct profile *profile);
+char *profile_subtitle(const struct profile *profile);
+
+/* New sentences, ending with NULL, on what the profile leaves out. */
+char **profile_caveats(const struct profile *profile);
+
+#endif /* _STACKPROF_PROFILE_H */

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/sink/format.h"
+#include "tools/sink/functions.h"
+
+static bool is_shown(const struct report *report, u64 weight)
+{
+	return weight && profile_percent(report->profile, weight) >= report->options->min_percent;
+}
+
+static void write_summary(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	g_autofree char *title = profile_title(profile);
+	g_autofree char *subtitle = profile_subtitle(profile);
+	g_autofree char *totals = totals_describe(&profile->totals);
+	g_auto(GStrv) caveats = profile_caveats(profile);
+	const char *unit = profile_count_unit(profile);
+
+	fprintf(report->out, "%s\n%s\n%s", title, subtitle, totals);
+	if (strcmp(unit, "samples") != 0)
+		fprintf(report->out, "; %llu %s", profile_count(profile, profile->totals.weight),
+			unit);
+	fputc('\n', report->out);
+	for (char **caveat = caveats; *caveat; caveat++)
+		fprintf(report->out, "Note: %s\n", *caveat);
+	if (profile->totals.verdicts[VERDICT_GUESSED])
+		fputs("Note: A frame marked '?' is a guess: it may be false, or follow a gap.\n",
+		      report->out);
+}
+
+static void write_functions(const struct report *report)
+{
+	/* So many are listed however flat the profile is. */
+	const u32 at_least = 10;
+	const struct profile *profile = report->profile;
+	g_autoptr(GArray) functions = functions_weigh(profile, report->labels, false);
+	const struct function_weight *all = (void *)functions->data;
+	u64 rest = profile->totals.weight;
+
+	functions_sort(functions, false);
+	fprintf(report->out, "\nHottest functions\n\n%8s %8s %12s  function\n", "self", "total",
+		profile_count_unit(profile));
+	for (u32 i = 0; i < functions->len && all[i].self; i++) {
+		const struct label *label = all[i].label;
+
+		if (i >= at_least && !is_shown(report, all[i].self))
+			break;
+		fprintf(report->out, "%7.2f%% %7.2f%% %12llu  %s",
+			profile_percent(profile, all[i].self),
+			profile_percent(profile, all[i].total), profile_count(profile, all[i].self),
+			label->text);
+		fprintf(report->out, *label->file ? "  (%s)\n" : "%s\n", label_file_name(label));
+		rest -= all[i].self;
+	}
+	if (rest)
+		fprintf(report->out, "%7.2f%% %8s %12llu  (others, each under %g%%)\n",
+			profile_percent(profile, rest), "", profile_count(profile, rest),
+			report->options->min_percent);
+}
+
+static bool has_shown(const struct report *report, const struct node *node)
+{
+	return node && is_shown(report, node->total);
+}
+
+/*
+ * Stacks can be hundreds deep, so only a fork is indented: a line that starts no
+ * branch carries on from the one above it.
+ */
+static void write_node(const struct report *report, const struct node *node, GString *margin)
+{
+	bool forks = node->depth > 1 && has_shown(report, node->parent->child->sibling);
+	bool last = !has_shown(report, node->sibling);
+
+	fprintf(report->out, "%s%7.2f%% ", node->depth == 1 ? "\n" : "",
+		profile_percent(report->profile, node->total));
+	if (node->self)
+		fprintf(report->out, "%7.2f%%", profile_percent(report->profile, node->self));
+	else
+		fprintf(report->out, "%8s", "");
+	fprintf(report->out, "  %s%s%s\n", margin->str, !forks ? "" : last ? "`- " : "|- ",
+		node->label->text);
+	if (forks)
+		g_string_append(margin, last ? "   " : "|  ");
+}
+
+static void write_tree(const struct report *report)
+{
+	g_autoptr(GArray) widths = g_array_new(FALSE, TRUE, sizeof(size_t));
+	g_autoptr(GString) margin = g_string_new(NULL);
+	bool callee = report->options->callee_order;
+	struct tree tree = {};
+	bool shown;
+
+	report_tree(report, &tree, false);
+	tree_sort(&tree, ORDER_BY_WEIGHT);
+	fprintf(report->out, "\nCall tree, %s", callee ? "callees first" : "callers first");
+	if (report->options->min_percent)
+		fprintf(report->out, ", down to %g%%", report->options->min_percent);
+	fprintf(report->out, "\n\n%8s %8s  each line %s the one above it, or its fork", "total",
+		callee ? "at root" : "self", callee ? "calls" : "is called by");
+	for (const struct node *node = tree.root.child; node; node = tree_next(node, shown)) {
+		shown = is_shown(report, node->total);
+		if (!shown)
+			continue;
+		g_array_set_size(widths, node->depth + 1);
+		g_string_truncate(margin, g_array_index(widths, size_t, node->depth - 1));
+		write_node(report, node, margin);
+		g_array_index(widths, size_t, node->depth) = margin->len;
+	}
+	if (!has_shown(report, tree.root.child))
+		fputc('\n', report->out);
+	tree_clear(&tree);
+}
+
+bool write_text(const struct report *report, GError **error)
+{
+	write_summary(report);
+	if (!report->profile->totals.samples)
+		return true;
+	write_functions(report);
+	write_cuts(report);
+	if (report->options->function)
+		write_callers(report);
+	write_tree(report);
+	return true;
+}

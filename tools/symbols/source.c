@@ -1,0 +1,408 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/base/error.h"
+#include "tools/base/memory.h"
+#include "tools/symbols/source.h"
+
+#define MAX_DWARF_BYTES		(2ULL << 30)
+#define MOST_OF_MEMORY		8
+#define MAX_NESTING		256
+#define MAX_ORIGINS		16
+/* Allows for the line tables and indexes that look-ups build later. */
+#define MEMORY_PER_DWARF_BYTE	2
+
+/* Addresses that belong to a compilation unit or to a function. */
+struct span {
+	u64 start;
+	u64 end;
+	Dwarf_Die die;
+};
+
+struct dwarf_file {
+	struct elf_file *file;
+	Dwarf *dwarf;
+};
+
+struct source_info {
+	struct dwarf_file own;
+	struct dwarf_file shared;
+	u64 bytes;
+	GArray *units;		/* of struct span */
+	GHashTable *functions;	/* a unit's DIE address -> array of struct span */
+	GStringChunk *paths;
+};
+
+static bool is_unused_section(const char *name)
+{
+	static const char *const prefixes[] = {
+		"loc", "mac", "pub", "gnu_pub", "names", "frame", "aranges",
+	};
+	const char *kind = strstr(name, "debug_");
+	size_t i;
+
+	if (!kind)
+		return true;
+	for (i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (g_str_has_prefix(kind + strlen("debug_"), prefixes[i]))
+			return true;
+	return false;
+}
+
+/* Steps *@section on from NULL, and returns its name; NULL after the last. */
+static const char *next_debug_section(Elf *elf, Elf_Scn **section)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((*section = elf_nextscn(elf, *section)) && gelf_getshdr(*section, &header)) {
+		const char *name = elf_strptr(elf, names, header.sh_name);
+
+		if (name && (strstr(name, "debug") || strstr(name, "gdb_index")) &&
+		    !g_str_has_prefix(name, ".gnu_debug"))
+			return name;
+	}
+	return NULL;
+}
+
+/* libdw reads and inflates every section that it knows, so hide those that we never use. */
+static u64 trim_sections(const struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	const char *name;
+	u64 bytes = 0, size;
+
+	while ((name = next_debug_section(file->elf, &section)) && gelf_getshdr(section, &header)) {
+		if (is_unused_section(name)) {
+			header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, &header);
+		} else {
+			size = elf_section_unpacked_size(file, section);
+			bytes += MIN(size, MAX_DWARF_BYTES);
+		}
+	}
+	return bytes;
+}
+
+/* libdw would drop a section that it cannot unpack, without a word. */
+static bool unpack_sections(const struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	GElf_Chdr packed;
+
+	while (next_debug_section(file->elf, &section))
+		if (gelf_getchdr(section, &packed) && !elf_section_data(file, section))
+			return false;
+	return true;
+}
+
+/*
+ * libdw refuses a file with nothing but strings, which dwz often makes. So our copy
+ * of its note, which has been read by now, takes the name of a section that counts.
+ */
+static void pass_off_as_dwarf(const struct elf_file *file)
+{
+	static const char note[] = ".note.gnu.build-id";
+	GElf_Shdr header;
+	size_t names;
+
+	if (!has_source_info(file) && elf_file_section(file, note, &header) &&
+	    !elf_getshdrstrndx(file->elf, &names))
+		g_strlcpy(elf_strptr(file->elf, names, header.sh_name), ".debug_frame",
+			  sizeof(note));
+}
+
+/* libdw runs off the end of a string section that lacks its last NUL. */
+static void terminate_strings(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	const char *name;
+
+	while ((name = next_debug_section(elf, &section))) {
+		Elf_Data *data = g_str_has_suffix(name, "_str") ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+}
+
+static bool read_dwarf(struct source_info *info, struct dwarf_file *part, GError **error)
+{
+	const u64 bytes = trim_sections(part->file);
+
+	info->bytes += bytes;
+	if (!elf_file_may_hold(part->file, bytes))
+		return fail(error, "it claims %llu MiB, too much for a file of its size",
+			    bytes >> 20);
+	if (info->bytes >= MIN(MAX_DWARF_BYTES, memory_limit() / MOST_OF_MEMORY))
+		return fail(error, "its %llu MiB would take too much memory", info->bytes >> 20);
+	if (!unpack_sections(part->file))
+		return fail(error, "it cannot be unpacked");
+	pass_off_as_dwarf(part->file);
+	part->dwarf = dwarf_begin_elf(part->file->elf, DWARF_C_READ, NULL);
+	terminate_strings(part->file->elf);
+	elf_cntl(part->file->elf, ELF_C_FDDONE);
+	close(part->file->fd);
+	part->file->fd = -1;
+	return part->dwarf || fail(error, "%s", dwarf_errmsg(-1));
+}
+
+static void add_spans(GArray *spans, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	/* Linkers move the functions that they discard to address 0 or 1. */
+	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
+		if (start > 1 && start < end)
+			g_array_append_vals(spans, &(struct span){ start, end, *die }, 1);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+static Dwarf_Die *find_span(GArray *spans, u64 address)
+{
+	struct span *all = (struct span *)spans->data;
+	guint low = 0, high = spans->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+
+		if (all[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && address < all[low - 1].end ? &all[low - 1].die : NULL;
+}
+
+/* By the units' own ranges: clang and Go write no .debug_aranges. */
+static void index_units(struct source_info *info)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	u8 type;
+
+	while (!dwarf_get_units(info->own.dwarf, unit, &unit, NULL, &type, &die, NULL))
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			add_spans(info->units, &die);
+	g_array_sort(info->units, compare_spans);
+}
+
+static void index_functions(GArray *spans, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die))
+		return;
+	do {
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			add_spans(spans, &die);
+			/* Lambdas and nested functions are inside. */
+			G_GNUC_FALLTHROUGH;
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+		case DW_TAG_lexical_block:
+			index_functions(spans, &die, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static Dwarf_Die *find_function(struct source_info *info, Dwarf_Die *unit, u64 address)
+{
+	GArray *spans = g_hash_table_lookup(info->functions, unit->addr);
+
+	if (!spans) {
+		spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+		index_functions(spans, unit, 0);
+		g_array_sort(spans, compare_spans);
+		g_hash_table_insert(info->functions, unit->addr, spans);
+	}
+	return find_span(spans, address);
+}
+
+bool has_source_info(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(file, ".debug_info", &header) ||
+	       elf_file_section(file, ".zdebug_info", &header);
+}
+
+struct source_info *source_info_new(struct elf_file *file, struct elf_file *shared, GError **error)
+{
+	struct source_info *info = g_new0(struct source_info, 1);
+
+	info->own.file = file;
+	info->shared.file = shared;
+	info->units = g_array_new(FALSE, FALSE, sizeof(struct span));
+	info->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	info->paths = g_string_chunk_new(1024);
+	if (!read_dwarf(info, &info->own, error) ||
+	    (shared && !read_dwarf(info, &info->shared, error))) {
+		source_info_free(info);
+		return NULL;
+	}
+	/* Left without a shared file, libdw would open whatever path a link gives. */
+	dwarf_setalt(info->own.dwarf, shared ? info->shared.dwarf : info->own.dwarf);
+	if (shared)
+		dwarf_setalt(info->shared.dwarf, info->shared.dwarf);
+	index_units(info);
+	return info;
+}
+
+void source_info_free(struct source_info *info)
+{
+	if (!info)
+		return;
+	dwarf_end(info->own.dwarf);
+	dwarf_end(info->shared.dwarf);
+	elf_file_close(info->own.file);
+	elf_file_close(info->shared.file);
+	g_array_unref(info->units);
+	g_hash_table_unref(info->functions);
+	g_string_chunk_free(info->paths);
+	g_free(info);
+}
+
+size_t source_info_bytes(const struct source_info *info)
+{
+	return info ? MIN(info->bytes * MEMORY_PER_DWARF_BYTE, G_MAXINT) : 0;
+}
+
+/* Steps to the DIE that @die is an instance or the definition of. */
+static bool follow_origin(Dwarf_Die *die)
+{
+	Dwarf_Attribute origin;
+
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &origin) &&
+	    !dwarf_attr(die, DW_AT_specification, &origin))
+		return false;
+	/* libdw 0.188 looks for DWARF 5's form in the wrong file. GNU's means the same. */
+	if (origin.form == DW_FORM_ref_sup4)
+		origin.form = DW_FORM_GNU_ref_alt;
+	return origin.form != DW_FORM_ref_sup8 && dwarf_formref_die(&origin, die);
+}
+
+static const char *string_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die holder = *die;
+
+	for (int steps = 0; !dwarf_attr(&holder, name, &attribute); steps++)
+		if (steps == MAX_ORIGINS || !follow_origin(&holder))
+			return NULL;
+	return dwarf_formstring(&attribute);
+}
+
+static bool number_attribute(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
+{
+	Dwarf_Attribute attribute;
+
+	return !dwarf_formudata(dwarf_attr(die, name, &attribute), value);
+}
+
+static void append_function(GArray *frames, Dwarf_Die *die)
+{
+	struct source_frame frame = { "", "", "", 0 };
+	const char *linkage_name, *name;
+
+	if (die) {
+		name = string_attribute(die, DW_AT_name);
+		linkage_name = string_attribute(die, DW_AT_linkage_name);
+		if (!linkage_name)
+			linkage_name = string_attribute(die, DW_AT_MIPS_linkage_name);
+		frame.name = name ? name : "";
+		frame.linkage_name = linkage_name ? linkage_name : "";
+	}
+	g_array_append_val(frames, frame);
+}
+
+/* Says where the last of @frames stands. */
+static void set_position(struct source_info *info, GArray *frames, Dwarf_Die *unit,
+			 const char *file, u32 line)
+{
+	struct source_frame *frame = &g_array_index(frames, struct source_frame, frames->len - 1);
+	const char *folder = string_attribute(unit, DW_AT_comp_dir);
+	g_autofree char *path = NULL;
+
+	if (!file)
+		return;
+	if (*file != '/' && folder && *folder == '/')
+		path = g_canonicalize_filename(file, folder);
+	frame->file = path ? g_string_chunk_insert_const(info->paths, path) : file;
+	frame->line = line;
+}
+
+static void set_call_position(struct source_info *info, GArray *frames, Dwarf_Die *unit,
+			      Dwarf_Die *call)
+{
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (number_attribute(call, DW_AT_call_file, &file) &&
+	    number_attribute(call, DW_AT_call_line, &line) &&
+	    !dwarf_getsrcfiles(unit, &files, NULL))
+		set_position(info, frames, unit, dwarf_filesrc(files, file, NULL, NULL), line);
+}
+
+/* Finds the next inlined call on the way from @scope down to @address. */
+static bool find_inlined_call(Dwarf_Die *scope, u64 address, Dwarf_Die *call, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(scope, &die))
+		return false;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
+			*call = die;
+			return true;
+		}
+		/* A block need not give its addresses. */
+		if (tag == DW_TAG_lexical_block &&
+		    find_inlined_call(&die, address, call, depth + 1))
+			return true;
+	} while (!dwarf_siblingof(&die, &die));
+	return false;
+}
+
+void source_info_find(struct source_info *info, u64 address, GArray *frames)
+{
+	Dwarf_Die *unit = find_span(info->units, address);
+	Dwarf_Die *scope, call;
+	Dwarf_Line *line;
+	int number;
+
+	if (!unit)
+		return;
+	scope = find_function(info, unit, address);
+	append_function(frames, scope);
+	while (scope && frames->len < MAX_NESTING && find_inlined_call(scope, address, &call, 0)) {
+		set_call_position(info, frames, unit, &call);
+		append_function(frames, &call);
+		scope = &call;
+	}
+	line = dwarf_getsrc_die(unit, address);
+	if (line && !dwarf_lineno(line, &number))
+		set_position(info, frames, unit, dwarf_linesrc(line, NULL, NULL), number);
+}
