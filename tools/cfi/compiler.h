@@ -28,7 +28,6 @@ struct cfi_span {
  * struct cfi_compiler - one table in the making
  * @file: the file
  * @arch: its architecture
- * @dynamic: the values in its dynamic segment, by DT_* tag; 0 for one that is missing
  * @sections: its CFI, as cfi_sections() gives it
  * @rules: each distinct struct stackprof_rule; the first has kind STACKPROF_RULE_NONE
  * @rule_numbers: their indexes, by value
@@ -43,7 +42,6 @@ struct cfi_span {
 struct cfi_compiler {
 	const struct elf_file *file;
 	const struct cfi_arch *arch;
-	u64 dynamic[DT_NUM];
 	GPtrArray *sections;
 	GPtrArray *rules;
 	GHashTable *rule_numbers;
@@ -81,9 +79,6 @@ const struct stackprof_rule *cfi_rule_at(const struct cfi_compiler *compiler, u3
 GBytes *cfi_emit(const struct cfi_compiler *compiler);
 /* Consumes @table, and returns it in the other byte order. */
 GBytes *cfi_swap(GBytes *table);
-
-/* dynamic.c */
-bool cfi_soname_starts(const struct cfi_compiler *compiler, const char *prefix);
 
 /* The sources of rules. */
 void cfi_add_dwarf(struct cfi_compiler *compiler);

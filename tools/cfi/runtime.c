@@ -192,8 +192,10 @@ static void redo_empty_fdes(struct cfi_compiler *compiler, const struct cfi_sect
 /* Reading all the code of every file would cost more than compiling its CFI. */
 static bool holds_runtime(const struct cfi_compiler *compiler)
 {
-	return !compiler->dynamic[DT_NEEDED] || cfi_soname_starts(compiler, "libc.so") ||
-	       cfi_soname_starts(compiler, "libpthread.so");
+	const struct elf_file *file = compiler->file;
+
+	return !elf_file_dynamic(file, DT_NEEDED) || elf_file_soname_starts(file, "libc.so") ||
+	       elf_file_soname_starts(file, "libpthread.so");
 }
 
 void cfi_add_runtime(struct cfi_compiler *compiler)

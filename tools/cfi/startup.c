@@ -42,16 +42,17 @@ static void trace_array(struct cfi_compiler *compiler, u64 address, u64 size)
 static void trace_hooks(struct cfi_compiler *compiler, int function_tag, const char *function,
 			int array_tag, int size_tag, const char *array)
 {
-	const u64 *dynamic = compiler->dynamic;
+	const u64 function_at = elf_file_dynamic(compiler->file, function_tag);
+	const u64 array_at = elf_file_dynamic(compiler->file, array_tag);
 	GElf_Shdr header;
 
-	if (dynamic[function_tag])
-		trace_address(compiler, dynamic[function_tag]);
+	if (function_at)
+		trace_address(compiler, function_at);
 	else if (elf_file_section(compiler->file, function, &header))
 		trace_address(compiler, header.sh_addr);
 
-	if (dynamic[array_tag])
-		trace_array(compiler, dynamic[array_tag], dynamic[size_tag]);
+	if (array_at)
+		trace_array(compiler, array_at, elf_file_dynamic(compiler->file, size_tag));
 	else if (elf_file_section(compiler->file, array, &header))
 		trace_array(compiler, header.sh_addr, header.sh_size);
 }
@@ -112,7 +113,7 @@ static void add_entry_point(struct cfi_compiler *compiler)
 	}
 
 	/* Old linkers gave every library one; a real one, as in ld.so, needs no other library. */
-	if (!is_program && compiler->dynamic[DT_NEEDED])
+	if (!is_program && elf_file_dynamic(compiler->file, DT_NEEDED))
 		return;
 	if (compiler->arch->decode)
 		cfi_trace_root(compiler, offset);
@@ -140,7 +141,7 @@ void cfi_add_startup(struct cfi_compiler *compiler)
 {
 	trace_hooks(compiler, DT_INIT, ".init", DT_INIT_ARRAY, DT_INIT_ARRAYSZ, ".init_array");
 	trace_hooks(compiler, DT_FINI, ".fini", DT_FINI_ARRAY, DT_FINI_ARRAYSZ, ".fini_array");
-	if (cfi_soname_starts(compiler, "linux-"))
+	if (elf_file_soname_starts(compiler->file, "linux-"))
 		trace_vdso(compiler);
 	cfi_lay(compiler, CFI_UNDER);
 	add_entry_point(compiler);

@@ -13,7 +13,6 @@ GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug)
 
 	cfi_compiler_init(&compiler, file);
 	compiler.sections = cfi_sections(file, debug);
-	elf_file_dynamic(file, compiler.dynamic);
 
 	cfi_add_dwarf(&compiler);
 	cfi_add_go(&compiler);

@@ -10,6 +10,7 @@
 
 #define MAX_SEGMENTS		65535
 #define MAX_NOTE_BYTES		(1 << 20)
+#define MAX_DYNAMIC_BYTES	65536
 #define MAX_BUILD_ID_BYTES	64
 
 static __attribute__((constructor)) void start_libelf(void)
@@ -80,6 +81,36 @@ static void read_segments(struct elf_file *file)
 		file->nr_segments++;
 }
 
+static Elf_Data *read_dynamic(const struct elf_file *file)
+{
+	const GElf_Phdr *segment = elf_file_segment(file, PT_DYNAMIC);
+
+	return !segment ? NULL :
+	       elf_getdata_rawchunk(file->elf, (s64)segment->p_offset,
+				    MIN(segment->p_filesz, MAX_DYNAMIC_BYTES), ELF_T_DYN);
+}
+
+u64 elf_file_dynamic(const struct elf_file *file, s64 tag)
+{
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(file->dynamic, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == tag)
+			return entry.d_un.d_val;
+	return 0;
+}
+
+bool elf_file_soname_starts(const struct elf_file *file, const char *prefix)
+{
+	const u64 offset = elf_file_dynamic(file, DT_SONAME);
+	g_autofree char *name = NULL;
+
+	if (!offset)
+		return false;
+	name = elf_file_read_at(file, elf_file_dynamic(file, DT_STRTAB) + offset, strlen(prefix));
+	return name && !memcmp(name, prefix, strlen(prefix));
+}
+
 struct elf_file *elf_file_open(int fd, const char *name, GError **error)
 {
 	struct elf_file *file = g_new0(struct elf_file, 1);
@@ -104,6 +135,7 @@ struct elf_file *elf_file_open(int fd, const char *name, GError **error)
 	file->word = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	file->big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
 	read_segments(file);
+	file->dynamic = read_dynamic(file);
 	file->build_id = read_build_id(file);
 	return file;
 

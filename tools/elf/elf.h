@@ -24,6 +24,7 @@
  * @big_endian: its byte order
  * @segments: the program headers
  * @nr_segments: entries in @segments
+ * @dynamic: its dynamic segment, or NULL
  * @build_id: in hex; "" if there is none
  */
 struct elf_file {
@@ -38,6 +39,7 @@ struct elf_file {
 	bool big_endian;
 	GElf_Phdr *segments;
 	size_t nr_segments;
+	Elf_Data *dynamic;
 	char *build_id;
 };
 
@@ -68,8 +70,9 @@ void *elf_file_read(const struct elf_file *file, u64 offset, u64 size);
 /* The same, from a link-time address. */
 void *elf_file_read_at(const struct elf_file *file, u64 address, u64 size);
 
-/* The values in the dynamic segment, by DT_* tag; 0 for one that is missing. */
-void elf_file_dynamic(const struct elf_file *file, u64 values[DT_NUM]);
+/* The value of a DT_* tag in the dynamic segment, or 0. */
+u64 elf_file_dynamic(const struct elf_file *file, s64 tag);
+bool elf_file_soname_starts(const struct elf_file *file, const char *prefix);
 /*
  * Gives the pointers in @bytes, which were read from @address, their link-time values.
  * One that points into another file becomes 0.

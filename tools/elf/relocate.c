@@ -1,51 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Some linkers give a pointer's value only in its relocation, and leave 0 in its place. */
-#include <string.h>
-
 #include "tools/elf/elf.h"
 
-#define MAX_DYNAMIC_BYTES	65536
 #define MAX_TABLE_BYTES		(64U << 20)
 
 /**
  * struct relocator - the state of one call of elf_file_relocate()
  * @file: the file
- * @dynamic: the values in its dynamic segment, by DT_* tag; 0 for one that is missing
  * @symbols: its dynamic symbols, read when the first is needed
  * @symbols_size: bytes in @symbols
  * @symbols_read: the read has been tried
  */
 struct relocator {
 	const struct elf_file *file;
-	u64 dynamic[DT_NUM];
 	u8 *symbols;
 	u64 symbols_size;
 	bool symbols_read;
 };
 
-void elf_file_dynamic(const struct elf_file *file, u64 values[DT_NUM])
-{
-	const GElf_Phdr *segment = elf_file_segment(file, PT_DYNAMIC);
-	const u64 size = segment ? MIN(segment->p_filesz, MAX_DYNAMIC_BYTES) : 0;
-	g_autofree u8 *bytes = size ? elf_file_read(file, segment->p_offset, size) : NULL;
-	const u64 entry_size = 2ULL * file->word;
-	u64 at;
-
-	memset(values, 0, DT_NUM * sizeof(*values));
-	for (at = 0; bytes && at + entry_size <= size; at += entry_size) {
-		const u64 tag = elf_file_number(file, bytes + at, file->word);
-
-		if (tag == DT_NULL)
-			break;
-		if (tag < DT_NUM)
-			values[tag] = elf_file_number(file, bytes + at + file->word, file->word);
-	}
-}
-
 /* No tag gives the size of the symbol table, so this reads to the end of its segment. */
 static void read_symbols(struct relocator *relocator)
 {
-	const u64 start = relocator->dynamic[DT_SYMTAB];
+	const u64 start = elf_file_dynamic(relocator->file, DT_SYMTAB);
 	const GElf_Phdr *segment = elf_file_segment_at(relocator->file, start);
 
 	relocator->symbols_read = true;
@@ -87,11 +63,12 @@ static void store_word(const struct elf_file *file, u8 *to, u64 value)
 static void apply(struct relocator *relocator, u64 address, u8 *bytes, u64 size)
 {
 	const struct elf_file *file = relocator->file;
-	const u64 *dynamic = relocator->dynamic;
-	const bool rela = dynamic[DT_RELA];
+	const bool rela = elf_file_dynamic(file, DT_RELA);
 	const u64 word = file->word, entry_size = (rela ? 3 : 2) * word;
-	const u64 length = MIN(dynamic[rela ? DT_RELASZ : DT_RELSZ], MAX_TABLE_BYTES);
-	g_autofree u8 *table = elf_file_read_at(file, dynamic[rela ? DT_RELA : DT_REL], length);
+	const u64 start = elf_file_dynamic(file, rela ? DT_RELA : DT_REL);
+	const u64 claimed = elf_file_dynamic(file, rela ? DT_RELASZ : DT_RELSZ);
+	const u64 length = MIN(claimed, MAX_TABLE_BYTES);
+	g_autofree u8 *table = elf_file_read_at(file, start, length);
 	u64 at;
 
 	for (at = 0; table && at + entry_size <= length; at += entry_size) {
@@ -112,7 +89,6 @@ void elf_file_relocate(const struct elf_file *file, u64 address, void *bytes, u6
 {
 	struct relocator relocator = { .file = file };
 
-	elf_file_dynamic(file, relocator.dynamic);
 	apply(&relocator, address, bytes, size);
 	g_free(relocator.symbols);
 }

@@ -25,17 +25,6 @@ static u64 number_at(const struct elf_file *file, u64 address, unsigned int size
 	return bytes ? elf_file_number(file, bytes, size) : 0;
 }
 
-u64 dynamic_value(const struct dynamic *dynamic, s64 tag)
-{
-	GElf_Dyn entry;
-	int i;
-
-	for (i = 0; gelf_getdyn(dynamic->entries, i, &entry) && entry.d_tag != DT_NULL; i++)
-		if (entry.d_tag == tag)
-			return entry.d_un.d_val;
-	return 0;
-}
-
 /* The last symbol ends the chain of the highest bucket. */
 static u64 count_by_gnu_hash(const struct elf_file *file, u64 table)
 {
@@ -56,11 +45,10 @@ static u64 count_by_gnu_hash(const struct elf_file *file, u64 table)
 	return last;
 }
 
-static u64 count_symbols(const struct dynamic *dynamic)
+static u64 count_symbols(const struct elf_file *file)
 {
-	const struct elf_file *file = dynamic->file;
-	u64 gnu_hash = dynamic_value(dynamic, DT_GNU_HASH);
-	u64 hash = dynamic_value(dynamic, DT_HASH);
+	u64 gnu_hash = elf_file_dynamic(file, DT_GNU_HASH);
+	u64 hash = elf_file_dynamic(file, DT_HASH);
 	GElf_Shdr header;
 	unsigned int width;
 
@@ -75,26 +63,22 @@ static u64 count_symbols(const struct dynamic *dynamic)
 
 void dynamic_read(struct dynamic *dynamic, const struct elf_file *file, struct symtab *keeper)
 {
-	const GElf_Phdr *segment = elf_file_segment(file, PT_DYNAMIC);
 	u64 count, size;
 	char *strings;
 
 	*dynamic = (struct dynamic){ .file = file };
-	if (!segment)
-		return;
-	dynamic->entries = data_at(file, segment->p_vaddr, segment->p_filesz, ELF_T_DYN);
-	size = dynamic_value(dynamic, DT_STRSZ);
-	strings = elf_file_read_at(file, dynamic_value(dynamic, DT_STRTAB), size);
+	size = elf_file_dynamic(file, DT_STRSZ);
+	strings = elf_file_read_at(file, elf_file_dynamic(file, DT_STRTAB), size);
 	if (!strings)
 		return;
 	strings[size - 1] = '\0';
 	dynamic->strings = symtab_keep(keeper, strings, size);
 	dynamic->strings_size = size;
 
-	count = count_symbols(dynamic);
-	dynamic->symbols = data_at(file, dynamic_value(dynamic, DT_SYMTAB),
+	count = count_symbols(file);
+	dynamic->symbols = data_at(file, elf_file_dynamic(file, DT_SYMTAB),
 				   count * entry_size(file, ELF_T_SYM), ELF_T_SYM);
-	dynamic->versions = data_at(file, dynamic_value(dynamic, DT_VERSYM),
+	dynamic->versions = data_at(file, elf_file_dynamic(file, DT_VERSYM),
 				    count * sizeof(GElf_Versym), ELF_T_HALF);
 }
 
@@ -104,7 +88,7 @@ const char *dynamic_symbol_name(const struct dynamic *dynamic, u32 index)
 	u64 name;
 
 	/* Read by itself: the hash tables do not always tell how many imports there are. */
-	name = number_at(file, dynamic_value(dynamic, DT_SYMTAB) +
+	name = number_at(file, elf_file_dynamic(file, DT_SYMTAB) +
 			       (u64)index * entry_size(file, ELF_T_SYM), sizeof(GElf_Word));
 	return name && name < dynamic->strings_size ? dynamic->strings + name : NULL;
 }
@@ -148,22 +132,22 @@ GArray *dynamic_relocations(const struct dynamic *dynamic, enum relocation_set s
 {
 	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct relocation));
 	const struct elf_file *file = dynamic->file;
-	bool rela = dynamic_value(dynamic, DT_RELA) || dynamic_value(dynamic, DT_PLTREL) == DT_RELA;
+	bool rela = elf_file_dynamic(file, DT_RELA) || elf_file_dynamic(file, DT_PLTREL) == DT_RELA;
 	Elf_Type type = rela ? ELF_T_RELA : ELF_T_REL;
 	u64 skipped;
 
 	if (set == RELOCATIONS_PLT) {
-		append_relocations(all, file, dynamic_value(dynamic, DT_JMPREL),
-				   dynamic_value(dynamic, DT_PLTRELSZ), type);
+		append_relocations(all, file, elf_file_dynamic(file, DT_JMPREL),
+				   elf_file_dynamic(file, DT_PLTRELSZ), type);
 		return all;
 	}
-	if (!dynamic->entries) {
+	if (!file->dynamic) {
 		append_sections(all, file);
 		return all;
 	}
-	skipped = dynamic_value(dynamic, rela ? DT_RELACOUNT : DT_RELCOUNT) *
+	skipped = elf_file_dynamic(file, rela ? DT_RELACOUNT : DT_RELCOUNT) *
 		  entry_size(file, type);
-	append_relocations(all, file, dynamic_value(dynamic, rela ? DT_RELA : DT_REL) + skipped,
-			   dynamic_value(dynamic, rela ? DT_RELASZ : DT_RELSZ) - skipped, type);
+	append_relocations(all, file, elf_file_dynamic(file, rela ? DT_RELA : DT_REL) + skipped,
+			   elf_file_dynamic(file, rela ? DT_RELASZ : DT_RELSZ) - skipped, type);
 	return all;
 }

@@ -9,7 +9,6 @@
 /**
  * struct dynamic - what PT_DYNAMIC points at; all empty for a static file
  * @file: the file
- * @entries: the dynamic section
  * @symbols: the symbol table, or NULL
  * @versions: its version numbers, or NULL
  * @strings: its names, with a NUL after the last
@@ -17,7 +16,6 @@
  */
 struct dynamic {
 	const struct elf_file *file;
-	Elf_Data *entries;
 	Elf_Data *symbols;
 	Elf_Data *versions;
 	const char *strings;
@@ -43,8 +41,6 @@ enum relocation_set {
 
 /* The strings go to @keeper; the rest lasts as long as @file. */
 void dynamic_read(struct dynamic *dynamic, const struct elf_file *file, struct symtab *keeper);
-/* The value of a DT_* tag, or 0. */
-u64 dynamic_value(const struct dynamic *dynamic, s64 tag);
 /* NULL if there is no such symbol, or it has no name. */
 const char *dynamic_symbol_name(const struct dynamic *dynamic, u32 index);
 /* A new array of struct relocation. */

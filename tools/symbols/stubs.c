@@ -60,7 +60,7 @@ static void search_code(struct plt_search *search, u64 start, u64 size)
 	g_autofree u8 *bytes = read_code(search->dynamic->file, start, size);
 	struct code code = {
 		.file = search->dynamic->file,
-		.got = dynamic_value(search->dynamic, DT_PLTGOT),
+		.got = elf_file_dynamic(search->dynamic->file, DT_PLTGOT),
 	};
 	struct symbol *last = NULL;
 	u64 at;
