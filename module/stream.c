@@ -9,16 +9,16 @@
 #include "module/compat.h"
 #include "module/run.h"
 
-#define FRAMES_A_COPY	8
+#define FRAMES_PER_COPY	8
 
 /* Most stacks are short, and a string instruction is slow to start. */
 static __always_inline void copy_frames(void *to, const u64 *frames, size_t count)
 {
 	const u64 *const end = frames + count;
 
-	for (; end - frames >= FRAMES_A_COPY; frames += FRAMES_A_COPY) {
-		memcpy(to, frames, FRAMES_A_COPY * sizeof(*frames));
-		to += FRAMES_A_COPY * sizeof(*frames);
+	for (; end - frames >= FRAMES_PER_COPY; frames += FRAMES_PER_COPY) {
+		memcpy(to, frames, FRAMES_PER_COPY * sizeof(*frames));
+		to += FRAMES_PER_COPY * sizeof(*frames);
 	}
 	for (; frames != end; frames++, to += sizeof(*frames))
 		memcpy(to, frames, sizeof(*frames));

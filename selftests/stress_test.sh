@@ -7,7 +7,7 @@
 # shellcheck source=selftests/stock.sh
 . "$(dirname "$0")/stock.sh"
 
-SECONDS_A_STORM=${STACKPROF_LONG:-10}
+SECONDS_PER_STORM=${STACKPROF_LONG:-10}
 
 list_commonest_cuts() {
 	awk 'match($0, /\[cut:[a-z-]+\]/) {
@@ -80,7 +80,7 @@ storms() {
 	# It waits for its tables, which a recorder that the storm starves may take minutes to load.
 	"$PROGRAMS/flow" -n 1 realign
 	background churn
-	stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet \
+	stress-ng --verify --timeout "$SECONDS_PER_STORM" --quiet \
 		--fork 1 --vfork 1 --pthread 1 --pthread-max 16 --zombie 1 --zombie-max 16 \
 		--mmap 1 --mmap-bytes 4m --mremap 1 --mremap-bytes 4m --signal 1 --io-uring 1
 	touch calm
@@ -98,7 +98,7 @@ storm_of_waits() {
 	need stress-ng
 	use_all_cpus
 	stackprof record -a --off-cpu --min-wait 0 -- \
-		stress-ng --verify --timeout "$SECONDS_A_STORM" --quiet --switch 1 --fork 1 --futex 1
+		stress-ng --verify --timeout "$SECONDS_PER_STORM" --quiet --switch 1 --fork 1 --futex 1
 	expect_books_balance
 	expect_true_roots
 }

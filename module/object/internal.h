@@ -41,7 +41,7 @@ extern bool sp_tool_attached;
 
 /* worker.c. All but the first need the mutex. */
 void sp_objects_kick(void);
-int sp_objects_settle(void);
+int sp_objects_flush_pending(void);
 struct sp_object *sp_object_by_id(u32 id);
 void sp_objects_note_use(void);
 void sp_object_release_hold(struct sp_object *object);

@@ -10,13 +10,13 @@
 #include "module/compat.h"
 #include "module/object/internal.h"
 
-#define MAX_WANTED_A_READ	1024
+#define MAX_WANTED_PER_READ	1024
 
 /* An id can reach the tool before the worker has run. */
 static struct sp_object *lock_and_find(u32 id)
 {
 	mutex_lock(&sp_objects_mutex);
-	sp_objects_settle();
+	sp_objects_flush_pending();
 	return sp_object_by_id(id);
 }
 
@@ -111,7 +111,7 @@ ssize_t sp_objects_read_wanted(char __user *to, size_t room)
 	};
 	size_t done = 0;
 
-	room = min(room, MAX_WANTED_A_READ * sizeof(wanted));
+	room = min(room, MAX_WANTED_PER_READ * sizeof(wanted));
 	while (done + sizeof(wanted) <= room) {
 		wanted.id = next_wanted();
 		if (!wanted.id)

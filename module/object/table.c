@@ -75,7 +75,7 @@ static struct sp_object *object_of_descriptor(int fd, u8 abi)
 		rcu_read_lock();
 		object = sp_object_of_inode(d_real_inode(file->f_path.dentry), file, abi);
 		rcu_read_unlock();
-		sp_objects_settle();
+		sp_objects_flush_pending();
 	}
 	fput(file);
 	return object ?: ERR_PTR(-ENOMEM);
@@ -85,7 +85,7 @@ static int install(const struct stackprof_load *request, struct stackprof_table 
 {
 	struct sp_object *object;
 
-	sp_objects_settle();
+	sp_objects_flush_pending();
 	object = request->id ? sp_object_by_id(request->id) :
 		 object_of_descriptor(request->fd, table->abi);
 	if (IS_ERR_OR_NULL(object))

@@ -124,7 +124,7 @@ static void expire_holds(struct work_struct *work)
 	mutex_unlock(&sp_objects_mutex);
 }
 
-static bool settle_one(void)
+static bool register_pending(void)
 {
 	struct sp_object *object;
 	struct file *file = NULL;
@@ -170,9 +170,9 @@ static int restock(void)
 	return 0;
 }
 
-int sp_objects_settle(void)
+int sp_objects_flush_pending(void)
 {
-	while (settle_one())
+	while (register_pending())
 		cond_resched();
 	return restock();
 }
@@ -243,7 +243,7 @@ static void evict_down_to(unsigned int limit)
 static void run_worker(struct work_struct *work)
 {
 	mutex_lock(&sp_objects_mutex);
-	sp_objects_settle();
+	sp_objects_flush_pending();
 	if (sp_registry.nr_known > max_files) {
 		sp_objects_note_use();
 		evict_down_to(max_files / 8 * 7);

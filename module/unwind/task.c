@@ -132,16 +132,16 @@ static void start_at_top(struct sp_task_walk *user)
 	user->walk.nr_kept = 0;
 }
 
-static noinline void hand_over(struct sp_task_walk *user, struct sp_sample *sample)
+static noinline void spill_walk(struct sp_task_walk *user, struct sp_sample *sample)
 {
-	const enum sp_handover handover = user->walk.handover;
+	const enum sp_spill_reason reason = user->walk.spill_reason;
 
-	if (handover != SP_HANDOVER_HERE || sp_spill_mode == SP_SPILL_ALL)
+	if (reason != SP_SPILL_REASON_HERE || sp_spill_mode == SP_SPILL_ALL)
 		start_at_top(user);
 
 	if (sp_spill(user, sample))
 		sample->flags |= STACKPROF_SAMPLE_SPILLED;
-	else if (handover != SP_HANDOVER_NONE)
+	else if (reason != SP_SPILL_REASON_NONE)
 		sample->user_end = STACKPROF_END_SPILL_LIMIT;
 }
 
@@ -159,7 +159,7 @@ static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 	start_at_top(user);
 	user->locked = try_lock(user->mm);
 	walk->ops = user->locked ? &by_vma : &by_page;
-	walk->can_hand_over = sp_spill_mode != SP_SPILL_NEVER && user->abi != STACKPROF_ABI_NONE;
+	walk->can_spill = sp_spill_mode != SP_SPILL_NEVER && user->abi != STACKPROF_ABI_NONE;
 	walk->frames = sample->frames + sample->nr_kernel;
 	walk->window.size = 0;
 
@@ -168,8 +168,8 @@ static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 		open_window(walk, walk->regs.r[walk->abi->sp]);
 	sample->user_end = sp_walk_user(walk);
 	sample->nr_user = walk->nr_frames;
-	if (unlikely(walk->handover || sp_spill_mode == SP_SPILL_ALL))
-		hand_over(user, sample);
+	if (unlikely(walk->spill_reason || sp_spill_mode == SP_SPILL_ALL))
+		spill_walk(user, sample);
 	else if (IS_ENABLED(CONFIG_PREEMPT_RT) && walk->unsure)
 		sp_maps_request(user->mm, user->abi, NULL);
 	pagefault_enable();

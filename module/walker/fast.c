@@ -112,7 +112,7 @@ static bool cache_rule(struct sp_walk *walk, const struct sp_mapping *mapping, u
  * Few frames need fp or aux, so steps from sp do not track them. This goes back over
  * those steps for the latest saves. It must come before the cache changes.
  */
-static __always_inline void catch_up(struct position *at, struct sp_rule_cache *cache)
+static __always_inline void recover_saved_regs(struct position *at, struct sp_rule_cache *cache)
 {
 	bool has_fp = false, has_aux = false;
 	const u64 *frame = at->out;
@@ -205,7 +205,7 @@ static sp_noinline enum stop run_by_fp(struct position *position, struct sp_rule
 	enum stop stop = STOP_REFUSED;
 	unsigned long ra_at, ra;
 
-	catch_up(&at, cache);
+	recover_saved_regs(&at, cache);
 	if (!sp_window_open(at.bottom, at.top - at.bottom + sizeof(long)))
 		return stop;
 	do {
@@ -266,7 +266,7 @@ static enum stop run(struct sp_walk *walk, const struct sp_mapping *mapping, str
 		*at->out++ = at->frame;
 		return STOP_ROOT;
 	}
-	catch_up(at, walk->cache);
+	recover_saved_regs(at, walk->cache);
 	return cache_rule(walk, mapping, pc_of(at)) ? STOP_OTHER_KIND : STOP_REFUSED;
 }
 
@@ -332,7 +332,7 @@ bool sp_steps_by_cache(struct sp_walk *walk)
 		return false;
 
 	if (stop != STOP_ROOT)
-		catch_up(&at, walk->cache);
+		recover_saved_regs(&at, walk->cache);
 	/* The first frame was found by whatever step came before. */
 	*first = stackprof_frame(*first - exact, walk->flags);
 	walk->nr_frames += at.out - first;

@@ -2,11 +2,11 @@
 /* The user walk: writes each frame, and chooses how to step to its caller. */
 #include "module/walker/step.h"
 
-static enum stackprof_end hand_over(struct sp_walk *walk, u32 nr_kept, enum stackprof_end end)
+static enum stackprof_end stop_for_spill(struct sp_walk *walk, u32 nr_kept, enum stackprof_end end)
 {
-	if (walk->can_hand_over) {
+	if (walk->can_spill) {
 		sp_walk_load_slots(walk);
-		walk->handover = SP_HANDOVER_HERE;
+		walk->spill_reason = SP_SPILL_REASON_HERE;
 		walk->nr_kept = nr_kept;
 	}
 	return end;
@@ -59,8 +59,8 @@ static enum stackprof_end step_by_table(struct sp_walk *walk, const struct sp_ma
 		return end;
 
 	end = sp_step_by_rule(walk, rule);
-	if (end == STACKPROF_END_NO_RULE && walk->can_hand_over && !walk->sp_is_low)
-		walk->handover = SP_HANDOVER_RESTART;
+	if (end == STACKPROF_END_NO_RULE && walk->can_spill && !walk->sp_is_low)
+		walk->spill_reason = SP_SPILL_REASON_RESTART;
 	return end;
 }
 
@@ -93,14 +93,14 @@ static enum stackprof_end step(struct sp_walk *walk, const struct sp_mapping *ma
 	const bool lacks_table = mapping->object && !mapping->table;
 	enum stackprof_end end = lacks_table ? STACKPROF_END_NO_TABLE : STACKPROF_END_NO_RULE;
 
-	if (lacks_table && walk->can_hand_over)
-		return hand_over(walk, walk->nr_frames - 1, end);
+	if (lacks_table && walk->can_spill)
+		return stop_for_spill(walk, walk->nr_frames - 1, end);
 
 	if (rule->kind != STACKPROF_RULE_NONE && walk->unwinder <= STACKPROF_UNWINDER_TABLE) {
 		if (is_dead_end(rule))
 			return STACKPROF_END_NO_RULE;
 		end = step_by_table(walk, mapping, address, rule);
-		if (end != STACKPROF_END_NO_RULE || walk->handover)
+		if (end != STACKPROF_END_NO_RULE || walk->spill_reason)
 			return end;
 	}
 	if (walk->unwinder == STACKPROF_UNWINDER_TABLE)
@@ -109,7 +109,7 @@ static enum stackprof_end step(struct sp_walk *walk, const struct sp_mapping *ma
 	walk->unsure = false;
 	end = step_by_fallback(walk, rule, lacks_table);
 	if (end && walk->unsure)
-		return hand_over(walk, walk->nr_frames - 1, STACKPROF_END_NO_MAPPING);
+		return stop_for_spill(walk, walk->nr_frames - 1, STACKPROF_END_NO_MAPPING);
 	return end;
 }
 
@@ -131,7 +131,7 @@ static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end
 	if (!mapping) {
 		*end = STACKPROF_END_NO_MAPPING;
 		if (walk->unsure)
-			hand_over(walk, walk->nr_frames, *end);
+			stop_for_spill(walk, walk->nr_frames, *end);
 		return false;
 	}
 
@@ -158,7 +158,7 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 	enum stackprof_end end = STACKPROF_END_ROOT;
 
 	walk->nr_frames = 0;
-	walk->handover = SP_HANDOVER_NONE;
+	walk->spill_reason = SP_SPILL_REASON_NONE;
 	walk->nr_kept = 0;
 	memset(walk->saved_at, 0, sizeof(walk->saved_at));
 	walk->nr_scanned = 0;

@@ -75,10 +75,10 @@ struct sp_walk_ops {
 };
 
 /* Why a walk stopped where someone who knows more could go on. */
-enum sp_handover {
-	SP_HANDOVER_NONE,
-	SP_HANDOVER_HERE,	/* regs and flags describe the frame after nr_kept */
-	SP_HANDOVER_RESTART,	/* start again from the top, evaluating DWARF */
+enum sp_spill_reason {
+	SP_SPILL_REASON_NONE,
+	SP_SPILL_REASON_HERE,		/* regs and flags describe the frame after nr_kept */
+	SP_SPILL_REASON_RESTART,	/* start again from the top, evaluating DWARF */
 };
 
 #define SP_WALK_MAPPINGS	8
@@ -89,7 +89,7 @@ enum sp_handover {
  * @ops: see above
  * @cache: rule cache, or NULL
  * @unwinder: auto, or the one method to use
- * @can_hand_over: stop for a missing table or mapping, rather than fall back
+ * @can_spill: stop for a missing table or mapping, rather than fall back
  * @max_frames: room in @frames
  * @scan_depth: most frames to take from scans
  * @pc_mask: bits of a return address that are not a signature
@@ -99,8 +99,8 @@ enum sp_handover {
  * @window: addresses from @window.start, for @window.size bytes, can be loaded
  *	with sp_window_load() after adding @window.bias. May be empty
  * @nr_frames: result: frames written
- * @handover: result
- * @nr_kept: result: with a handover, the frames that whoever goes on must keep
+ * @spill_reason: result
+ * @nr_kept: result: with a spill, the frames that whoever goes on must keep
  * @saved_at: private: where a slot's register was saved, if not yet loaded
  * @nr_scanned: private: frames taken from scans
  * @nr_switches: private: steps to a stack at a lower address
@@ -114,7 +114,7 @@ struct sp_walk {
 	const struct sp_walk_ops *ops;
 	struct sp_rule_cache *cache;
 	enum stackprof_unwinder unwinder;
-	bool can_hand_over;
+	bool can_spill;
 	u32 max_frames;
 	u32 scan_depth;
 	u64 pc_mask;
@@ -128,7 +128,7 @@ struct sp_walk {
 	} window;
 
 	u32 nr_frames;
-	enum sp_handover handover;
+	enum sp_spill_reason spill_reason;
 	u32 nr_kept;
 
 	u64 saved_at[STACKPROF_NR_SLOTS];
@@ -146,7 +146,7 @@ struct sp_walk {
  *
  * With @walk->ops->evaluate set, DWARF takes the place of the table's CFA rules.
  *
- * Return: how the stack ended; with a handover, how it ends if nobody goes on.
+ * Return: how the stack ended; with a spill, how it ends if nobody goes on.
  */
 enum stackprof_end sp_walk_user(struct sp_walk *walk);
 

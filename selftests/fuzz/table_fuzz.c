@@ -44,7 +44,7 @@ static void make_up_stack(struct world *world, GRand *rand)
 			walk->regs.r[i] = plausible_word(rand);
 	walk->regs.valid |= g_rand_int(rand);
 	walk->regs.pc = CODE + g_rand_int(rand) % (CODE_BYTES / 2);
-	walk->can_hand_over = g_rand_boolean(rand);
+	walk->can_spill = g_rand_boolean(rand);
 	walk->max_frames = g_rand_int(rand) % WORLD_FRAMES;
 	walk->unwinder = g_rand_boolean(rand) ? 0 : g_rand_int(rand) % STACKPROF_NR_UNWINDERS;
 }

@@ -6,14 +6,14 @@
 
 #define STALL_MS	40
 /* Odd, so that four stalls meet each of the four ticks that the governor bills as one. */
-#define SAMPLES_A_STALL	161
+#define SAMPLES_PER_STALL	161
 
 static unsigned int samples, stalls;
 module_param(stalls, uint, 0400);
 
 static int on_sample(struct kprobe *probe, struct pt_regs *regs)
 {
-	if (++samples % SAMPLES_A_STALL == 0) {
+	if (++samples % SAMPLES_PER_STALL == 0) {
 		mdelay(STALL_MS);
 		stalls++;
 	}

@@ -240,7 +240,8 @@ static int evaluate(struct sp_walk *walk, const struct sp_mapping *mapping, u32 
 	return evaluator ? cfi_evaluate(evaluator, walk, offset) : -1;
 }
 
-static enum sp_handover walk_once(struct tracee *tracee, enum walk_mode mode, struct stack *stack)
+static enum sp_spill_reason walk_once(struct tracee *tracee, enum walk_mode mode,
+				      struct stack *stack)
 {
 	static const struct sp_walk_ops tables = { find_mapping, read_stack, read_code, NULL };
 	static const struct sp_walk_ops dwarf = { find_mapping, read_stack, read_code, evaluate };
@@ -251,7 +252,7 @@ static enum sp_handover walk_once(struct tracee *tracee, enum walk_mode mode, st
 			.abi = tracee->abi,
 			.ops = mode == WALK_DWARF ? &dwarf : &tables,
 			.cache = mode == WALK_CACHED ? &cache : NULL,
-			.can_hand_over = mode != WALK_DWARF,
+			.can_spill = mode != WALK_DWARF,
 			.max_frames = TRACEE_MAX_FRAMES,
 			.scan_depth = SCAN_DEPTH,
 			.pc_mask = tracee->pc_mask,
@@ -268,7 +269,7 @@ static enum sp_handover walk_once(struct tracee *tracee, enum walk_mode mode, st
 
 	stack->end = sp_walk_user(&own.walk);
 	stack->nr_frames = own.walk.nr_frames;
-	return own.walk.handover;
+	return own.walk.spill_reason;
 }
 
 void tracee_walk(struct tracee *tracee, enum walk_mode mode, struct stack *stack)

@@ -73,10 +73,10 @@ static void slot_without_a_register_is_ignored(void **state)
 	};
 
 	set_scene(&sp_abi_arm64, rules, ARRAY_SIZE(rules));
-	world.walk.can_hand_over = true;
+	world.walk.can_spill = true;
 	put(8, BARE_CODE + 0x40);
 	assert_walk(NO_TABLE, { IN(FRAMED), LEAF }, { BARE_CODE + 0x40, TABLE });
-	assert_int_equal(result.handover, SP_HANDOVER_HERE);
+	assert_int_equal(result.spill_reason, SP_SPILL_REASON_HERE);
 }
 
 static void signal_frame_brings_back_the_link(void **state)
@@ -122,7 +122,7 @@ static int set_up_s390x(void **state)
 
 static void link_may_be_parked_in_an_fpr(void **state)
 {
-	world.walk.can_hand_over = true;
+	world.walk.can_spill = true;
 	set_reg(R14, IN(START));
 	assert_walk(NO_RULE, { IN(SPECIAL), LEAF });
 	set_reg(F0, IN(FRAMED));

@@ -213,22 +213,22 @@ static void only_the_child_of_a_clone_is_a_root(void **state)
 
 static void dead_end_is_neither_guessed_nor_handed_over(void **state)
 {
-	world.walk.can_hand_over = true;
+	world.walk.can_spill = true;
 	put(0, IN(START));
 	assert_walk(NO_RULE, { IN(DEAD_END), LEAF });
-	assert_int_equal(result.handover, SP_HANDOVER_NONE);
+	assert_int_equal(result.spill_reason, SP_SPILL_REASON_NONE);
 }
 
 static void scratch_register_outlives_only_a_frameless_callee(void **state)
 {
-	world.walk.can_hand_over = true;
+	world.walk.can_spill = true;
 	set_reg(R11, STACK + 0x100);
 	put(0, IN(USES_R11));
 	put(8, IN(USES_R11));
 	put(0x100, IN(START));
 	assert_walk(ROOT, { IN(FRAMELESS), LEAF }, { IN(USES_R11), TABLE }, { IN(START), TABLE });
 	assert_walk(NO_RULE, { IN(PUSHES_RBP), LEAF }, { IN(USES_R11), TABLE });
-	assert_int_equal(result.handover, SP_HANDOVER_RESTART);
+	assert_int_equal(result.spill_reason, SP_SPILL_REASON_RESTART);
 }
 
 static void complex_rule_asks_for_a_restart(void **state)
@@ -237,24 +237,24 @@ static void complex_rule_asks_for_a_restart(void **state)
 	put(8, IN(START));
 	assert_walk(ROOT, { IN(FRAMELESS), LEAF }, { IN(COMPLEX), TABLE },
 		    { IN(START), SCAN_GUESS });
-	world.walk.can_hand_over = true;
+	world.walk.can_spill = true;
 	assert_walk(NO_RULE, { IN(FRAMELESS), LEAF }, { IN(COMPLEX), TABLE });
-	assert_int_equal(result.handover, SP_HANDOVER_RESTART);
+	assert_int_equal(result.spill_reason, SP_SPILL_REASON_RESTART);
 }
 
-static void handover_has_the_registers_of_its_frame(void **state)
+static void spill_has_the_registers_of_its_frame(void **state)
 {
 	const u64 targets[] = { BARE_CODE + 0x40, HIDDEN_CODE + 0x40 };
 	size_t i;
 
-	world.walk.can_hand_over = true;
+	world.walk.can_spill = true;
 	put(0, IN(PUSHES_RBP));
 	put(8, 0x1234);
 	for (i = 0; i < ARRAY_SIZE(targets); i++) {
 		put(16, targets[i]);
 		assert_int_equal(walk_from(IN(FRAMELESS)),
 				 i ? STACKPROF_END_NO_MAPPING : STACKPROF_END_NO_TABLE);
-		assert_int_equal(result.handover, SP_HANDOVER_HERE);
+		assert_int_equal(result.spill_reason, SP_SPILL_REASON_HERE);
 		assert_int_equal(result.nr_kept, 2);
 		assert_int_equal(result.regs.pc, targets[i]);
 		assert_int_equal(result.regs.valid, BIT(RSP) | BIT(RBP));
@@ -290,7 +290,7 @@ int main(void)
 		TEST(dead_end_is_neither_guessed_nor_handed_over),
 		TEST(scratch_register_outlives_only_a_frameless_callee),
 		TEST(complex_rule_asks_for_a_restart),
-		TEST(handover_has_the_registers_of_its_frame),
+		TEST(spill_has_the_registers_of_its_frame),
 		TEST(file_without_its_table_is_not_scanned),
 	};
 

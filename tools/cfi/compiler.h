@@ -89,7 +89,7 @@ void cfi_add_startup(struct cfi_compiler *compiler);
 void cfi_add_runtime(struct cfi_compiler *compiler);
 
 /* errata.c. Overrule the CFI of a function that saves scratch registers, where it is wrong. */
-void cfi_mark_faults(struct cfi_compiler *compiler, const struct cfi_fde *fde);
+void cfi_apply_errata(struct cfi_compiler *compiler, const struct cfi_fde *fde);
 /* thrower.c */
 void cfi_mark_thrower(struct cfi_compiler *compiler, const struct cfi_fde *fde);
 

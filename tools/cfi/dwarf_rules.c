@@ -263,7 +263,7 @@ static void add_section(struct cfi_compiler *compiler, const struct cfi_section 
 	cfi_lay(compiler, CFI_UNDER);
 
 	for (i = 0; i < suspects->len; i++)
-		cfi_mark_faults(compiler, g_ptr_array_index(suspects, i));
+		cfi_apply_errata(compiler, g_ptr_array_index(suspects, i));
 	cfi_lay(compiler, CFI_OVER);
 }
 

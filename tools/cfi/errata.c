@@ -20,7 +20,7 @@ bool cfi_resolver_entry(const struct cfi_arch *arch, const struct cfi_fde *fde,
 	return false;
 }
 
-void cfi_mark_faults(struct cfi_compiler *compiler, const struct cfi_fde *fde)
+void cfi_apply_errata(struct cfi_compiler *compiler, const struct cfi_fde *fde)
 {
 	struct cfi_program program;
 

@@ -19,19 +19,19 @@ struct node {
 	struct stackprof_rule rule;
 };
 
-struct trace {
+struct flow {
 	struct cfi_compiler *compiler;
 	unsigned int nr_nodes;
 	struct node nodes[MAX_INSNS];
 };
 
-static struct node *find_node(struct trace *trace, u64 offset)
+static struct node *find_node(struct flow *flow, u64 offset)
 {
 	unsigned int i;
 
-	for (i = 0; i < trace->nr_nodes; i++)
-		if (trace->nodes[i].offset == offset)
-			return &trace->nodes[i];
+	for (i = 0; i < flow->nr_nodes; i++)
+		if (flow->nodes[i].offset == offset)
+			return &flow->nodes[i];
 	return NULL;
 }
 
@@ -46,17 +46,17 @@ static bool is_code(const struct elf_file *file, u64 offset)
 	return segment && (segment->p_flags & PF_X);
 }
 
-static bool reach(struct trace *trace, u64 offset, const struct cfi_machine *machine)
+static bool reach(struct flow *flow, u64 offset, const struct cfi_machine *machine)
 {
-	struct node *node = find_node(trace, offset);
+	struct node *node = find_node(flow, offset);
 
 	if (node) {
 		node->stale |= cfi_machine_meet(&node->before, machine);
 		return true;
 	}
-	if (trace->nr_nodes == MAX_INSNS || !is_code(trace->compiler->file, offset))
+	if (flow->nr_nodes == MAX_INSNS || !is_code(flow->compiler->file, offset))
 		return false;
-	trace->nodes[trace->nr_nodes++] = (struct node){
+	flow->nodes[flow->nr_nodes++] = (struct node){
 		.offset = offset,
 		.stale = true,
 		.before = *machine,
@@ -84,14 +84,14 @@ static u64 next(const struct node *node)
 	return (u64)node->offset + node->insn.size;
 }
 
-static bool visit(struct trace *trace, struct node *node)
+static bool visit(struct flow *flow, struct node *node)
 {
 	const struct cfi_insn *insn = &node->insn;
 	struct cfi_machine machine = node->before;
 
 	node->stale = false;
 	node->exits = false;
-	if (!cfi_step(trace->compiler, node->offset, &machine, &node->insn, &node->rule))
+	if (!cfi_step(flow->compiler, node->offset, &machine, &node->insn, &node->rule))
 		return false;
 
 	if (insn->flow == CFI_FLOW_RETURN) {
@@ -99,33 +99,33 @@ static bool visit(struct trace *trace, struct node *node)
 		if (!node->exits)
 			return false;
 	} else if (insn->flow == CFI_FLOW_JUMP) {
-		if (!insn->direct || cfi_rule_at(trace->compiler, target(node)))
+		if (!insn->direct || cfi_rule_at(flow->compiler, target(node)))
 			node->exits = cfi_machine_has_left(&machine);
-		else if (!reach(trace, target(node), &machine))
+		else if (!reach(flow, target(node), &machine))
 			return false;
 	}
 
-	if (!falls_through(insn) || cfi_rule_at(trace->compiler, next(node)))
+	if (!falls_through(insn) || cfi_rule_at(flow->compiler, next(node)))
 		return true;
-	return reach(trace, next(node), &machine) || may_not_return(insn);
+	return reach(flow, next(node), &machine) || may_not_return(insn);
 }
 
-static bool explore(struct trace *trace, u32 offset)
+static bool explore(struct flow *flow, u32 offset)
 {
 	struct cfi_machine machine;
 	bool again = true;
 	unsigned int i;
 
-	cfi_machine_enter(&machine, trace->compiler->arch->abi);
-	if (!reach(trace, offset, &machine))
+	cfi_machine_enter(&machine, flow->compiler->arch->abi);
+	if (!reach(flow, offset, &machine))
 		return false;
 
 	while (again) {
 		again = false;
-		for (i = 0; i < trace->nr_nodes; i++) {
-			if (!trace->nodes[i].stale)
+		for (i = 0; i < flow->nr_nodes; i++) {
+			if (!flow->nodes[i].stale)
 				continue;
-			if (!visit(trace, &trace->nodes[i]))
+			if (!visit(flow, &flow->nodes[i]))
 				return false;
 			again = true;
 		}
@@ -133,29 +133,29 @@ static bool explore(struct trace *trace, u32 offset)
 	return true;
 }
 
-static bool exits_from(struct trace *trace, u64 offset)
+static bool exits_from(struct flow *flow, u64 offset)
 {
-	const struct node *node = find_node(trace, offset);
+	const struct node *node = find_node(flow, offset);
 
 	return node && node->exits;
 }
 
-static void spread_exits(struct trace *trace)
+static void spread_exits(struct flow *flow)
 {
 	bool again = true;
 	unsigned int i;
 
 	while (again) {
 		again = false;
-		for (i = trace->nr_nodes; i--;) {
-			struct node *node = &trace->nodes[i];
+		for (i = flow->nr_nodes; i--;) {
+			struct node *node = &flow->nodes[i];
 
 			if (node->exits)
 				continue;
 			if (falls_through(&node->insn))
-				node->exits = exits_from(trace, next(node));
+				node->exits = exits_from(flow, next(node));
 			if (node->insn.flow == CFI_FLOW_JUMP && node->insn.direct)
-				node->exits |= exits_from(trace, target(node));
+				node->exits |= exits_from(flow, target(node));
 			again |= node->exits;
 		}
 	}
@@ -171,20 +171,20 @@ static void note_callee(GArray *callees, const struct node *node)
 
 static void trace_one(struct cfi_compiler *compiler, u64 offset, GArray *callees)
 {
-	g_autofree struct trace *trace = NULL;
+	g_autofree struct flow *flow = NULL;
 	unsigned int i;
 
 	if (offset >= UINT32_MAX || cfi_rule_at(compiler, offset))
 		return;
-	trace = g_new(struct trace, 1);
-	trace->compiler = compiler;
-	trace->nr_nodes = 0;
-	if (!explore(trace, offset))
+	flow = g_new(struct flow, 1);
+	flow->compiler = compiler;
+	flow->nr_nodes = 0;
+	if (!explore(flow, offset))
 		return;
 
-	spread_exits(trace);
-	for (i = 0; i < trace->nr_nodes; i++) {
-		const struct node *node = &trace->nodes[i];
+	spread_exits(flow);
+	for (i = 0; i < flow->nr_nodes; i++) {
+		const struct node *node = &flow->nodes[i];
 
 		if (!node->exits || node->rule.kind == STACKPROF_RULE_NONE)
 			continue;
@@ -210,7 +210,7 @@ static void trace_all(struct cfi_compiler *compiler, GArray *functions)
 	g_array_unref(functions);
 }
 
-void cfi_trace_function(struct cfi_compiler *compiler, u32 offset)
+void cfi_infer_function(struct cfi_compiler *compiler, u32 offset)
 {
 	GArray *functions = g_array_new(false, false, sizeof(u64));
 	u64 first = offset;
@@ -233,7 +233,7 @@ static bool is_callee(const GArray *callees, u64 offset)
  * to go on after a call only if that line ends in a jump or a trap, with no
  * padding and none of its callees on the way.
  */
-void cfi_trace_root(struct cfi_compiler *compiler, u32 offset)
+void cfi_infer_root(struct cfi_compiler *compiler, u32 offset)
 {
 	GArray *callees = g_array_new(false, false, sizeof(u64));
 	struct node node = { .offset = offset };

@@ -97,8 +97,8 @@ bool cfi_step(struct cfi_compiler *compiler, u32 offset, struct cfi_machine *mac
 	      struct cfi_insn *insn, struct stackprof_rule *rule);
 
 /* infer.c. Give rules to the function at @offset, and its callees, where they have none. */
-void cfi_trace_function(struct cfi_compiler *compiler, u32 offset);
+void cfi_infer_function(struct cfi_compiler *compiler, u32 offset);
 /* The same for code that has no caller. */
-void cfi_trace_root(struct cfi_compiler *compiler, u32 offset);
+void cfi_infer_root(struct cfi_compiler *compiler, u32 offset);
 
 #endif /* _STACKPROF_CFI_MACHINE_H */

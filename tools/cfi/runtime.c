@@ -183,7 +183,7 @@ static void redo_empty_fdes(struct cfi_compiler *compiler, const struct cfi_sect
 			continue;
 		cfi_add(compiler, fde->offset, fde->offset + fde->size, &(struct stackprof_rule){});
 		cfi_lay(compiler, CFI_OVER);
-		cfi_trace_function(compiler, fde->offset);
+		cfi_infer_function(compiler, fde->offset);
 		cfi_lay(compiler, CFI_OVER);
 		left--;
 	}

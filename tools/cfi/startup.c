@@ -12,15 +12,15 @@
 #define MAX_BYTES_TO_CALL	48
 #define MAX_VDSO_SYMBOL_BYTES	4096
 
-static void trace_address(struct cfi_compiler *compiler, u64 address)
+static void infer_address(struct cfi_compiler *compiler, u64 address)
 {
 	u64 offset;
 
 	if (address && elf_file_offset(compiler->file, address, &offset) && offset < UINT32_MAX)
-		cfi_trace_function(compiler, offset);
+		cfi_infer_function(compiler, offset);
 }
 
-static void trace_array(struct cfi_compiler *compiler, u64 address, u64 size)
+static void infer_array(struct cfi_compiler *compiler, u64 address, u64 size)
 {
 	const struct elf_file *file = compiler->file;
 	const size_t count = MIN(size / file->word, MAX_ARRAY_ENTRIES);
@@ -35,11 +35,11 @@ static void trace_array(struct cfi_compiler *compiler, u64 address, u64 size)
 	if (has_empty)
 		elf_file_relocate(file, address, bytes, count * file->word);
 	for (i = 0; i < count; i++)
-		trace_address(compiler, elf_file_number(file, bytes + i * file->word, file->word));
+		infer_address(compiler, elf_file_number(file, bytes + i * file->word, file->word));
 }
 
 /* A static program has the sections, but no dynamic segment that names them. */
-static void trace_hooks(struct cfi_compiler *compiler, int function_tag, const char *function,
+static void infer_hooks(struct cfi_compiler *compiler, int function_tag, const char *function,
 			int array_tag, int size_tag, const char *array)
 {
 	const u64 function_at = elf_file_dynamic(compiler->file, function_tag);
@@ -47,14 +47,14 @@ static void trace_hooks(struct cfi_compiler *compiler, int function_tag, const c
 	GElf_Shdr header;
 
 	if (function_at)
-		trace_address(compiler, function_at);
+		infer_address(compiler, function_at);
 	else if (elf_file_section(compiler->file, function, &header))
-		trace_address(compiler, header.sh_addr);
+		infer_address(compiler, header.sh_addr);
 
 	if (array_at)
-		trace_array(compiler, array_at, elf_file_dynamic(compiler->file, size_tag));
+		infer_array(compiler, array_at, elf_file_dynamic(compiler->file, size_tag));
 	else if (elf_file_section(compiler->file, array, &header))
-		trace_array(compiler, header.sh_addr, header.sh_size);
+		infer_array(compiler, header.sh_addr, header.sh_size);
 }
 
 static const struct cfi_fde *find_fde(const struct cfi_compiler *compiler, u32 offset)
@@ -116,13 +116,13 @@ static void add_entry_point(struct cfi_compiler *compiler)
 	if (!is_program && elf_file_dynamic(compiler->file, DT_NEEDED))
 		return;
 	if (compiler->arch->decode)
-		cfi_trace_root(compiler, offset);
+		cfi_infer_root(compiler, offset);
 	else
 		add_up_to_call(compiler, offset);
 }
 
 /* Some architectures link the vDSO without its CFI. */
-static void trace_vdso(struct cfi_compiler *compiler)
+static void infer_vdso(struct cfi_compiler *compiler)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = elf_file_section(compiler->file, ".dynsym", &header);
@@ -134,15 +134,15 @@ static void trace_vdso(struct cfi_compiler *compiler)
 		symbols = elf_section_data(compiler->file, section);
 	for (i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++)
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-			trace_address(compiler, symbol.st_value);
+			infer_address(compiler, symbol.st_value);
 }
 
 void cfi_add_startup(struct cfi_compiler *compiler)
 {
-	trace_hooks(compiler, DT_INIT, ".init", DT_INIT_ARRAY, DT_INIT_ARRAYSZ, ".init_array");
-	trace_hooks(compiler, DT_FINI, ".fini", DT_FINI_ARRAY, DT_FINI_ARRAYSZ, ".fini_array");
+	infer_hooks(compiler, DT_INIT, ".init", DT_INIT_ARRAY, DT_INIT_ARRAYSZ, ".init_array");
+	infer_hooks(compiler, DT_FINI, ".fini", DT_FINI_ARRAY, DT_FINI_ARRAYSZ, ".fini_array");
 	if (elf_file_soname_starts(compiler->file, "linux-"))
-		trace_vdso(compiler);
+		infer_vdso(compiler);
 	cfi_lay(compiler, CFI_UNDER);
 	add_entry_point(compiler);
 	cfi_lay(compiler, CFI_UNDER);

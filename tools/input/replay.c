@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names the samples of a digest, once a first reading has found its files and modules. */
+/* Names the samples of a trace, once a first reading has found its files and modules. */
 #include <unistd.h>
 
 #include "tools/base/error.h"
@@ -17,9 +17,9 @@ struct cpu_state {
 };
 
 /**
- * struct replay - a digest being read
+ * struct replay - a trace being read
  * @input: where it is from, and where its samples go
- * @digest: the records
+ * @trace: the records
  * @objects: every file that was announced
  * @last_loads: for each name of a module, its last record
  * @symbolizer: for @catalog
@@ -36,7 +36,7 @@ struct cpu_state {
  */
 struct replay {
 	struct input *input;
-	struct digest digest;
+	struct decoded_trace trace;
 	struct objects *objects;
 	GHashTable *last_loads;
 	struct symbolizer *symbolizer;
@@ -59,7 +59,7 @@ static void warn(struct replay *replay, const char *text)
 				       text);
 }
 
-static void survey_sample(struct replay *replay, const struct digest_sample *head)
+static void survey_sample(struct replay *replay, const struct decoded_sample *head)
 {
 	if (!replay->nr_records++)
 		replay->first_buffer = head->buffer;
@@ -67,7 +67,7 @@ static void survey_sample(struct replay *replay, const struct digest_sample *hea
 		replay->seen = g_hash_table_new(NULL, NULL);
 }
 
-static bool survey_run(struct replay *replay, const struct digest_run *run, GError **error)
+static bool survey_run(struct replay *replay, const struct decoded_run *run, GError **error)
 {
 	struct input *input = replay->input;
 
@@ -87,37 +87,37 @@ static void set_note(struct metadata *metadata, const char *text)
 		metadata_set(metadata, parts[0], parts[1]);
 }
 
-static bool survey(struct replay *replay, const struct digest_record *record, GError **error)
+static bool survey(struct replay *replay, const struct decoded_record *record, GError **error)
 {
-	const struct digest_module *module = record->data;
+	const struct decoded_module *module = record->data;
 
 	switch (record->type) {
-	case DIGEST_SAMPLE:
+	case DECODED_SAMPLE:
 		survey_sample(replay, record->data);
 		break;
-	case DIGEST_OBJECT:
+	case DECODED_OBJECT:
 		objects_add(replay->objects, record->data, record->size);
 		break;
-	case DIGEST_BUILD_ID:
+	case DECODED_BUILD_ID:
 		objects_add_build_id(replay->objects, record->data);
 		break;
-	case DIGEST_MODULE:
+	case DECODED_MODULE:
 		/* The symbols were saved last, so they do not tell what was here before. */
 		symbolizer_module_event(replay->symbolizer, UNKNOWN, module->start, module->size);
 		g_hash_table_insert(replay->last_loads, (void *)module->name, (void *)module);
 		break;
-	case DIGEST_RUN:
+	case DECODED_RUN:
 		return survey_run(replay, record->data, error);
-	case DIGEST_STATS:
+	case DECODED_STATS:
 		memcpy(&replay->stats, record->data, sizeof(replay->stats));
 		break;
-	case DIGEST_NOTE:
+	case DECODED_NOTE:
 		set_note(&replay->input->metadata, record->data);
 		break;
-	case DIGEST_WARNING:
+	case DECODED_WARNING:
 		warn(replay, record->data);
 		break;
-	case DIGEST_ERROR:
+	case DECODED_ERROR:
 		return fail(error, "%s: %s", replay->input->path, (const char *)record->data);
 	}
 	return true;
@@ -126,15 +126,15 @@ static bool survey(struct replay *replay, const struct digest_record *record, GE
 static bool survey_all(struct replay *replay, GError **error)
 {
 	struct input *input = replay->input;
-	struct digest_record record = {};
+	struct decoded_record record = {};
 
-	while (digest_next(&replay->digest, &record))
+	while (decoded_next(&replay->trace, &record))
 		if (!survey(replay, &record, error))
 			return false;
 
-	if (!replay->digest.complete && !replay->nr_records)
+	if (!replay->trace.complete && !replay->nr_records)
 		return fail(error, "%s is damaged, and no sample can be read", input->path);
-	if (!replay->digest.complete)
+	if (!replay->trace.complete)
 		warn(replay, "the file is damaged, and only its first samples can be read");
 	if (!input->metadata.event[0]) {
 		metadata_set_source(&input->metadata, &(struct stackprof_settings){ UNKNOWN });
@@ -151,7 +151,7 @@ static u64 mix(u64 hash, u64 value)
 }
 
 /* Each buffer stamps its copy with a time of its own, so that is no part of the fingerprint. */
-static bool is_duplicate(struct replay *replay, const struct digest_sample *head)
+static bool is_duplicate(struct replay *replay, const struct decoded_sample *head)
 {
 	const struct sample *sample = &head->sample;
 	u64 hash = mix(mix(0, (u64)sample->cpu << 32 | head->seq), sample->tid);
@@ -177,7 +177,7 @@ static u32 count_gap(struct cpu_state *cpu, u32 seq)
 	return MAX(gap, 0);
 }
 
-static bool play_sample(struct replay *replay, const struct digest_sample *head, GError **error)
+static bool play_sample(struct replay *replay, const struct decoded_sample *head, GError **error)
 {
 	struct input *input = replay->input;
 	struct sample sample = head->sample;
@@ -201,7 +201,7 @@ static bool play_sample(struct replay *replay, const struct digest_sample *head,
 }
 
 /* The saved symbols are those of a module's last load, and an earlier one may be another build. */
-static void play_module(struct replay *replay, const struct digest_module *module)
+static void play_module(struct replay *replay, const struct decoded_module *module)
 {
 	const bool is_last = g_hash_table_lookup(replay->last_loads, module->name) == module;
 
@@ -212,18 +212,18 @@ static void play_module(struct replay *replay, const struct digest_module *modul
 
 static bool play_all(struct replay *replay, GError **error)
 {
-	const size_t total = g_mapped_file_get_length(replay->digest.records);
+	const size_t total = g_mapped_file_get_length(replay->trace.records);
 	const char *event = replay->input->metadata.event;
-	struct digest_record record = {};
+	struct decoded_record record = {};
 
-	while (digest_next(&replay->digest, &record)) {
-		const struct digest_run *run = record.data;
+	while (decoded_next(&replay->trace, &record)) {
+		const struct decoded_run *run = record.data;
 
-		if (record.type == DIGEST_SAMPLE && !play_sample(replay, record.data, error))
+		if (record.type == DECODED_SAMPLE && !play_sample(replay, record.data, error))
 			return false;
-		if (record.type == DIGEST_RUN)
+		if (record.type == DECODED_RUN)
 			replay->other_source = strcmp(run->settings.event, event) != 0;
-		if (record.type == DIGEST_MODULE)
+		if (record.type == DECODED_MODULE)
 			play_module(replay, record.data);
 		input_progress(replay->input, record.next, total);
 	}
@@ -255,9 +255,9 @@ static void free_catalog(void *catalog)
 	catalog_free(catalog);
 }
 
-static bool replay_digest(struct replay *replay, GError **error)
+static bool replay_trace(struct replay *replay, GError **error)
 {
-	g_autofree char *kallsyms = g_strdup_printf("/proc/self/fd/%d", replay->digest.kallsyms);
+	g_autofree char *kallsyms = g_strdup_printf("/proc/self/fd/%d", replay->trace.kallsyms);
 	struct input *input = replay->input;
 	bool done;
 
@@ -287,7 +287,7 @@ static bool replay_digest(struct replay *replay, GError **error)
 	return done;
 }
 
-bool digest_replay(struct input *input, extract_fn extract, GError **error)
+bool decoded_replay(struct input *input, extract_fn extract, GError **error)
 {
 	const int root = untrusted_folder(input->sysroot, "/");
 	struct replay *replay;
@@ -300,8 +300,8 @@ bool digest_replay(struct input *input, extract_fn extract, GError **error)
 
 	replay = g_new0(struct replay, 1);
 	replay->input = input;
-	done = digest_make(&replay->digest, input, extract, error) && replay_digest(replay, error);
-	digest_clear(&replay->digest);
+	done = decoded_make(&replay->trace, input, extract, error) && replay_trace(replay, error);
+	decoded_clear(&replay->trace);
 	g_free(replay);
 	return done;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What stackprof-save writes. All but the last two functions run in the digest's child. */
+/* What stackprof-save writes. All but the last two functions run in a child process. */
 #include "tools/base/error.h"
 #include "tools/input/decoded.h"
 #include "tools/input/kinds.h"
@@ -18,7 +18,7 @@ struct section {
 };
 
 struct stream {
-	struct digest_writer *writer;
+	struct decoded_writer *writer;
 	struct tep_handle *tep;
 	GArray *pages;
 	bool ended;
@@ -56,7 +56,7 @@ static u64 counter(const char *text, const char *key)
 	return line ? g_ascii_strtoull(line + strlen(start), NULL, 10) : 0;
 }
 
-static void put_stats(struct digest_writer *writer, const struct section *section)
+static void put_stats(struct decoded_writer *writer, const struct section *section)
 {
 	g_autofree char *text = g_strdup_printf("\n%.*s", (int)section->size, section->data);
 	const struct stackprof_stats stats = {
@@ -65,14 +65,14 @@ static void put_stats(struct digest_writer *writer, const struct section *sectio
 		.throttled = counter(text, "throttled"),
 	};
 
-	digest_put(writer, DIGEST_STATS, &stats, sizeof(stats));
+	decoded_put(writer, DECODED_STATS, &stats, sizeof(stats));
 }
 
-static void put_note(struct digest_writer *writer, const char *key, const struct section *section)
+static void put_note(struct decoded_writer *writer, const char *key, const struct section *section)
 {
 	g_autofree char *value = g_strndup(section->data, section->size);
 
-	digest_printf(writer, DIGEST_NOTE, "%s %s", key, g_strchomp(value));
+	decoded_printf(writer, DECODED_NOTE, "%s %s", key, g_strchomp(value));
 }
 
 static void add_pages(struct stream *stream, const char *number, const struct section *section)
@@ -119,21 +119,21 @@ static bool put_events(struct stream *stream, GError **error)
 	    tep_get_sub_buffer_size(stream->tep) < MIN_PAGE_BYTES)
 		return fail(error, "its header_page is missing or damaged");
 	tep_set_long_size(stream->tep, word);
-	decoder = digest_decoder(stream->writer, stream->tep, error);
+	decoder = decoded_begin_decoder(stream->writer, stream->tep, error);
 	if (!decoder)
 		return false;
 
 	for (guint i = 0; i < stream->pages->len; i++)
 		damaged += pages_empty_damaged(stream->tep, &pages[i]);
 	if (damaged)
-		digest_printf(stream->writer, DIGEST_WARNING, "damaged pages were left out (%zu)",
-			      damaged);
+		decoded_printf(stream->writer, DECODED_WARNING, "damaged pages were left out (%zu)",
+			       damaged);
 	pages_decode(decoder, stream->tep, pages, stream->pages->len);
-	digest_end_decoder(stream->writer, decoder);
+	decoded_end_decoder(stream->writer, decoder);
 	return true;
 }
 
-static bool extract(int fd, struct digest_writer *writer, GError **error)
+static bool extract(int fd, struct decoded_writer *writer, GError **error)
 {
 	g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(struct cpu_pages));
 	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, TRUE, error);
@@ -157,7 +157,7 @@ static bool extract(int fd, struct digest_writer *writer, GError **error)
 	if (!stream.ended && !pages->len)
 		return fail(error, "it is cut short or damaged before its first sample");
 	if (!stream.ended)
-		digest_printf(writer, DIGEST_WARNING, "it is cut short or damaged");
+		decoded_printf(writer, DECODED_WARNING, "it is cut short or damaged");
 	fflush(writer->kallsyms);
 	return put_events(&stream, error);
 }
@@ -169,5 +169,5 @@ bool saved_stream_matches(const void *head, size_t size)
 
 bool saved_stream_read(struct input *input, GError **error)
 {
-	return digest_replay(input, extract, error);
+	return decoded_replay(input, extract, error);
 }

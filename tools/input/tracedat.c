@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* trace-cmd's trace.dat. All but the last two functions run in the digest's child. */
+/* trace-cmd's trace.dat. All but the last two functions run in a child process. */
 #include <sys/mman.h>
 #include <trace-cmd.h>
 #include <unistd.h>
@@ -34,7 +34,7 @@ static char **list_symbols(struct tep_handle *tep, GError **error)
 }
 
 /* Its lines are "ADDRESS NAME [MODULE]", with aliases in the reverse of the kernel's order. */
-static bool put_kallsyms(struct digest_writer *writer, struct tep_handle *tep, GError **error)
+static bool put_kallsyms(struct decoded_writer *writer, struct tep_handle *tep, GError **error)
 {
 	const int digits = 2 * tep_get_header_page_size(tep);
 	g_auto(GStrv) lines = list_symbols(tep, error);
@@ -54,11 +54,12 @@ static int put_event(struct tracecmd_input *handle, struct tep_record *record, i
 		     void *context)
 {
 	struct buffer *buffer = tracecmd_get_private(handle);
-	struct digest_writer *writer = context;
+	struct decoded_writer *writer = context;
 
 	/* Compressed pages have no checksum, and this is how damage to them shows. */
 	if (!buffer->has_unknown && !tep_find_event_by_record(tracecmd_get_tep(handle), record)) {
-		digest_printf(writer, DIGEST_WARNING, "some events have no format; is it damaged?");
+		decoded_printf(writer, DECODED_WARNING,
+			       "some events have no format; is it damaged?");
 		buffer->has_unknown = true;
 	}
 	writer->buffer = buffer->number;
@@ -67,7 +68,7 @@ static int put_event(struct tracecmd_input *handle, struct tep_record *record, i
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): clang 14 does not see g_autofree. */
-static bool put_events(struct digest_writer *writer, struct tracecmd_input *top, GError **error)
+static bool put_events(struct decoded_writer *writer, struct tracecmd_input *top, GError **error)
 {
 	const int count = 1 + tracecmd_buffer_instances(top);
 	g_autofree struct tracecmd_input **handles = g_new0(struct tracecmd_input *, count);
@@ -79,7 +80,7 @@ static bool put_events(struct digest_writer *writer, struct tracecmd_input *top,
 			return fail(error, "the instance %s is damaged",
 				    tracecmd_buffer_instance_name(top, i - 1));
 		buffers[i].number = i;
-		buffers[i].decoder = digest_decoder(writer, tracecmd_get_tep(top), error);
+		buffers[i].decoder = decoded_begin_decoder(writer, tracecmd_get_tep(top), error);
 		if (!buffers[i].decoder)
 			return false;
 		tracecmd_set_private(handles[i], &buffers[i]);
@@ -88,14 +89,14 @@ static bool put_events(struct digest_writer *writer, struct tracecmd_input *top,
 	if (tracecmd_iterate_events_multi(handles, count, put_event, writer) < 0)
 		return fail(error, "its events cannot be read");
 	for (int i = 0; i < count; i++)
-		digest_end_decoder(writer, buffers[i].decoder);
+		decoded_end_decoder(writer, buffers[i].decoder);
 	return true;
 }
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* The handles go with the process: closing them takes long and gains nothing. */
-static bool extract(int fd, struct digest_writer *writer, GError **error)
+static bool extract(int fd, struct decoded_writer *writer, GError **error)
 {
 	struct tracecmd_input *top = tracecmd_open_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
 
@@ -114,5 +115,5 @@ bool tracedat_matches(const void *head, size_t size)
 
 bool tracedat_read(struct input *input, GError **error)
 {
-	return digest_replay(input, extract, error);
+	return decoded_replay(input, extract, error);
 }

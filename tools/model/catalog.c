@@ -7,7 +7,7 @@
 #define IN_OBJECT	BIT_ULL(32)
 #define IN_KERNEL	BIT_ULL(33)
 
-#define FRAMES_A_STEP	8
+#define FRAMES_PER_STEP	8
 
 struct known_thread {
 	struct thread thread;
@@ -236,11 +236,11 @@ static inline u64 hash_part(u64 hash, const struct stack_part *part)
 	const u64 *frame = part->frames, *const end = frame + part->nr_frames;
 
 	hash += (u64)part->nr_frames << 8 | part->end;
-	for (; end - frame >= FRAMES_A_STEP; frame += FRAMES_A_STEP) {
+	for (; end - frame >= FRAMES_PER_STEP; frame += FRAMES_PER_STEP) {
 #pragma GCC unroll 8
-		for (size_t i = 0; i < FRAMES_A_STEP - 1; i++)
+		for (size_t i = 0; i < FRAMES_PER_STEP - 1; i++)
 			hash = (hash + frame[i]) * HASH_MULTIPLIER;
-		hash = hash_step(hash, frame[FRAMES_A_STEP - 1]);
+		hash = hash_step(hash, frame[FRAMES_PER_STEP - 1]);
 	}
 	while (frame != end)
 		hash = hash_step(hash, *frame++);

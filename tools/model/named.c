@@ -21,18 +21,6 @@ enum verdict stack_judge(const struct stack *stack)
 	return VERDICT_WHOLE;
 }
 
-const char *verdict_name(enum verdict verdict)
-{
-	static const char *const names[NR_VERDICTS] = {
-		[VERDICT_WHOLE] = "whole",
-		[VERDICT_GUESSED] = "guessed",
-		[VERDICT_NOUSER] = "nouser",
-		[VERDICT_CUT] = "cut",
-	};
-
-	return names[verdict];
-}
-
 const char *cut_reason_name(unsigned int end)
 {
 	static const char *const names[STACKPROF_NR_ENDS] = {

@@ -86,9 +86,6 @@ static inline u8 known_end(u64 end)
 
 enum verdict stack_judge(const struct stack *stack);
 
-/* "whole", "guessed", "nouser" or "cut". */
-const char *verdict_name(enum verdict verdict);
-
 /* "depth", "no-table" and so on, for an enum stackprof_end that is a cut. */
 const char *cut_reason_name(unsigned int end);
 

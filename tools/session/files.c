@@ -315,7 +315,7 @@ static gboolean is_closed(void *id, void *evaluator, void *data)
 	return closed;
 }
 
-void files_settle(struct files *files, u64 named_until)
+void files_release_unused(struct files *files, u64 named_until)
 {
 	const u64 now = monotonic_now();
 	GList *link, *previous;

@@ -27,7 +27,7 @@ void files_load_table(struct files *files, u32 id);
 /* Likewise for a file that it is about to meet. */
 void files_preload(struct files *files, const char *path);
 
-/* NULL if there is none. Valid until files_settle(). @pid is a process that maps the file. */
+/* NULL if there is none. Valid until files_release_unused(). The process @pid maps the file. */
 const struct stackprof_table *files_table(struct files *files, u32 id, u32 pid);
 /* Likewise, but valid only until the next call. */
 struct cfi_evaluator *files_evaluator(struct files *files, u32 id, u32 pid);
@@ -35,7 +35,7 @@ struct cfi_evaluator *files_evaluator(struct files *files, u32 id, u32 pid);
 bool files_read(struct files *files, u32 id, u32 pid, u32 offset, void *to, size_t size);
 
 /* Let go of what is no longer needed, now that all samples up to @named_until have names. */
-void files_settle(struct files *files, u64 named_until);
+void files_release_unused(struct files *files, u64 named_until);
 
 /* For &struct symbolizer_options. */
 int files_open_object(void *files, struct stackprof_object *object);

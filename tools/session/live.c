@@ -11,8 +11,8 @@
 #include "tools/session/pipeline.h"
 #include "tools/session/session.h"
 
-/* Tails whose samples never come, as when tracing is switched off, must not pile up. */
-#define MAX_WAITING_TAILS	65536
+/* Spills whose samples never come, as when tracing is switched off, must not pile up. */
+#define MAX_WAITING_SPILLS	65536
 #define TRIM_INTERVAL		NSEC_PER_SEC
 /* Above the buffers of each round, and below the sections of a large file. */
 #define OWN_MAPPING_BYTES	(2 << 20)
@@ -37,42 +37,42 @@ struct live {
 	u64 nr_samples;
 	bool finished;
 	GError **error;
-	GQueue tails[EVENT_MAX_CPUS];
+	GQueue resumed[EVENT_MAX_CPUS];
 	u64 joined[STACKPROF_MAX_DEPTH];
 };
 
-static void keep_tail(struct live *live, struct tail *tail)
+static void keep_resumed(struct live *live, struct resumed_frames *rest)
 {
-	GQueue *tails = &live->tails[tail->cpu % EVENT_MAX_CPUS];
+	GQueue *resumed = &live->resumed[rest->cpu % EVENT_MAX_CPUS];
 
-	g_queue_push_tail(tails, tail);
-	if (tails->length > MAX_WAITING_TAILS)
-		g_free(g_queue_pop_head(tails));
+	g_queue_push_tail(resumed, rest);
+	if (resumed->length > MAX_WAITING_SPILLS)
+		g_free(g_queue_pop_head(resumed));
 }
 
-/* Older tails belong to samples that were lost. */
-static struct tail *claim_tail(GQueue *tails, u32 seq)
+/* Older ones belong to samples that were lost. */
+static struct resumed_frames *claim_resumed(GQueue *resumed, u32 seq)
 {
-	struct tail *tail;
+	struct resumed_frames *rest;
 
-	while ((tail = g_queue_peek_head(tails)) && (s32)(tail->seq - seq) < 0)
-		g_free(g_queue_pop_head(tails));
-	return tail && tail->seq == seq ? g_queue_pop_head(tails) : NULL;
+	while ((rest = g_queue_peek_head(resumed)) && (s32)(rest->seq - seq) < 0)
+		g_free(g_queue_pop_head(resumed));
+	return rest && rest->seq == seq ? g_queue_pop_head(resumed) : NULL;
 }
 
-static void join_tail(struct live *live, struct sample *sample, u32 seq)
+static void join_resumed(struct live *live, struct sample *sample, u32 seq)
 {
-	g_autofree struct tail *tail = claim_tail(&live->tails[sample->cpu], seq);
+	g_autofree struct resumed_frames *rest = claim_resumed(&live->resumed[sample->cpu], seq);
 	struct stack_part *user = &sample->user;
 
-	if (!tail || tail->kept > user->nr_frames)
+	if (!rest || rest->kept > user->nr_frames)
 		return;
-	if (tail->kept + tail->nr_frames < user->nr_frames && tail->end != STACKPROF_END_ROOT)
+	if (rest->kept + rest->nr_frames < user->nr_frames && rest->end != STACKPROF_END_ROOT)
 		return;
 
-	memcpy(live->joined, user->frames, tail->kept * sizeof(u64));
-	memcpy(live->joined + tail->kept, tail->frames, tail->nr_frames * sizeof(u64));
-	*user = (struct stack_part){ live->joined, tail->kept + tail->nr_frames, tail->end };
+	memcpy(live->joined, user->frames, rest->kept * sizeof(u64));
+	memcpy(live->joined + rest->kept, rest->frames, rest->nr_frames * sizeof(u64));
+	*user = (struct stack_part){ live->joined, rest->kept + rest->nr_frames, rest->end };
 }
 
 static inline bool pass_time(struct live *live, u64 now)
@@ -92,7 +92,7 @@ static bool on_sample(void *context, struct sample *sample, u32 seq)
 		return false;
 
 	if (sample->flags & STACKPROF_SAMPLE_SPILLED)
-		join_tail(live, sample, seq);
+		join_resumed(live, sample, seq);
 	catalog_name(live->catalog, sample, &named);
 	live->nr_samples++;
 	return live->options.take(live->options.context, &named, live->error);
@@ -223,11 +223,11 @@ static bool take_samples(struct live *live, const struct batch *batch)
 
 static bool take_batch(struct live *live, struct batch *batch, GError **error)
 {
-	struct tail *tail;
+	struct resumed_frames *rest;
 	bool more;
 
-	while ((tail = g_queue_pop_head(&batch->tails)))
-		keep_tail(live, tail);
+	while ((rest = g_queue_pop_head(&batch->resumed)))
+		keep_resumed(live, rest);
 
 	live->error = error;
 	more = !batch->pages || take_samples(live, batch);
@@ -294,6 +294,6 @@ void live_close(struct live *live)
 	if (live->control >= 0)
 		close(live->control);
 	for (size_t cpu = 0; cpu < EVENT_MAX_CPUS; cpu++)
-		g_queue_clear_full(&live->tails[cpu], g_free);
+		g_queue_clear_full(&live->resumed[cpu], g_free);
 	g_free(live);
 }

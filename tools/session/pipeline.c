@@ -175,10 +175,10 @@ static void take_records(struct pipeline *pipeline, struct batch *batch, GBytes 
 	size_t offset = 0;
 
 	while (!pipeline->abandoned && (record = records_next(records, &offset))) {
-		struct tail *tail = unwinder_take(pipeline->unwinder, record);
+		struct resumed_frames *rest = unwinder_take(pipeline->unwinder, record);
 
-		if (tail)
-			g_queue_push_tail(&batch->tails, tail);
+		if (rest)
+			g_queue_push_tail(&batch->resumed, rest);
 	}
 	batch->bytes -= g_bytes_get_size(records);
 	pipeline->queued_bytes -= g_bytes_get_size(records);
@@ -196,7 +196,7 @@ static void *finish_spills(void *data)
 		for (records = batch->records; records; records = records->next)
 			take_records(pipeline, batch, records->data);
 		g_clear_slist(&batch->records, (GDestroyNotify)g_bytes_unref);
-		files_settle(pipeline->files, pipeline->named_until);
+		files_release_unused(pipeline->files, pipeline->named_until);
 
 		last = batch->last;
 		g_async_queue_push(pipeline->ready, batch);
@@ -269,7 +269,7 @@ void pipeline_release(struct pipeline *pipeline, struct batch *batch)
 		pipeline->named_until = batch->until;
 		g_array_unref(batch->pages);
 	}
-	g_queue_clear_full(&batch->tails, g_free);
+	g_queue_clear_full(&batch->resumed, g_free);
 	g_free(batch);
 }
 

@@ -19,8 +19,8 @@
  * @until: all that were taken before this time are in it, or in an earlier one
  * @read_at: and none that were taken after this time
  * @stats: the module's counts at @until
- * @records: from the control file, until they have been turned into @tails
- * @tails: for samples in this batch or a later one
+ * @records: from the control file, until they have been turned into @resumed
+ * @resumed: for samples in this batch or a later one
  * @bytes: memory that it holds
  * @last: nothing follows
  */
@@ -31,7 +31,7 @@ struct batch {
 	u64 read_at;
 	struct stackprof_stats stats;
 	GSList *records;
-	GQueue tails;
+	GQueue resumed;
 	size_t bytes;
 	bool last;
 };

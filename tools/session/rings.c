@@ -11,7 +11,7 @@
 #include "tools/session/rings.h"
 
 #define OWN_INSTANCE	"/instances/" EVENT_SYSTEM
-#define PAGES_A_READ	64
+#define PAGES_PER_READ	64
 /* A CPU that writes as fast as we read must not starve the others. */
 #define MAX_READ_BYTES	(16U << 20)
 
@@ -236,16 +236,16 @@ void rings_add_pollfds(const struct rings *rings, GArray *pollfds)
 /* A read gives one page, but the kernel loops over a vector without leaving. */
 static void read_ring(struct ring *ring, size_t page_size, struct cpu_pages *pages)
 {
-	const size_t step = PAGES_A_READ * page_size;
-	struct iovec vector[PAGES_A_READ];
+	const size_t step = PAGES_PER_READ * page_size;
+	struct iovec vector[PAGES_PER_READ];
 	ssize_t got;
 
 	do {
 		pages->data = g_realloc(pages->data, pages->size + step);
-		for (size_t i = 0; i < PAGES_A_READ; i++)
+		for (size_t i = 0; i < PAGES_PER_READ; i++)
 			vector[i] = (struct iovec){ pages->data + pages->size + i * page_size,
 						    page_size };
-		got = readv(ring->fd, vector, PAGES_A_READ);
+		got = readv(ring->fd, vector, PAGES_PER_READ);
 		pages->size += MAX(got, 0);
 	} while (got == step && pages->size < MAX_READ_BYTES);
 

@@ -9,12 +9,12 @@
 #include "tools/session/session.h"
 
 /* Each CPU's share of the total, within the module's limits. */
-#define SPILL_BYTES_A_CPU	(8U << 20)
+#define SPILL_BYTES_PER_CPU	(8U << 20)
 #define SPILL_BYTES_IN_ALL	(128U << 20)
 
 static u32 spill_bytes(void)
 {
-	u32 bytes = SPILL_BYTES_A_CPU;
+	u32 bytes = SPILL_BYTES_PER_CPU;
 
 	while (bytes > STACKPROF_SPILL_BYTES_MIN && (u64)bytes * get_nprocs() > SPILL_BYTES_IN_ALL)
 		bytes /= 2;

@@ -5,7 +5,7 @@
 
 #define READ_BYTES	(4 * (size_t)STACKPROF_RECORD_MAX)
 /* Enough for all that the largest rings hold; more means that we are chasing the writers. */
-#define MAX_BYTES_A_ROUND	(256U << 20)
+#define MAX_BYTES_PER_ROUND	(256U << 20)
 /* Mappings come shortly before the spills that share their ticket. */
 #define KEPT_TICKETS	4096
 
@@ -38,7 +38,7 @@ GSList *records_read(int control, size_t *bytes)
 		}
 		all = g_slist_prepend(all, g_bytes_new_take(g_realloc(buffer, got), got));
 		total += got;
-	} while (got > READ_BYTES - STACKPROF_RECORD_MAX && total < MAX_BYTES_A_ROUND);
+	} while (got > READ_BYTES - STACKPROF_RECORD_MAX && total < MAX_BYTES_PER_ROUND);
 
 	*bytes += total;
 	return g_slist_reverse(all);
@@ -135,7 +135,7 @@ static enum stackprof_end walk_spill(struct unwinder *unwinder, const struct sp_
 		.ops = ops,
 		.cache = &unwinder->cache,
 		.unwinder = unwinder->settings.user_unwinder,
-		.can_hand_over = !ops->evaluate,
+		.can_spill = !ops->evaluate,
 		.max_frames = unwinder->settings.max_depth - spill->kept,
 		.scan_depth = unwinder->settings.scan_depth,
 		.pc_mask = spill->pc_mask,
@@ -163,10 +163,10 @@ const struct stackprof_map *unwinder_maps(struct unwinder *unwinder,
 	return (const struct stackprof_map *)(maps + 1);
 }
 
-static struct tail *finish(struct unwinder *unwinder, const struct stackprof_spill *spill)
+static struct resumed_frames *finish(struct unwinder *unwinder, const struct stackprof_spill *spill)
 {
 	enum stackprof_end end;
-	struct tail *tail;
+	struct resumed_frames *rest;
 	size_t size;
 
 	if (!abi_by_id(spill->abi) || spill->kept >= unwinder->settings.max_depth)
@@ -175,14 +175,15 @@ static struct tail *finish(struct unwinder *unwinder, const struct stackprof_spi
 	unwinder->spill = spill;
 	unwinder->maps = unwinder_maps(unwinder, spill, &unwinder->nr_maps);
 	end = walk_spill(unwinder, &by_table);
-	if (unwinder->walk.handover)
+	if (unwinder->walk.spill_reason)
 		end = walk_spill(unwinder, &by_dwarf);
 
 	size = unwinder->walk.nr_frames * sizeof(u64);
-	tail = g_malloc(sizeof(*tail) + size);
-	*tail = (struct tail){ spill->cpu, spill->seq, spill->kept, unwinder->walk.nr_frames, end };
-	memcpy(tail->frames, unwinder->frames, size);
-	return tail;
+	rest = g_malloc(sizeof(*rest) + size);
+	*rest = (struct resumed_frames){ spill->cpu, spill->seq, spill->kept,
+					 unwinder->walk.nr_frames, end };
+	memcpy(rest->frames, unwinder->frames, size);
+	return rest;
 }
 
 static void keep_maps(struct unwinder *unwinder, const struct stackprof_maps *maps)
@@ -193,7 +194,8 @@ static void keep_maps(struct unwinder *unwinder, const struct stackprof_maps *ma
 	*slot = g_memdup2(maps, maps->record.size);
 }
 
-struct tail *unwinder_take(struct unwinder *unwinder, const struct stackprof_record *record)
+struct resumed_frames *unwinder_take(struct unwinder *unwinder,
+				     const struct stackprof_record *record)
 {
 	switch (record->type) {
 	case STACKPROF_RECORD_SPILL:

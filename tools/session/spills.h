@@ -6,7 +6,7 @@
 #include "tools/session/files.h"
 
 /* The rest of the user part of the sample @seq of @cpu, after its first @kept frames. */
-struct tail {
+struct resumed_frames {
 	u32 cpu;
 	u32 seq;
 	u32 kept;
@@ -26,8 +26,9 @@ struct unwinder;
 struct unwinder *unwinder_new(struct files *files, const struct stackprof_settings *settings);
 void unwinder_free(struct unwinder *unwinder);
 
-/* Takes the module's records in their order. For a spill it returns a new tail. */
-struct tail *unwinder_take(struct unwinder *unwinder, const struct stackprof_record *record);
+/* Takes the module's records in their order. For a spill it returns its frames, in new memory. */
+struct resumed_frames *unwinder_take(struct unwinder *unwinder,
+				     const struct stackprof_record *record);
 
 /* The mappings that go with a spill, which are valid until the next record is taken. */
 const struct stackprof_map *unwinder_maps(struct unwinder *unwinder,

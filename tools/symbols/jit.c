@@ -163,7 +163,7 @@ static bool is_unchanged(const struct stat *a, const struct stat *b)
 }
 
 /* Returns whether anything was read. A map that is deleted keeps its names. */
-static bool catch_up(struct jit_process *process)
+static bool read_new_lines(struct jit_process *process)
 {
 	g_autofree char *name = g_strdup_printf("perf-%u.map", process->identity.own_pid);
 	struct stat status;
@@ -193,7 +193,7 @@ static bool look(struct jit_process *process, bool is_gone)
 
 	if (process->validity.until)
 		return false;
-	changed = catch_up(process);
+	changed = read_new_lines(process);
 	process->looked_at = now;
 	if (is_gone) {
 		process->validity.until = now;

@@ -285,7 +285,7 @@ static void follow_function(const struct cfi_fde *fde)
 	cfi_add(&compiler, 0, fde->offset, &cfi_root);
 	cfi_add(&compiler, fde->offset + fde->size, file->size, &cfi_root);
 	cfi_lay(&compiler, CFI_OVER);
-	cfi_trace_function(&compiler, fde->offset);
+	cfi_infer_function(&compiler, fde->offset);
 	for (i = 0; i < compiler.pending->len; i++) {
 		const struct cfi_span *span = &g_array_index(compiler.pending, struct cfi_span, i);
 

@@ -80,7 +80,7 @@ static void assert_same(struct world *world, const struct sp_walk *wanted, const
 	g_assert_cmpuint(world_walk(world, &found), ==, end);
 	g_assert_cmpmem(world->frames, found.nr_frames * sizeof(u64),
 			frames, wanted->nr_frames * sizeof(u64));
-	g_assert_cmpuint(found.handover, ==, wanted->handover);
+	g_assert_cmpuint(found.spill_reason, ==, wanted->spill_reason);
 	g_assert_cmpuint(found.nr_kept, ==, wanted->nr_kept);
 }
 
