@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Files that earlier releases wrote still give every sample, name and count.
+#
+# Commit cbb1c75 wrote the files in formats/1, in an x86-64 guest that ran "program" as
+# /opt/fixture, and with /proc/kallsyms cut down to the functions that were sampled. It also
+# wrote each .expected file, by the commands in describe().
+
+# shellcheck source=selftests/unit/reports/lib.sh
+. "$(dirname "$0")/reports/lib.sh"
+
+formats=$(realpath "$(dirname "$0")/formats")
+
+describe()
+{
+	stackprof report -i "$1" --sysroot root --format stats
+	stackprof report -i "$1" --sysroot root --format folded
+	stackprof report -i "$1" --sysroot root --format script | grep '^[^[:space:]]'
+}
+
+reads_as_before()
+{
+	install -D "$formats/1/program" root/opt/fixture
+	touch -d @1700000000 root/opt/fixture
+	prints describe "$formats/1/$1" <"$formats/1/$1.expected"
+}
+
+test_recording_1()
+{
+	reads_as_before recording.data
+}
+
+test_saved_stream_1()
+{
+	reads_as_before saved.stream
+}
+
+test_trace_dat_of_uapi_1()
+{
+	reads_as_before trace.dat
+}
+
+run_tests
