@@ -41,7 +41,7 @@ static void parse(struct job *job, int argc, char **argv)
 	const struct cli_option table[] = {
 		{ 'i', "input", "FILE", "read FILE (stackprof.data); - is standard input",
 		  cli_string, .value = &input },
-		{ 'o', "output", "FILE", "write FILE, as its suffix says: .html .svg .pb.gz .folded",
+		{ 'o', "output", "FILE", "write FILE, by its suffix: .html .svg .pb.gz .folded",
 		  cli_string, .value = &job->destination },
 		{ 'f', "format", "FORMAT", "see above", cli_choice, .value = &format,
 		  .choices = format_names },
