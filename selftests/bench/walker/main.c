@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "selftests/bench/walker/peers.h"
+#include "tools/base/base.h"
 
 #define NR_CAPTURES	1000
 #define START_USEC	50000
