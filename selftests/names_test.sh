@@ -182,10 +182,21 @@ library_swapped_during_a_spill() {
 	expect_stacks ';lock_mappings;' ';(\[cut:no-mapping\]|via_spin_alpha);lock_mappings;' 1
 }
 
-# The second is loaded where the first was.
+has_named_bpf() {
+	stackprof report --format=folded >folded 2>/dev/null &&
+		[ "$(count "^$1;.*;bpf_prog_[0-9a-f]{16}")" -ge 20 ]
+}
+
+# The second is loaded where the first was. Each runs until the recorder has a name for it.
 bpf_programs_loaded_meanwhile() {
 	[ "$(cat /proc/sys/net/core/bpf_jit_kallsyms)" = 1 ] || skip "BPF programs have no symbols"
-	record_by_clock "$NAMES/host" bpf first second
+	background stackprof record -F 199 -- "$NAMES/host" bpf first second
+	for name in first second; do
+		wait_for has_named_bpf $name
+		touch $name
+	done
+	wait "$JOB"
+	analyse
 	for name in first second; do
 		expect_stacks "^$name;.*;bpf_prog_[0-9a-f]{16}" ";bpf_prog_[0-9a-f]*_${name}_\\[k\\]"
 	done

@@ -148,6 +148,7 @@ static FRAME void call_vdso(void)
 }
 
 /* The thread and the program both get @name. */
+/* Runs a program until there is a file of its name. */
 static void run_bpf(const char *name)
 {
 	static struct bpf_insn code[BPF_LENGTH];
@@ -171,7 +172,7 @@ static void run_bpf(const char *name)
 	run.test.data_size_in = sizeof(packet);
 	run.test.repeat = 10000;
 	prctl(PR_SET_NAME, name);
-	while (has_run_under(800))
+	while (access(name, F_OK))
 		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)))
 			err(1, "bpf");
 	close((int)run.test.prog_fd);
