@@ -33,7 +33,12 @@ make -s vm ARCH=x86_64 KERNEL=debug CPUS=1 MEMORY=1G SHARE="$work" RUN='sh -e ru
 
 echo "TAP version 13"
 echo 1..3
-expect sampled "the hot function" '^ *[1-9][0-9]\.[0-9]+ .* chacha_' -p
+# gprof's share must be our own. The whole percents leave room for rounding.
+shares=$(build/x86_64/bin/stackprof report "$work/sampled" -f folded | awk '
+	/_\[k\] [0-9]+$/ { kernel += $NF }
+	/;chacha_permute_\[k\] [0-9]+$/ { hot += $NF }
+	END { printf "%d|%d", 100 * hot / kernel - 0.4, 100 * hot / kernel + 0.4; exit !hot }')
+expect sampled "the hot function" "^ *($shares)\\.[0-9]+ .* chacha_permute$" -p
 # urandom_read_iter(), in between, ends in a jump and so leaves no frame.
 expect sampled "a caller" '[0-9]+/[0-9]+ +vfs_read ' -qget_random_bytes_user
 expect counted "exact calls" '777/777 +vfs_read' -qread_zero
