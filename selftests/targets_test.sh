@@ -79,11 +79,31 @@ a_thread_is_no_process() {
 	expect_error 1 "$thread is a thread.* -p $JOB" stackprof record -p "$thread" -d 0.1
 }
 
+# In clock ticks.
+idle_time() {
+	awk '$1 == "cpu" { print $5 }' /proc/stat
+}
+
+has_idled_until() {
+	[ "$(idle_time)" -ge "$1" ]
+}
+
+# profile_idleness ARGUMENT...: until the CPUs have had a rest. On a slow machine the recorder
+# keeps them busy for seconds, while it builds its tables.
+profile_idleness() {
+	background stackprof record -a "$@"
+	wait_for has_taken 1
+	wait_for has_idled_until $(($(idle_time) + 30))
+	kill -INT $JOB
+	wait $JOB
+	analyse
+}
+
 # Softirqs and the handlers of hard interrupts are work.
 idle_only_when_asked() {
-	profile -a -d 1
+	profile_idleness
 	expect "idle samples" "$(grep '^swapper' folded | grep -Evc 'softirq|;\? [^;]*;[^;]*$')" -eq 0
-	profile -a --idle -d 1
+	profile_idleness --idle
 	expect "idle samples" "$(count '^swapper.*;do_idle_')" -ge 10
 }
 
