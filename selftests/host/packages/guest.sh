@@ -114,7 +114,8 @@ an_upgrade_restarts_the_service_on_the_new_module()
 
 removal_stops_the_service_and_unloads()
 {
-	in_systemd dpkg --remove stackprof stackprof-dkms && [ ! -e /proc/stackprof ] &&
+	in_systemd systemctl start stackprof && eventually is_sampling &&
+		in_systemd dpkg --remove stackprof stackprof-dkms && [ ! -e /proc/stackprof ] &&
 		! in_systemd systemctl is-active stackprof
 }
 
