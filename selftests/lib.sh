@@ -107,6 +107,14 @@ has_taken() {
 	[ "$(value taken $PROC/stats)" -ge "$1" ]
 }
 
+# start_recording ARGUMENTS...: returns at the first sample, with the pid in RECORDER.
+start_recording() {
+	background stackprof record "$@"
+	# shellcheck disable=SC2034
+	RECORDER=$JOB
+	wait_for has_taken 1
+}
+
 # Of the series cpu.data, in this folder.
 nr_files() {
 	find . -name 'cpu-2*Z.data' | wc -l

@@ -4,12 +4,6 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-start_recording() {
-	background stackprof record "$@"
-	RECORDER=$JOB
-	wait_for has_taken 1
-}
-
 is_not_sampling() {
 	! is_sampling
 }
@@ -153,8 +147,7 @@ survives_full_disk() {
 # The program takes samples without a pause until it is told to stop, and counts them.
 rotation_has_no_gap() {
 	use_trigger
-	background stackprof record --rotate 1 -o cpu.data -- "$PROGRAMS/counted" 1 enough >taken
-	wait_for has_taken 1
+	start_recording --rotate 1 -o cpu.data -- "$PROGRAMS/counted" 1 enough >taken
 	wait_for has_files $(($(nr_files) + 3))
 	touch enough
 	wait $JOB

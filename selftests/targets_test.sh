@@ -25,8 +25,7 @@ has_run_until() {
 
 # profile_two ARGUMENT...: until both have run for long enough, however busy the machine is.
 profile_two() {
-	background stackprof record "$@"
-	wait_for has_taken 1
+	start_recording "$@"
 	wait_for has_run_until $(($(user_time "$CHOSEN") + 30)) $(($(user_time "$OTHER") + 30))
 	wait_for has_taken 200
 	kill -INT $JOB
@@ -91,8 +90,7 @@ has_idled_until() {
 # profile_idleness ARGUMENT...: until the CPUs have had a rest. On a slow machine the recorder
 # keeps them busy for seconds, while it builds its tables.
 profile_idleness() {
-	background stackprof record -a "$@"
-	wait_for has_taken 1
+	start_recording -a "$@"
 	wait_for has_idled_until $(($(idle_time) + 30))
 	kill -INT $JOB
 	wait $JOB
