@@ -2,14 +2,18 @@
 
 obj-m := stackprof.o
 
-stackprof-y := $(addprefix module/, \
-	access.o control.o deferred.o governor.o main.o procfs.o ring.o run.o sample.o \
-	session.o settings.o spill.o stream.o stream_text.o tally.o tally_file.o target.o \
-	tracepoint.o object/build_id.o object/maps.o object/object.o object/query.o \
-	object/table.o object/witness.o object/worker.o \
-	source/clock.o source/idle_irq.o source/offcpu.o source/source.o source/trigger.o \
-	unwind/kernel.o unwind/page.o unwind/task.o \
-	walker/fallback.o walker/fast.o walker/rule.o walker/state.o walker/table.o walker/walk.o)
+stackprof-folder = $(patsubst %,module/$(1)/%.o,$(2))
+stackprof-y := module/main.o \
+	$(call stackprof-folder,walker,fallback fast rule state table walk) \
+	$(call stackprof-folder,base,access tracepoint) \
+	$(call stackprof-folder,object,build_id object query symbol table worker) \
+	$(call stackprof-folder,channel,channel writer) \
+	$(call stackprof-folder,tracefs,stream text) \
+	$(call stackprof-folder,sample,deferred governor kernel maps sample spill tally target) \
+	$(call stackprof-folder,sample,task witness) \
+	$(call stackprof-folder,source,clock clock_watch offcpu source trigger) \
+	$(call stackprof-folder,session,builtin counts cpus session settings) \
+	$(call stackprof-folder,procfs,control procfs tally_file)
 stackprof-$(CONFIG_PERF_EVENTS) += module/source/counter.o
 stackprof-$(CONFIG_DYNAMIC_FTRACE) += module/source/calls.o
 
@@ -22,8 +26,8 @@ ifndef STACKPROF_NO_PORT
 -include $(src)/module/arch/$(SRCARCH)/Kbuild
 endif
 stackprof-y += $(addprefix module/arch/$(stackprof-arch)/, $(stackprof-arch-y))
+stackprof-lib-y += page.o $(stackprof-page-y) stopped_in.o vdso.o
 stackprof-y += $(addprefix module/arch/lib/, $(stackprof-lib-y))
-stackprof-y += module/unwind/$(stackprof-page-y)
 
 ccflags-y += -I$(src) -I$(src)/module/arch/$(stackprof-arch)
 # The "calls" source would trace itself.

@@ -6,7 +6,7 @@ ifeq ($(shell test $$(($(VERSION) * 1000 + $(PATCHLEVEL))) -lt 6001 && echo old)
 $(error stackprof needs Linux 6.1 or later, and this is Linux $(VERSION).$(PATCHLEVEL))
 endif
 
-# Vendors backport, so module/compat.h goes by what the headers declare.
+# Vendors backport, so module/base/compat.h goes by what the headers declare.
 stackprof-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-DSP_HAVE_$(3))
 stackprof-features := \
 	$(call stackprof-probe,../trace/events/timer.h,hrtimer. ktime_t now,EXPIRY_TIME_BY_VALUE) \

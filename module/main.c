@@ -3,35 +3,34 @@
 
 #include "module/arch/arch.h"
 #include "module/object/object.h"
-#include "module/procfs.h"
-#include "module/run.h"
-#include "module/session.h"
-#include "module/stream.h"
-#include "module/tally.h"
+#include "module/procfs/procfs.h"
+#include "module/sample/tally.h"
+#include "module/session/builtin.h"
+#include "module/session/session.h"
+#include "module/tracefs/stream.h"
 
 static void tear_down(void)
 {
-	sp_session_exit();
+	sp_builtin_exit();
 	sp_objects_exit();
 	sp_tallies_exit();
 	sp_stream_exit();
-	sp_run_exit();
+	sp_sessions_exit();
 }
 
 static int __init stackprof_init(void)
 {
 	int err;
 
-	err = sp_arch_init() ?: sp_run_init();
+	err = sp_arch_init() ?: sp_sessions_init();
 	if (err)
 		return err;
-	err = sp_objects_init();
+	err = sp_objects_init(sp_stream_object);
 	if (err)
-		goto exit_run;
+		goto exit_sessions;
 	err = sp_stream_init();
 	if (err)
 		goto exit_objects;
-	sp_session_init();
 
 	/* Each file is live as soon as it exists, so a failure may find sampling on. */
 	err = sp_procfs_init();
@@ -41,8 +40,8 @@ static int __init stackprof_init(void)
 
 exit_objects:
 	sp_objects_exit();
-exit_run:
-	sp_run_exit();
+exit_sessions:
+	sp_sessions_exit();
 	return err;
 }
 

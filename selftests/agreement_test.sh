@@ -13,11 +13,12 @@ check() {
 	# shellcheck disable=SC2016 # for the inner shell
 	stackprof record -F 499 -- sh -c '"$0"; cat "$1" >first; "$0"; cat "$1" >second' \
 		"$workload" $PROC/stats
-	spilled=$(($(value spilled second) - $(value spilled first)))
-	all=$(($(value samples second) - $(value samples first)))
+	spilled=$(($(value all_spilled second) - $(value all_spilled first)))
+	all=$(($(value all_samples second) - $(value all_samples first)))
 	echo "$spilled of $all samples spilled once the tables were loaded"
 	expect spills $((spilled * 100)) -lt $((all * 2))
 
+	set_setting cpu_percent 100
 	"$PROGRAMS/agree" "$workload" >agreement
 	cat agreement
 	expect "stacks that differ from libdw's" "$(value differ agreement)" -eq 0

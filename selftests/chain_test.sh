@@ -30,7 +30,7 @@ printed_as_they_come() {
 	background "$PROGRAMS/chain" 600000
 	stackprof-cat -n 600 "$INSTANCE" >script
 	expect samples "$(grep -c ' cpu-clock:' script)" -eq 600
-	expect enable "$(cat $PROC/enable)" = 0
+	expect sessions "$(cat $PROC/sessions)" = ""
 
 	awk '/^\t/ { sub(/\+0x[0-9a-f]+$/, "", $2); stack = stack ";" $2; next }
 	     /^$/ { print stack, 1; stack = "" }' script >folded

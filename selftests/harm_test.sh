@@ -119,10 +119,9 @@ files_go_by_when_samples_were_taken() {
 	done
 }
 
-real_time_task_holds_nothing_up() {
+allow_real_time() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us
 
-	use_all_cpus
 	at_exit "echo $(<$limit) >$limit"
 	echo -1 >$limit
 	# As on a machine that is set up for such tasks; RCU would stall otherwise.
@@ -130,6 +129,11 @@ real_time_task_holds_nothing_up() {
 		chrt -f -p 60 "$thread"
 		at_exit "chrt -o -p 0 $thread"
 	done
+}
+
+real_time_task_holds_nothing_up() {
+	use_all_cpus
+	allow_real_time
 	taskset -p 1 $BASHPID >/dev/null
 	background taskset 2 chrt -f 50 "$PROGRAMS/chain" 20000
 	wait_for grep -qx chain "/proc/$JOB/comm"
@@ -140,29 +144,28 @@ real_time_task_holds_nothing_up() {
 	expect_chain chain
 }
 
-# Each of its reads then makes more to read.
-cat_ends_beside_system_call_events() {
-	echo 1 >"$INSTANCE/events/raw_syscalls/enable"
-	background stackprof-cat -d 0.2 "$INSTANCE" >/dev/null
+# On a CPU that never switches tasks, only the move itself can set the clock going again.
+task_is_moved_into_the_cgroup_as_it_runs() {
+	use_all_cpus
+	make_cgroup
+	allow_real_time
+	taskset -p 1 $BASHPID >/dev/null
+	background stackprof record --cgroup "$CGROUP"
+	local recorder=$JOB
+	wait_for is_sampling
+	background taskset 2 chrt -f 50 "$PROGRAMS/chain" 600000
+	wait_for grep -qx chain "/proc/$JOB/comm"
+	sleep 0.5
+	echo "$JOB" >"$CGROUP/cgroup.procs"
+	wait_for has_taken 100
+	kill "$JOB"
+	JOB=$recorder
+	kill -INT "$JOB"
 	expect_end
-}
-
-old_samples_stay_out() {
-	echo 24000 >"$INSTANCE/buffer_size_kb"
-	# The tool has no need to change this clock, which would empty the ring.
-	echo mono >"$INSTANCE/trace_clock"
-	use_trigger
-	python3 -c 'import sys
-marker = open(sys.argv[1], "wb", 0)
-for _ in range(15000): marker.write(b"x" * 1000)' "$INSTANCE/trace_marker"
-	set_setting enable 1
-	"$PROGRAMS/counted" 3
-	set_setting enable 0
-	expect "old samples" "$(value samples $PROC/stats)" -eq 3
-	profile -- true
-	expect samples "$(value samples)" -eq 0
+	analyse
+	expect_chain chain
 }
 
 run_tests files_are_let_go file_is_opened_again few_descriptors_are_enough \
 	hung_file_system_holds_nothing_up files_go_by_when_samples_were_taken \
-	real_time_task_holds_nothing_up cat_ends_beside_system_call_events old_samples_stay_out
+	real_time_task_holds_nothing_up task_is_moved_into_the_cgroup_as_it_runs

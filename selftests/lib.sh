@@ -95,7 +95,7 @@ set_setting() {
 }
 
 is_sampling() {
-	[ "$(cat $PROC/enable)" = 1 ]
+	grep -q . $PROC/sessions
 }
 
 # value KEY [FILE]: from "key value" lines, by default those of the last profile.
@@ -103,8 +103,10 @@ value() {
 	awk -v key="$1" '$1 == key { print $2 }' "${2:-stats}"
 }
 
+# has_taken COUNT: the sessions that are running have, between them.
 has_taken() {
-	[ "$(value taken $PROC/stats)" -ge "$1" ]
+	awk -v least="$1" '{ sum += substr($5, length("taken=") + 1) } END { exit sum < least }' \
+		$PROC/sessions
 }
 
 # start_recording ARGUMENTS...: returns at the first sample, with the pid in RECORDER.
@@ -148,12 +150,13 @@ profile() {
 	analyse
 }
 
-# Analyses the recording, which has to hold just what the module says that it wrote and lost.
+# Analyses the recording, which has to hold just what the module says that it wrote and lost
+# since it was loaded.
 expect_books_balance() {
 	# shellcheck disable=SC2119
 	analyse
-	expect "samples delivered" "$(value samples)" -eq "$(value samples $PROC/stats)"
-	expect "samples lost" "$(value lost)" -eq "$(value lost $PROC/stats)"
+	expect "samples delivered" "$(value samples)" -eq "$(value all_samples $PROC/stats)"
+	expect "samples lost" "$(value lost)" -eq "$(value all_lost $PROC/stats)"
 }
 
 # Lets programs take samples where they choose; see programs/trigger.h.

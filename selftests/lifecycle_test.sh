@@ -33,7 +33,7 @@ top_rate_throttles() {
 	kill -INT $JOB
 	wait $JOB
 	expect_books_balance
-	expect "ticks left out" "$(value throttled $PROC/stats)" -gt 0
+	expect "ticks left out" "$(value throttled)" -gt 0
 	stackprof report | grep -qi 'governor\|throttl'
 }
 
@@ -97,12 +97,68 @@ unloads_under_a_reader() {
 	[ ! -e "$INSTANCE" ] || fail "the instance is still there"
 }
 
+# Recorders start, and then stop or are killed. One that comes during a reload may be refused.
+record_at_random() {
+	local targets=('-a -F 99' '-a -e timer,page-faults -F 49' '-a --off-cpu') signals=(INT KILL)
+
+	RANDOM=1
+	until [ -e calm ]; do
+		# shellcheck disable=SC2086 # a list of words
+		stackprof record ${targets[RANDOM % 3]} -o random.data 2>/dev/null &
+		sleep $((RANDOM % 4)).$((RANDOM % 10))
+		# Until it has blocked SIGINT, a job in the background ignores it.
+		while kill -"${signals[RANDOM % 2]}" $! 2>/dev/null; do
+			sleep 0.5
+		done
+		wait $! || true
+	done
+}
+
+toggle_at_random() {
+	RANDOM=2
+	until [ -e calm ]; do
+		echo $((RANDOM % 2)) >"$LAST_CPU"
+		echo $((RANDOM % 2)) >$PROC/enable
+		sleep 0.$((RANDOM % 10))
+	done
+}
+
+# In each round the module is unloaded as soon as it lets itself be, which is never too early.
+sessions_come_and_go() {
+	local seconds=${STACKPROF_LONG:-6} end round=0 started=0 churner others
+
+	lose_last_cpu
+	end=$((SECONDS + seconds))
+	while [ $SECONDS -lt $end ]; do
+		rm -f calm
+		background "$PROGRAMS/sessions" churn $((++round)) >started
+		churner=$JOB
+		background record_at_random
+		others=("$JOB")
+		background toggle_at_random
+		others+=("$JOB")
+		sleep $((seconds < 20 ? seconds : 20))
+		touch calm
+		kill $churner
+		wait "${others[1]}"
+		wait_for rmmod stackprof 2>/dev/null
+		wait $churner "${others[0]}"
+		[ -d $PROC ] || insmod "$MODULE"
+		started=$((started + $(<started)))
+	done
+	echo "$started sessions by ioctl in $round rounds"
+	expect sessions $started -ge $round
+	expect "sessions left behind" "$(<$PROC/sessions)" = ""
+	profile -- "$PROGRAMS/chain"
+	expect_chain chain
+}
+
 secrets_need_privilege() {
 	nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-	for file in $PROC/{control,objects,histogram,arcs} "$INSTANCE/trace"; do
+	for file in $PROC/{control,sessions,objects,histogram,arcs} "$INSTANCE/trace"; do
 		expect_error 1 'Permission denied' "${nobody[@]}" cat "$file"
 	done
-	for file in $PROC/{control,objects,histogram,arcs}; do
+	for file in $PROC/{control,sessions,objects,histogram,arcs}; do
 		expect_error 1 'Permission denied' setpriv --bounding-set -perfmon,-sys_admin cat "$file"
 	done
 }
@@ -110,4 +166,4 @@ secrets_need_privilege() {
 # At the top rate, the debug kernel does little else for minutes.
 on_debug_kernel && in_time=${STACKPROF_LONG:-} || in_time=1
 run_tests ${in_time:+top_rate_throttles} follows_cpus counter_follows_cpus loads_and_unloads \
-	unloads_under_a_reader secrets_need_privilege
+	unloads_under_a_reader sessions_come_and_go secrets_need_privilege

@@ -215,16 +215,16 @@ module_replaced_by_another() {
 	expect_stacks '^second;.*spin_in_' spin_in_other
 }
 
-# They spin while they are loaded, and may be gone before their symbols can be read.
-brief_modules_never_swap_names() {
+# They spin while they are loaded, and are gone before the recorder reads a sample.
+brief_modules_keep_their_names() {
 	ln -s "$(command -v insmod)" first
 	ln -s first second
-	record_by_clock bash -ec 'for pair in first:first second:other; do
+	record_by_clock bash -ec 'kill -STOP $PPID; for pair in first:first second:other; do
 		(exec -a insmod "./${pair%:*}" "$0/names_${pair#*:}.ko" spin=1)
 		rmmod "names_${pair#*:}"
-	done' "$HERE"
-	expect_stacks '^first;.*(spin_in_|;names_(first|other))' 'spin_in_first|names_first\+0x'
-	expect_stacks '^second;.*(spin_in_|;names_(first|other))' 'spin_in_other|names_other\+0x'
+	done; kill -CONT $PPID' "$HERE"
+	expect_stacks '^first;.*(spin_in_|;names_(first|other))' spin_in_first
+	expect_stacks '^second;.*(spin_in_|;names_(first|other))' spin_in_other
 }
 
 hidden_kernel_addresses() {
@@ -241,8 +241,8 @@ masked_kernel_symbols() {
 	mount --bind /dev/null /proc/kallsyms
 	at_exit "umount /proc/kallsyms"
 	record_by_clock dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none 2>errors
-	expect_none '[^]]_\[k\]'
-	expect "messages ($(<errors))" "$(grep -c '/proc/kallsyms is empty' errors)" -eq 1
+	expect_stacks '^dd;.*;vfs_read_\[k\];' .
+	expect "lines of our own ($(<errors))" "$(wc -l <errors)" -eq 1
 }
 
 run_tests short_processes_with_one_pid containers_that_are_gone deleted_binary \
@@ -251,5 +251,5 @@ run_tests short_processes_with_one_pid containers_that_are_gone deleted_binary \
 	demangled_with_inline_frames_on_request vdso_and_plt perf_map_in_a_container \
 	perf_map_written_at_exit jit_code_in_a_huge_page recorder_in_a_pid_namespace \
 	jit_processes_with_one_pid library_swapped_during_a_spill bpf_programs_loaded_meanwhile \
-	module_replaced_by_another brief_modules_never_swap_names hidden_kernel_addresses \
+	module_replaced_by_another brief_modules_keep_their_names hidden_kernel_addresses \
 	masked_kernel_symbols

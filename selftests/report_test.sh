@@ -52,7 +52,7 @@ top_follows_keys_and_size() {
 	terminal send-keys q
 	expect_screen 1,12 '^restored$'
 	expect_screen 1,12 '^status 0$'
-	expect "sampling after top" "$(cat $PROC/enable)" = 0
+	expect "sampling after top" "$(cat $PROC/sessions)" = ""
 }
 
 top_keeps_names_inert() {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Owning the session, and what happens when things go wrong.
+# One recorder, and what happens when things go wrong.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -8,8 +8,11 @@ is_not_sampling() {
 	! is_sampling
 }
 
+# One more sample, which must find room in the ring.
 is_drained() {
-	! grep -q stackprof_sample: "$INSTANCE/trace"
+	before=$(value all_samples $PROC/stats)
+	"$PROGRAMS/counted" 1 >>probes
+	[ "$(value all_samples $PROC/stats)" -gt "$before" ]
 }
 
 command_keeps_its_output_and_status() {
@@ -48,33 +51,30 @@ errors_name_their_cause() {
 		'mount --bind empty /lib/modules && exec stackprof-cat "$0"' "$INSTANCE"
 }
 
-one_session_at_a_time() {
+settings_and_sessions_are_apart() {
 	start_recording -a -F 500 --idle
-	expect frequency "$(cat $PROC/frequency)" = 500
-	expect_error 1 'busy.*session' stackprof record -o second -- true
-	expect_error 1 'busy.*session' stackprof-cat "$INSTANCE"
-	for setting in enable frequency; do
-		if set_setting $setting 1 2>/dev/null; then
-			fail "$setting was changed under the tool"
-		fi
-	done
+	expect frequency "$(cat $PROC/frequency)" = 999
+	expect enable "$(cat $PROC/enable)" = 0
+	set_setting frequency 77
+	set_setting enable 1
+	grep -Eq "^1 pid=$RECORDER frequency=500 .* cpu-clock\$" $PROC/sessions
+	grep -Eq '^0 pid=0 frequency=77 .* cpu-clock$' $PROC/sessions
 	if rmmod stackprof 2>/dev/null; then
 		fail "the module was removed under the tool"
 	fi
 	kill -INT "$RECORDER"
 	wait "$RECORDER"
-	expect frequency "$(cat $PROC/frequency)" = 999
-
-	set_setting enable 1
-	expect_error 1 'busy.*session' stackprof record -- true
+	stackprof report | grep -q '^cpu-clock at 500 Hz'
+	expect enable "$(cat $PROC/enable)" = 1
 }
 
-cat_puts_things_back() {
+cat_changes_nothing() {
 	background "$PROGRAMS/chain" 600000
 	taskset -p 1 $JOB >/dev/null
 	stackprof-cat -n 20 $TRACEFS >from-root
 	expect "the root's events" "$(cat $TRACEFS/events/stackprof/enable)" = 0
 	expect samples "$(grep -c ' cpu-clock:' from-root)" -eq 20
+	expect_error 1 'not the tracefs root' stackprof-cat $TRACEFS/events
 
 	set_setting enable 1
 	stackprof-cat "$INSTANCE/per_cpu/cpu0/trace_pipe_raw" 2>err | head -n 300 >from-cpu
@@ -86,26 +86,25 @@ cat_puts_things_back() {
 	grep -q stackprof_sample: "$INSTANCE/trace"
 }
 
-# The program counts its own samples. Of the 500 that nobody reads, the ring holds under 200.
+# The program counts its own samples. Of the 2400 that nobody reads, the ring holds under 2048.
 losses_add_up() {
 	use_trigger
-	echo 8 >"$INSTANCE/buffer_size_kb"
-	background stackprof record -a
+	background stackprof record -a --ring-size 64
 	wait_for is_sampling
+	"$PROGRAMS/counted" 1 >probes
+	wait_for grep -q ' table=[1-9].*/counted$' $PROC/objects
 	kill -STOP $JOB
-	unread=$("$PROGRAMS/counted" 500)
+	"$PROGRAMS/counted" 2400 >>probes
 	kill -CONT $JOB
 	wait_for is_drained
-	read=$("$PROGRAMS/counted" 20)
 	kill -INT $JOB
 	wait $JOB
 
-	analyse
-	expect lost "$(value lost)" -ge 300
-	expect taken "$(value taken)" -eq $((unread + read))
-	echo "$MAIN;counted $((unread + read - $(value lost)))" | expect_exactly counted
-	expect "samples, by the module's count" "$(value samples)" -eq "$(value samples $PROC/stats)"
-	expect "lost, by the module's count" "$(value lost)" -eq "$(value lost $PROC/stats)"
+	expect_books_balance
+	taken=$(awk '{ sum += $1 } END { print sum }' probes)
+	expect lost "$(value lost)" -gt 352
+	expect taken "$(value taken)" -eq "$taken"
+	expect "samples that are left" "$(count '^counted;.*counted$')" -eq $((taken - $(value lost)))
 }
 
 # has_samples [FILE]
@@ -213,7 +212,8 @@ report_is_kept_up_to_date() {
 	expect "the page that was replaced" "$(cat cpu.html.old)" = precious
 }
 
-run_tests command_keeps_its_output_and_status errors_name_their_cause one_session_at_a_time \
-	cat_puts_things_back losses_add_up survives_kill survives_full_disk rotation_has_no_gap \
+run_tests command_keeps_its_output_and_status errors_name_their_cause \
+	settings_and_sessions_are_apart cat_changes_nothing losses_add_up survives_kill \
+	survives_full_disk rotation_has_no_gap \
 	rotation_keeps_the_newest rotation_makes_room_on_a_full_disk output_outlives_make_clean \
 	report_is_kept_up_to_date

@@ -30,7 +30,7 @@ split_by_cycles() {
 split_when_throttled() {
 	set_setting cpu_percent 5
 	expect_split 8 -F 100000
-	expect "ticks left out" "$(value throttled $PROC/stats)" -gt "$(value taken)"
+	expect "ticks left out" "$(value throttled)" -gt "$(value taken)"
 }
 
 cycles_that_perf_throttles() {
@@ -50,7 +50,7 @@ stalls_cost_no_samples() {
 	load_test_module stall
 	# Twice, since on s390x one run meets only two stalls.
 	profile -- sh -c "$PROGRAMS/split; $PROGRAMS/split"
-	expect "ticks left out" "$(value throttled $PROC/stats)" -eq 0
+	expect "ticks left out" "$(value throttled)" -eq 0
 	expect stalls "$(cat /sys/module/stall/parameters/stalls)" -ge 4
 }
 

@@ -67,7 +67,7 @@ for_a_while() {
 	built "$1"
 	# shellcheck disable=SC2016
 	stackprof record -- sh -c '$0 &
-		until [ "$(sed -n "s/^samples //p" $1)" -ge 2500 ]; do sleep 0.5; done
+		until [ "$(sed -n "s/^all_samples //p" $1)" -ge 2500 ]; do sleep 0.5; done
 		kill -KILL $!' "$PROGRAMS/$1" $PROC/stats
 	stackprof report --format folded --user -o folded
 }

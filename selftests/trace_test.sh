@@ -140,12 +140,14 @@ stack_bytes_stay_secret() {
 	at_exit "rmdir $raw"
 	echo 1 >"$raw/events/stackprof/enable"
 
+	set_setting enable 1
 	SECRET=$secret STACKPROF_CACHE=$PWD/cache trace-cmd record --compression none -e stackprof \
 		stackprof record -- ./busy chain >/dev/null 2>&1
+	set_setting enable 0
 	analyse
 	expect "spills" "$(value spilled)" -gt 0
 	stackprof report -i trace.dat --comm chain --format stats >traced
-	expect "spills of chain in trace.dat" "$(value spilled traced)" -gt 0
+	expect "whole stacks of chain in trace.dat" "$(value whole traced)" -gt 0
 
 	for cpu in "$raw"/per_cpu/cpu*; do
 		dd if="$cpu/trace_pipe_raw" iflag=nonblock bs=64k 2>/dev/null || true

@@ -78,6 +78,64 @@ calls_when_throttled() {
 	expect_near calls "$(count .)" 300000 3000
 }
 
+# In hundredths of a second, for a fixed amount of work.
+time_of_work() {
+	local TIMEFORMAT=%2R
+
+	{ time "$PROGRAMS/paths" 32 1500; } 2>&1 | tr -d . | sed 's/^0*//'
+}
+
+# Each of the first two would take over a third of the CPU. The recorders are stopped, since
+# the governor does not answer for them.
+sessions_share_the_budget() {
+	local alone beside recorders=() options
+
+	alone=$(time_of_work)
+	set_setting cpu_percent 10
+	for options in '-F 100000' '-e timer -F 100000' '-F 2000'; do
+		# shellcheck disable=SC2086 # a list of words
+		background stackprof record -a $options -o "${#recorders[@]}.data"
+		recorders+=("$JOB")
+	done
+	time_of_work >/dev/null
+	kill -STOP "${recorders[@]}"
+	beside=$(time_of_work)
+	kill -CONT "${recorders[@]}"
+	kill -INT "${recorders[@]}"
+	wait "${recorders[@]}"
+
+	echo "$alone hundredths of a second alone, and $beside beside three sessions"
+	expect "thousandths of the CPU" $(((beside - alone) * 1000 / beside)) -le 105
+	stackprof report -i 0.data --format=stats >stats
+	expect "ticks left out of a fast session" "$(value throttled)" -gt "$(value samples)"
+	stackprof report -i 2.data --format=stats >stats
+	expect "ticks left out of the slow one" "$(value throttled)" -eq 0
+}
+
+# expect_ticks MOST OPTION...: in a second of sleep at 10 kHz, by the kernel's own trace.
+expect_ticks() {
+	local timers=$TRACEFS/instances/timers ticks
+
+	mkdir $timers
+	stackprof record -F 10000 "${@:2}" -- sh -c "sleep 2; echo 1 >$timers/events/timer/enable
+		sleep 1; echo 0 >$timers/tracing_on"
+	ticks=$(grep -Ec 'hrtimer_expire_entry.* function=on_tick( |$)' $timers/trace)
+	rmdir $timers
+	echo "$ticks ticks with ${*:2}"
+	expect ticks "$ticks" -le "$1"
+}
+
+idle_cpus_are_left_asleep() {
+	expect_ticks 1000
+	expect_ticks 1000 -a
+}
+
+other_tasks_are_left_alone() {
+	spin "$PROGRAMS/buried"
+	expect_ticks 1000
+}
+
 run_tests work_after_a_timeout work_after_a_timeout_on_a_busy_cpu work_in_step_with_the_rate \
 	work_with_interrupts_off handlers_on_an_idle_cpu waits_when_throttled \
-	waits_under_the_minimum calls_when_throttled
+	waits_under_the_minimum calls_when_throttled sessions_share_the_budget \
+	idle_cpus_are_left_asleep other_tasks_are_left_alone

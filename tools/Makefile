@@ -21,7 +21,7 @@ PKG_CONFIG ?= PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 endif
 PKG_CONFIG ?= pkg-config
-PACKAGES := glib-2.0 libelf libdw libtracefs libtraceevent libtracecmd libzstd \
+PACKAGES := glib-2.0 libelf libdw libtraceevent libtracecmd libzstd \
 	zlib liblzma libkmod ncursesw
 
 GLIB_OLDEST := 2.74

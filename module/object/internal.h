@@ -18,7 +18,6 @@
 struct sp_object_queues {
 	struct list_head spare;
 	struct list_head pending;
-	struct list_head wanted;
 	unsigned int nr_spare;
 	unsigned long nr_refused;
 };
@@ -35,21 +34,18 @@ extern raw_spinlock_t sp_objects_lock;
 extern struct mutex sp_objects_mutex;
 extern struct sp_object_queues sp_queues;
 extern struct sp_object_registry sp_registry;
-extern struct workqueue_struct *sp_workqueue;
-/* Changes only between runs. */
-extern bool sp_tool_attached;
 
 /* worker.c. All but the first need the mutex. */
 void sp_objects_kick(void);
 int sp_objects_flush_pending(void);
 struct sp_object *sp_object_by_id(u32 id);
 void sp_objects_note_use(void);
-void sp_object_release_hold(struct sp_object *object);
+void sp_object_release_hold(struct sp_object *object, unsigned long tools);
 
-/* object.c. Have the next sample that meets @object offer it to the tool anew. */
-void sp_object_rearm(struct sp_object *object);
-/* Likewise, but only its file: the tool is not asked for a table again. */
-void sp_object_want_file(struct sp_object *object);
+/* object.c. Have the next sample that meets @object offer its file to @tools anew. */
+void sp_object_want_file(struct sp_object *object, unsigned long tools);
+/* And also tell them of it again, so that they see to its table. */
+void sp_object_rearm(struct sp_object *object, unsigned long tools);
 
 /* build_id.c, with the mutex. */
 void sp_object_read_build_id(struct sp_object *object, struct file *file);

@@ -3,18 +3,15 @@
 #include <linux/hashtable.h>
 #include <linux/mm.h>
 
-#include "module/arch/arch.h"
-#include "module/compat.h"
+#include "module/arch/lib/vdso.h"
+#include "module/base/compat.h"
 #include "module/object/internal.h"
-#include "module/spill.h"
 
 DEFINE_RAW_SPINLOCK(sp_objects_lock);
-bool sp_tool_attached __read_mostly;
 
 struct sp_object_queues sp_queues = {
 	.spare = LIST_HEAD_INIT(sp_queues.spare),
 	.pending = LIST_HEAD_INIT(sp_queues.pending),
-	.wanted = LIST_HEAD_INIT(sp_queues.wanted),
 };
 
 static DEFINE_READ_MOSTLY_HASHTABLE(objects_by_key, 12);
@@ -23,6 +20,19 @@ static u32 last_id;
 static s64 to_ns(struct timespec64 time)
 {
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+static __always_inline struct sp_object_key key_of(const struct inode *inode)
+{
+	return (struct sp_object_key) {
+		.inode = inode,
+		.ino = inode->i_ino,
+		/* i_size_read() can spin for ever if we interrupted its writer. */
+		.size = data_race(inode->i_size),
+		.ctime_ns = to_ns(inode_get_ctime(inode)),
+		.dev = inode->i_sb->s_dev,
+		.generation = inode->i_generation,
+	};
 }
 
 static __always_inline struct sp_object *find(const struct sp_object_key *key)
@@ -52,12 +62,15 @@ static struct sp_object *take_spare(const struct sp_object_key *key, u8 abi)
 	object->key = *key;
 	object->id = ++last_id;
 	object->abi = abi;
+	object->used_at = sp_epoch();
 	return object;
 }
 
 /* Give @file to the worker, with a new object if need be. */
-static noinline struct sp_object *meet_file(struct sp_object_key key, struct file *file, u8 abi)
+static noinline struct sp_object *meet_file(const struct inode *inode, struct file *file, u8 abi,
+					    unsigned long tool)
 {
+	const struct sp_object_key key = key_of(inode);
 	struct sp_object *object;
 	unsigned long flags;
 
@@ -70,8 +83,10 @@ static noinline struct sp_object *meet_file(struct sp_object_key key, struct fil
 			object->file = get_file(file);
 			hash_add_rcu(objects_by_key, &object->by_key, (unsigned long)key.inode);
 		}
-	} else if (object->needs_file) {
-		WRITE_ONCE(object->needs_file, false);
+	}
+	if (object && (tool & ~object->offered)) {
+		WRITE_ONCE(object->offered, object->offered | tool);
+		object->waiting |= tool;
 		if (!object->file) {
 			object->file = get_file(file);
 			list_move_tail(&object->pending, &sp_queues.pending);
@@ -83,22 +98,15 @@ static noinline struct sp_object *meet_file(struct sp_object_key key, struct fil
 	return object;
 }
 
-struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi)
+struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi,
+				     unsigned long tool)
 {
-	const struct sp_object_key key = {
-		.inode = inode,
-		.ino = inode->i_ino,
-		/* i_size_read() can spin for ever if we interrupted its writer. */
-		.size = data_race(inode->i_size),
-		.ctime_ns = to_ns(inode_get_ctime(inode)),
-		.dev = inode->i_sb->s_dev,
-		.generation = inode->i_generation,
-	};
+	const struct sp_object_key key = key_of(inode);
 	struct sp_object *object = find(&key);
 
-	if (likely(object && !READ_ONCE(object->needs_file)) || !file)
+	if (likely(object && !(tool & ~READ_ONCE(object->offered))) || !file)
 		return object;
-	return meet_file(key, file, abi);
+	return meet_file(inode, file, abi, tool);
 }
 
 /* There is one vDSO for each ABI. */
@@ -112,18 +120,6 @@ static struct sp_object *find_vdso(u8 abi)
 	return NULL;
 }
 
-/* A vDSO's pages are a stretch of the kernel's image. Anything can be mapped where one was. */
-static const void *image_of(struct vm_area_struct *vma, u64 *size)
-{
-	const struct vm_special_mapping *special = vma->vm_private_data;
-	const char *name = vma->vm_ops && vma->vm_ops->name ? vma->vm_ops->name(vma) : NULL;
-
-	if (!name || strcmp(name, "[vdso]") || !special->pages)
-		return NULL;
-	*size = vma->vm_end - vma->vm_start;
-	return page_address(special->pages[0]);
-}
-
 struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_area_struct *vma,
 				    u8 abi)
 {
@@ -132,10 +128,8 @@ struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_
 	const void *image;
 	unsigned long flags;
 
-	image = sp_arch_vdso_image(mm, &key.size, &abi);
+	image = sp_vdso_image(mm, vma, &key.size, &abi);
 	object = find_vdso(abi);
-	if (!object && !image && vma)
-		image = image_of((struct vm_area_struct *)vma, &key.size);
 	if (object || !image)
 		return object;
 
@@ -155,48 +149,26 @@ struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_
 	return object;
 }
 
-bool sp_vdso_read(const struct mm_struct *mm, u8 abi, void *to, unsigned long address, size_t size)
-{
-	const struct sp_object *object = sp_object_of_vdso(mm, NULL, abi);
-	const unsigned long offset = address - sp_arch_vdso_start(mm);
-
-	if (!object || offset >= object->key.size || size > object->key.size - offset)
-		return false;
-	memcpy(to, object->image + offset, size);
-	return true;
-}
-
-void sp_object_want_table(struct sp_object *object)
+void sp_object_set_told(struct sp_object *object, unsigned long tool)
 {
 	unsigned long flags;
 
-	if (!sp_tool_attached || READ_ONCE(object->asked))
-		return;
-
 	raw_spin_lock_irqsave(&sp_objects_lock, flags);
-	if (!object->asked)
-		list_move_tail(&object->wanted, &sp_queues.wanted);
-	WRITE_ONCE(object->asked, true);
+	WRITE_ONCE(object->told, object->told | tool);
 	raw_spin_unlock_irqrestore(&sp_objects_lock, flags);
-	sp_spills_wake();
 }
 
-void sp_object_rearm(struct sp_object *object)
+void sp_object_want_file(struct sp_object *object, unsigned long tools)
 {
 	raw_spin_lock_irq(&sp_objects_lock);
-	/* An evicted object is out of the hash, and must stay off the lists. */
-	if (hash_hashed(&object->by_key)) {
-		WRITE_ONCE(object->needs_file, sp_tool_attached);
-		WRITE_ONCE(object->asked, false);
-		list_del_init(&object->wanted);
-	}
+	WRITE_ONCE(object->offered, object->offered & ~tools);
 	raw_spin_unlock_irq(&sp_objects_lock);
 }
 
-void sp_object_want_file(struct sp_object *object)
+void sp_object_rearm(struct sp_object *object, unsigned long tools)
 {
 	raw_spin_lock_irq(&sp_objects_lock);
-	if (hash_hashed(&object->by_key) && !object->image)
-		WRITE_ONCE(object->needs_file, sp_tool_attached);
+	WRITE_ONCE(object->offered, object->offered & ~tools);
+	WRITE_ONCE(object->told, object->told & ~tools);
 	raw_spin_unlock_irq(&sp_objects_lock);
 }

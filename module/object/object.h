@@ -3,11 +3,17 @@
  * An object is one version of a file that some task has mapped executable. It is
  * created by the interrupt that first meets the file, from a stock of spares, and
  * a worker then does what may sleep. Samples hold objects and tables by RCU.
+ *
+ * All sessions share them. Each session that has a tool also has a bit of its own, here
+ * called @tool, by which an object remembers what that tool has been given. The built-in
+ * session passes 0.
  */
 #ifndef _STACKPROF_OBJECT_H
 #define _STACKPROF_OBJECT_H
 
 #include <linux/fs.h>
+#include <linux/jiffies.h>
+#include <linux/log2.h>
 #include <linux/path.h>
 #include <linux/seq_file.h>
 
@@ -32,8 +38,9 @@ struct sp_object_key {
  * @id: as frames give it
  * @kind: enum stackprof_object_kind
  * @abi: enum stackprof_abi
- * @needs_file: a tool is attached and has no way to open this yet
- * @asked: the tool has been, or will be, asked for a table
+ * @offered: tools that can open the file, or have done so
+ * @told: tools whose rings have had a sighting
+ * @used_at: the epoch of the last sample
  * @table: or NULL
  * @path: set once, by the worker
  * @build_id: in hex, and set before @path; empty if none was found
@@ -41,16 +48,17 @@ struct sp_object_key {
  * @image: the vDSO's contents, if the architecture shows them
  * @file: held from the interrupt until the worker has run
  * @pending: on the worker's list
- * @wanted: on the list of objects that the tool has yet to be told about
+ * @waiting: tools for which the worker is to hold @file
  * @by_id: in the hash that the control file searches
  * @known: in the list of all, least recently used first
- * @held: keeps the file reachable until the tool opens it, or @held_until
+ * @held: keeps the file reachable until @holders have opened it, or @held_until
+ * @holders: tools
  * @held_until: in jiffies
- * @used_at: in jiffies, when its use was last noted
+ * @noted_at: what @used_at was when the object last moved in @known
  * @table_size: in bytes
- * @keep: the table stays when the tool goes, and is not evicted
+ * @keep: the table stays when the last tool goes, and is not evicted
  *
- * @needs_file, @asked and @file to @wanted change under sp_objects_lock; @table,
+ * @offered, @told and @file to @waiting change under sp_objects_lock; @table,
  * and all from @by_id on, under sp_objects_mutex.
  */
 struct sp_object {
@@ -59,8 +67,9 @@ struct sp_object {
 	u32 id;
 	u8 kind;
 	u8 abi;
-	bool needs_file;
-	bool asked;
+	unsigned long offered;
+	unsigned long told;
+	unsigned long used_at;
 	struct stackprof_table __rcu *table;
 	const char *path;
 	char build_id[2 * SP_BUILD_ID_MAX + 1];
@@ -69,13 +78,14 @@ struct sp_object {
 
 	struct file *file;
 	struct list_head pending;
-	struct list_head wanted;
+	unsigned long waiting;
 
 	struct hlist_node by_id;
 	struct list_head known;
 	struct path held;
+	unsigned long holders;
 	unsigned long held_until;
-	unsigned long used_at;
+	unsigned long noted_at;
 	u32 table_size;
 	bool keep;
 };
@@ -87,31 +97,49 @@ static inline const char *sp_object_path(const struct sp_object *object)
 	return smp_load_acquire(&object->path);
 }
 
+/* A coarse time in jiffies, which changes about four times a second. */
+static inline unsigned long sp_epoch(void)
+{
+	return round_down(jiffies, rounddown_pow_of_two(HZ / 2));
+}
+
+/* For eviction. CPUs share the object, so they write to it only once an epoch. */
+static inline void sp_object_touch(struct sp_object *object)
+{
+	const unsigned long epoch = sp_epoch();
+
+	if (unlikely(READ_ONCE(object->used_at) != epoch))
+		WRITE_ONCE(object->used_at, epoch);
+}
+
 /*
- * Under rcu_read_lock(), in any context but NMI and the scheduler. Without @file,
- * or without @vma, only an object that exists is found. May return NULL.
+ * Under rcu_read_lock(), in any context but NMI and the scheduler. Without @file, only an
+ * object that exists is found; with it, the file is offered to @tool. May return NULL.
  */
-struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi);
+struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi,
+				     unsigned long tool);
+/* @vma may be NULL. */
 struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_area_struct *vma,
 				    u8 abi);
+void sp_object_set_told(struct sp_object *object, unsigned long tool);
 
-/* False unless it is all in the vDSO, whose pages newer kernels keep from sp_user_page_get(). */
-bool sp_vdso_read(const struct mm_struct *mm, u8 abi, void *to, unsigned long address, size_t size);
-void sp_object_want_table(struct sp_object *object);
+/* For the module's work that must not wait behind anyone else's. */
+extern struct workqueue_struct *sp_workqueue;
 
-/* The rest may sleep. */
-int sp_objects_init(void);
+/* The rest may sleep. The worker calls @on_named for each new object, once that has a path. */
+int sp_objects_init(void (*on_named)(const struct sp_object *object));
 void sp_objects_exit(void);
 int sp_objects_start(void);
 void sp_objects_stop(void);
-void sp_objects_attach(void);
-void sp_objects_detach(void);
+
+/* Returns a bit for a new tool, or 0 if all are taken. Tables go with the last tool. */
+unsigned long sp_objects_attach(void);
+void sp_objects_detach(unsigned long tool);
 
 int sp_object_describe(struct stackprof_object *info);
-struct file *sp_object_open(u32 id);
-int sp_object_reoffer(unsigned long id);
-int sp_table_load(const struct stackprof_load *request);
-ssize_t sp_objects_read_wanted(char __user *to, size_t room);
+struct file *sp_object_open(u32 id, unsigned long tool);
+int sp_object_reoffer(unsigned long id, unsigned long tool);
+int sp_table_load(const struct stackprof_load *request, unsigned long tool);
 
 int sp_objects_show(struct seq_file *out, const void *data);
 void sp_objects_show_stats(struct seq_file *out);

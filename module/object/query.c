@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What user space can learn of objects: who they are, their contents, which lack tables. */
+/* What user space can learn of objects: who they are, and their contents. */
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/kdev_t.h>
 #include <linux/shmem_fs.h>
 #include <linux/string_helpers.h>
-#include <linux/uaccess.h>
 
-#include "module/compat.h"
+#include "module/base/compat.h"
 #include "module/object/internal.h"
-
-#define MAX_WANTED_PER_READ	1024
 
 /* An id can reach the tool before the worker has run. */
 static struct sp_object *lock_and_find(u32 id)
@@ -32,6 +29,7 @@ int sp_object_describe(struct stackprof_object *info)
 		info->ino = object->key.ino;
 		info->size = object->key.size;
 		info->mtime_ns = object->mtime_ns;
+		info->table_size = object->table_size;
 		strscpy(info->path, object->path, sizeof(info->path));
 	}
 	mutex_unlock(&sp_objects_mutex);
@@ -53,7 +51,7 @@ static struct file *open_image(const void *image, size_t size)
 	return opened;
 }
 
-struct file *sp_object_open(u32 id)
+struct file *sp_object_open(u32 id, unsigned long tool)
 {
 	struct sp_object *object = lock_and_find(id);
 	const void *image = NULL;
@@ -61,8 +59,12 @@ struct file *sp_object_open(u32 id)
 	struct file *opened;
 	size_t size = 0;
 
+	if (object && (object->holders & tool)) {
+		held = object->held;
+		path_get(&held);
+		sp_object_release_hold(object, tool);
+	}
 	if (object) {
-		swap(held, object->held);
 		image = object->image;
 		size = object->key.size;
 	}
@@ -79,48 +81,14 @@ struct file *sp_object_open(u32 id)
 	return opened;
 }
 
-int sp_object_reoffer(unsigned long id)
+int sp_object_reoffer(unsigned long id, unsigned long tool)
 {
 	struct sp_object *object = lock_and_find(id <= STACKPROF_OBJECT_ID_MAX ? id : 0);
 
 	if (object)
-		sp_object_want_file(object);
+		sp_object_want_file(object, tool);
 	mutex_unlock(&sp_objects_mutex);
 	return object ? 0 : -ENOENT;
-}
-
-static u32 next_wanted(void)
-{
-	struct sp_object *object;
-	u32 id = 0;
-
-	raw_spin_lock_irq(&sp_objects_lock);
-	object = list_first_entry_or_null(&sp_queues.wanted, struct sp_object, wanted);
-	if (object) {
-		list_del_init(&object->wanted);
-		id = object->id;
-	}
-	raw_spin_unlock_irq(&sp_objects_lock);
-	return id;
-}
-
-ssize_t sp_objects_read_wanted(char __user *to, size_t room)
-{
-	struct stackprof_wanted wanted = {
-		.record = { STACKPROF_RECORD_WANTED, sizeof(wanted) },
-	};
-	size_t done = 0;
-
-	room = min(room, MAX_WANTED_PER_READ * sizeof(wanted));
-	while (done + sizeof(wanted) <= room) {
-		wanted.id = next_wanted();
-		if (!wanted.id)
-			break;
-		if (copy_to_user(to + done, &wanted, sizeof(wanted)))
-			return -EFAULT;
-		done += sizeof(wanted);
-	}
-	return done;
 }
 
 int sp_objects_show(struct seq_file *out, const void *data)

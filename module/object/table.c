@@ -40,7 +40,7 @@ static bool fits(size_t size, size_t limit)
 	return sp_registry.table_bytes + size <= limit;
 }
 
-/* The tool is asked again for a table that turns out to be needed after all. */
+/* The tools are asked again for a table that turns out to be needed after all. */
 static bool make_room(size_t size)
 {
 	struct sp_object *object;
@@ -53,16 +53,16 @@ static bool make_room(size_t size)
 	list_for_each_entry(object, &sp_registry.known, known) {
 		if (!table_of(object) || object->keep)
 			continue;
-		in_use = jiffies - object->used_at < IN_USE_TIME;
+		in_use = jiffies - READ_ONCE(object->used_at) < IN_USE_TIME;
 		if (fits(size, in_use ? SP_MAX_TABLE_BYTES : SP_USUAL_TABLE_BYTES))
 			continue;
 		sp_table_drop(object);
-		sp_object_rearm(object);
+		sp_object_rearm(object, ULONG_MAX);
 	}
 	return fits(size, SP_MAX_TABLE_BYTES);
 }
 
-static struct sp_object *object_of_descriptor(int fd, u8 abi)
+static struct sp_object *object_of_descriptor(int fd, u8 abi, unsigned long tool)
 {
 	struct sp_object *object = ERR_PTR(-EINVAL);
 	struct file *file = fget(fd);
@@ -73,7 +73,7 @@ static struct sp_object *object_of_descriptor(int fd, u8 abi)
 	/* The mutex keeps the object from being evicted once RCU no longer does. */
 	if (S_ISREG(file_inode(file)->i_mode)) {
 		rcu_read_lock();
-		object = sp_object_of_inode(d_real_inode(file->f_path.dentry), file, abi);
+		object = sp_object_of_inode(d_real_inode(file->f_path.dentry), file, abi, tool);
 		rcu_read_unlock();
 		sp_objects_flush_pending();
 	}
@@ -81,23 +81,29 @@ static struct sp_object *object_of_descriptor(int fd, u8 abi)
 	return object ?: ERR_PTR(-ENOMEM);
 }
 
-static int install(const struct stackprof_load *request, struct stackprof_table *table)
+static int install(const struct stackprof_load *request, struct stackprof_table *table,
+		   unsigned long tool)
 {
 	struct sp_object *object;
 
 	sp_objects_flush_pending();
 	object = request->id ? sp_object_by_id(request->id) :
-		 object_of_descriptor(request->fd, table->abi);
+		 object_of_descriptor(request->fd, table->abi, tool);
 	if (IS_ERR_OR_NULL(object))
 		return object ? PTR_ERR(object) : -ENOENT;
 
 	/* The CPUs' rule caches may hold rules from the one that is there. */
-	if (table_of(object))
-		return -EEXIST;
+	if (table_of(object)) {
+		if (object->keep || !(request->flags & STACKPROF_LOAD_KEEP))
+			return -EEXIST;
+		/* A tool has made it from the same file, and would take it away again. */
+		object->keep = true;
+		return -EALREADY;
+	}
 	if (!make_room(request->size))
 		return -ENOSPC;
 
-	object->used_at = jiffies;
+	sp_object_touch(object);
 	object->table_size = request->size;
 	object->keep = request->flags & STACKPROF_LOAD_KEEP;
 	sp_registry.table_bytes += request->size;
@@ -106,7 +112,7 @@ static int install(const struct stackprof_load *request, struct stackprof_table 
 	return 0;
 }
 
-int sp_table_load(const struct stackprof_load *request)
+int sp_table_load(const struct stackprof_load *request, unsigned long tool)
 {
 	struct loaded_table *loaded;
 	void *table;
@@ -129,10 +135,10 @@ int sp_table_load(const struct stackprof_load *request)
 		err = -EINVAL;
 	} else {
 		mutex_lock(&sp_objects_mutex);
-		err = install(request, table);
+		err = install(request, table, tool);
 		mutex_unlock(&sp_objects_mutex);
 	}
 	if (err)
 		kvfree(loaded);
-	return err;
+	return err == -EALREADY ? 0 : err;
 }

@@ -5,16 +5,14 @@
 #include <linux/moduleparam.h>
 #include <linux/slab.h>
 
-#include "module/compat.h"
+#include "module/base/compat.h"
 #include "module/object/internal.h"
-#include "module/run.h"
 
 /*
  * A held file keeps its file system busy. A tool that is this far behind goes by the path.
  * A sample in the second half of this time renews the hold.
  */
 #define HOLD_TIME	(10 * HZ)
-#define RECENT_EPOCHS	16
 
 #define LEAST_FILES	64
 #define MOST_FILES	65536
@@ -36,6 +34,8 @@ struct workqueue_struct *sp_workqueue;
 
 static DEFINE_HASHTABLE(objects_by_id, 10);
 static const char no_path[] = "[unknown]";
+static void (*report_name)(const struct sp_object *object);
+static unsigned long attached_tools;
 
 static void run_worker(struct work_struct *work);
 static void expire_holds(struct work_struct *work);
@@ -84,20 +84,24 @@ static void name_object(struct sp_object *object, struct file *file)
 		sp_object_read_build_id(object, file);
 	/* Pairs with sp_object_path(). */
 	smp_store_release(&object->path, path ?: no_path);
-	sp_stream_object(object);
+	report_name(object);
 }
 
-void sp_object_release_hold(struct sp_object *object)
+void sp_object_release_hold(struct sp_object *object, unsigned long tools)
 {
-	if (object->held.dentry)
-		path_put(&object->held);
+	object->holders &= ~tools;
+	if (object->holders || !object->held.dentry)
+		return;
+	path_put(&object->held);
 	object->held = (struct path) {};
 }
 
 /* A path, unlike the file, does not keep its owner's locks. */
-static void hold(struct sp_object *object, struct file *file)
+static void hold(struct sp_object *object, struct file *file, unsigned long tools)
 {
-	sp_object_release_hold(object);
+	tools |= object->holders;
+	sp_object_release_hold(object, tools);
+	object->holders = tools;
 	object->held = file->f_path;
 	path_get(&object->held);
 	object->held_until = jiffies + HOLD_TIME;
@@ -114,12 +118,12 @@ static void expire_holds(struct work_struct *work)
 			continue;
 		if (time_before(jiffies, object->held_until)) {
 			if (time_after(jiffies, object->held_until - HOLD_TIME / 2))
-				sp_object_want_file(object);
+				sp_object_want_file(object, object->holders);
 			queue_delayed_work(sp_workqueue, &expiry, HZ);
 			continue;
 		}
-		sp_object_release_hold(object);
-		sp_object_rearm(object);
+		sp_object_rearm(object, object->holders);
+		sp_object_release_hold(object, object->holders);
 	}
 	mutex_unlock(&sp_objects_mutex);
 }
@@ -127,6 +131,7 @@ static void expire_holds(struct work_struct *work)
 static bool register_pending(void)
 {
 	struct sp_object *object;
+	unsigned long waiting = 0;
 	struct file *file = NULL;
 
 	raw_spin_lock_irq(&sp_objects_lock);
@@ -134,6 +139,7 @@ static bool register_pending(void)
 	if (object) {
 		list_del_init(&object->pending);
 		swap(file, object->file);
+		swap(waiting, object->waiting);
 	}
 	raw_spin_unlock_irq(&sp_objects_lock);
 	if (!object)
@@ -143,10 +149,11 @@ static bool register_pending(void)
 		name_object(object, file);
 		hash_add(objects_by_id, &object->by_id, object->id);
 		list_add_tail(&object->known, &sp_registry.known);
+		object->noted_at = READ_ONCE(object->used_at);
 		sp_registry.nr_known++;
 	}
-	if (file && sp_tool_attached)
-		hold(object, file);
+	if (waiting)
+		hold(object, file, waiting);
 	if (file)
 		fput(file);
 	return true;
@@ -160,7 +167,6 @@ static int restock(void)
 		object = kzalloc(sizeof(*object), GFP_KERNEL);
 		if (!object)
 			return -ENOMEM;
-		INIT_LIST_HEAD(&object->wanted);
 
 		raw_spin_lock_irq(&sp_objects_lock);
 		list_add(&object->pending, &sp_queues.spare);
@@ -177,39 +183,31 @@ int sp_objects_flush_pending(void)
 	return restock();
 }
 
-/* Samples do not write to objects, so recent use is read off what each CPU announced. */
+/* Samples take no lock, so they cannot keep the list in order themselves. */
 void sp_objects_note_use(void)
 {
-	const u32 epoch = sp_epoch();
-	struct sp_object *object;
-	unsigned int cpu, slot;
+	struct sp_object *object, *next;
+	unsigned long used_at;
+	LIST_HEAD(used);
 
-	for_each_online_cpu(cpu) {
-		const struct sp_announced *announced = &per_cpu_ptr(sp_run.cpus, cpu)->announced;
-
-		for (slot = 0; slot < SP_ANNOUNCED_OBJECTS; slot++) {
-			object = sp_object_by_id(READ_ONCE(announced->objects[slot].id));
-			if (!object ||
-			    epoch - READ_ONCE(announced->objects[slot].epoch) >= RECENT_EPOCHS)
-				continue;
-			list_move_tail(&object->known, &sp_registry.known);
-			object->used_at = jiffies;
-		}
+	list_for_each_entry_safe(object, next, &sp_registry.known, known) {
+		used_at = READ_ONCE(object->used_at);
+		if (object->noted_at != used_at)
+			list_move_tail(&object->known, &used);
+		object->noted_at = used_at;
 	}
+	list_splice_tail(&used, &sp_registry.known);
 }
 
-/* Samples may still hold it, but with these flags they put it on no list. */
+/* Samples may still hold it, but only one that is in the hash is given to the worker. */
 static bool unhash(struct sp_object *object)
 {
 	bool idle;
 
 	raw_spin_lock_irq(&sp_objects_lock);
 	idle = list_empty(&object->pending);
-	if (idle) {
+	if (idle)
 		hash_del_rcu(&object->by_key);
-		list_del_init(&object->wanted);
-		WRITE_ONCE(object->asked, true);
-	}
 	raw_spin_unlock_irq(&sp_objects_lock);
 	return idle;
 }
@@ -233,7 +231,7 @@ static void evict_down_to(unsigned int limit)
 	synchronize_rcu();
 	list_for_each_entry_safe(object, next, &evicted, known) {
 		sp_table_drop(object);
-		sp_object_release_hold(object);
+		sp_object_release_hold(object, ULONG_MAX);
 		if (object->path != no_path)
 			kfree(object->path);
 		kfree(object);
@@ -266,34 +264,36 @@ void sp_objects_stop(void)
 	flush_work(&worker);
 }
 
-static void set_tool_attached(bool attached)
+unsigned long sp_objects_attach(void)
+{
+	unsigned long tool;
+
+	mutex_lock(&sp_objects_mutex);
+	tool = BIT(ffz(attached_tools)) & GENMASK(STACKPROF_MAX_SESSIONS - 1, 0);
+	attached_tools |= tool;
+	mutex_unlock(&sp_objects_mutex);
+	return tool;
+}
+
+void sp_objects_detach(unsigned long tool)
 {
 	struct sp_object *object;
 
 	mutex_lock(&sp_objects_mutex);
-	sp_tool_attached = attached;
+	sp_objects_flush_pending();
+	attached_tools &= ~tool;
 	list_for_each_entry(object, &sp_registry.known, known) {
-		if (!object->keep)
+		if (!attached_tools && !object->keep)
 			sp_table_drop(object);
-		sp_object_release_hold(object);
-		sp_object_rearm(object);
+		sp_object_release_hold(object, tool);
+		sp_object_rearm(object, tool);
 	}
 	mutex_unlock(&sp_objects_mutex);
 }
 
-void sp_objects_attach(void)
+int sp_objects_init(void (*on_named)(const struct sp_object *object))
 {
-	set_tool_attached(true);
-}
-
-void sp_objects_detach(void)
-{
-	set_tool_attached(false);
-	cancel_delayed_work_sync(&expiry);
-}
-
-int sp_objects_init(void)
-{
+	report_name = on_named;
 	sp_workqueue = alloc_workqueue("stackprof", WQ_UNBOUND | WQ_HIGHPRI, 0);
 	return sp_workqueue ? 0 : -ENOMEM;
 }
@@ -302,6 +302,7 @@ void sp_objects_exit(void)
 {
 	struct sp_object *object, *next;
 
+	cancel_delayed_work_sync(&expiry);
 	destroy_workqueue(sp_workqueue);
 	mutex_lock(&sp_objects_mutex);
 	evict_down_to(0);

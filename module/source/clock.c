@@ -15,10 +15,8 @@
 #include <linux/math64.h>
 #include <asm/irq_regs.h>
 
-#include "module/compat.h"
-#include "module/sample.h"
-#include "module/source/idle_irq.h"
-#include "module/source/source.h"
+#include "module/base/compat.h"
+#include "module/source/clock.h"
 
 /*
  * By chance alone, N ticks would be off by the root of N. Each interval makes up for
@@ -38,26 +36,8 @@
 #define ONE		65536
 #define LN_2		45426
 
-/**
- * struct ticker - one CPU's clock
- * @timer: set for @due, or a little later
- * @due: the time that was drawn for the next tick
- * @periods: the mean of that draw, in periods; above 1 when the governor throttles
- * @lead: by how much the intervals so far fell short of their means
- * @delay: time by which ticks were late, and that no sample has weighed yet
- */
-struct ticker {
-	struct hrtimer timer;
-	u64 due;
-	u64 periods;
-	s64 lead;
-	u64 delay;
-};
-
-static DEFINE_PER_CPU(struct ticker, tickers);
-
 /* Minus the natural logarithm of @random / 2^32. */
-static u32 exponential(u32 random)
+static __always_inline u32 exponential(u32 random)
 {
 	const unsigned int whole = ilog2(random | 1);
 	const s64 x = (random << (31 - whole) >> 15) & (ONE - 1);
@@ -68,14 +48,14 @@ static u32 exponential(u32 random)
 	return ((32 - whole) * ONE - fraction) * LN_2 >> 16;
 }
 
-static void draw_next(struct ticker *ticker, struct sp_cpu *cpu)
+static __always_inline void draw_next(struct sp_ticker *ticker, u64 period)
 {
-	const u64 allowed = sp_governor_interval(&cpu->governor);
+	struct sp_governor *governor = &ticker->cpu.governor;
+	const u64 allowed = sp_governor_interval(governor);
 	s64 mean, interval;
 
-	ticker->periods = likely(allowed <= sp_run.period) ? 1 :
-			  DIV64_U64_ROUND_UP(allowed, sp_run.period);
-	mean = ticker->periods * sp_run.period;
+	ticker->periods = likely(allowed <= period) ? 1 : DIV64_U64_ROUND_UP(allowed, period);
+	mean = ticker->periods * period;
 
 	/* Without high-resolution timers only the kernel's tick can fire, and it is regular. */
 	if (hrtimer_resolution > 1) {
@@ -84,79 +64,121 @@ static void draw_next(struct ticker *ticker, struct sp_cpu *cpu)
 	}
 	ticker->lead = clamp(ticker->lead, -mean * (CORRECTION / 2), mean * (CORRECTION / 2));
 	interval = mul_u64_u32_shr(mean + ticker->lead / CORRECTION,
-				   exponential(prandom_u32_state(&cpu->governor.random)), 16);
+				   exponential(sp_governor_random(governor)), 16);
 	ticker->lead += mean - interval;
 	ticker->due += interval;
 }
 
 /* A late tick also stands for those that would have come due meanwhile, in whole periods. */
-static u64 periods_missed(struct ticker *ticker, u64 now)
+static u64 periods_missed(struct sp_ticker *ticker, u64 period, u64 now)
 {
-	const u64 usual = hrtimer_resolution > 1 ? hrtimer_resolution :
-			  min(USUAL_LATENCY * sp_interrupt_cost(), sp_run.period / 2);
-	const s64 late = now - ticker->due - usual;
+	const s64 late = now - ticker->due - ticker->usual_delay;
 
 	if (likely(late <= 0))
 		return 0;
 	ticker->due += late;
 	if (late > LONGEST_DELAY)
 		return 0;
-	return div64_u64_rem(ticker->delay + late, sp_run.period, &ticker->delay);
+	return div64_u64_rem(ticker->delay + late, period, &ticker->delay);
 }
 
 static enum hrtimer_restart on_tick(struct hrtimer *timer)
 {
-	struct ticker *ticker = container_of(timer, struct ticker, timer);
-	struct sp_cpu *cpu = this_cpu_ptr(sp_run.cpus);
-	const unsigned long handler = sp_idle_irq_hit();
+	struct sp_ticker *ticker = container_of(timer, struct sp_ticker, timer);
+	struct sp_event_cpu *cpu = &ticker->cpu;
+	const struct sp_clock *clock = sp_clock_of(cpu->event);
+	const unsigned long handler = current->pid ? 0 : ticker->due_in_handler;
+	const bool wanted = sp_target_was_interrupted(&cpu->sampler->target) || handler;
 	struct pt_regs *regs = get_irq_regs();
-	const u64 start = ktime_get_boottime_ns();
-	const u64 weight = (ticker->periods + periods_missed(ticker, start)) * sp_run.period;
+	const u64 start = ktime_get_ns();
+	const u64 periods = ticker->periods + periods_missed(ticker, clock->period, start);
 	u64 end;
 
-	if (unlikely(ticker->periods > 1))
-		local64_add(ticker->periods - 1, &cpu->throttled);
-	if (regs && handler)
-		sp_sample_handler(regs, weight, handler);
-	else if (regs)
-		sp_sample_tick(regs, weight);
-
-	end = ktime_get_boottime_ns();
+	if (likely(wanted && regs && cpu->active)) {
+		if (unlikely(ticker->periods > 1))
+			local64_add(ticker->periods - 1, &cpu->throttled);
+		sp_sample_tick(cpu, regs, handler, start, periods * clock->period);
+	}
+	ticker->due_in_handler = 0;
+	end = ktime_get_ns();
 	sp_governor_charge(&cpu->governor, start, end);
-	draw_next(ticker, cpu);
-	sp_idle_irq_watch(ticker->due);
-	hrtimer_set_expires(timer, max(ticker->due, end + sp_interrupt_cost() + LEAST_PAUSE));
+
+	/* Pairs with sp_clock_watch(). */
+	if (unlikely(!wanted) && smp_load_acquire(&clock->watching)) {
+		ticker->parked = true;
+		return HRTIMER_NORESTART;
+	}
+	draw_next(ticker, clock->period);
+	/* The interrupt has just brought the offset of CLOCK_BOOTTIME up to date. */
+	hrtimer_set_expires(timer, timer->base->offset +
+			    max(ticker->due, end + sp_interrupt_ns + LEAST_PAUSE));
 	return HRTIMER_RESTART;
 }
 
-static void start_here(void *unused)
+bool sp_is_ticker(const struct hrtimer *timer)
 {
-	struct ticker *ticker = this_cpu_ptr(&tickers);
+	return ACCESS_PRIVATE(timer, function) == on_tick;
+}
 
-	*ticker = (struct ticker) { .due = ktime_get_boottime_ns() };
-	draw_next(ticker, this_cpu_ptr(sp_run.cpus));
-	sp_idle_irq_watch(ticker->due);
+/* The clock has no memory, so to begin anew is the same as to have ticked all along. */
+void sp_ticker_resume(void *data)
+{
+	struct sp_ticker *ticker = data;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (ticker->parked && ticker->cpu.active) {
+		ticker->parked = false;
+		ticker->due = ktime_get_ns();
+		draw_next(ticker, sp_clock_of(ticker->cpu.event)->period);
+		hrtimer_start(&ticker->timer, ktime_mono_to_any(ticker->due, TK_OFFS_BOOT),
+			      HRTIMER_MODE_ABS_PINNED_HARD);
+	}
+	local_irq_restore(flags);
+}
+
+static void start_here(void *data)
+{
+	struct sp_ticker *ticker = data;
+	const u64 period = sp_clock_of(ticker->cpu.event)->period;
+
+	ticker->usual_delay = hrtimer_resolution > 1 ? hrtimer_resolution :
+			      min(USUAL_LATENCY * sp_interrupt_ns, period / 2);
 	hrtimer_setup(&ticker->timer, on_tick, CLOCK_BOOTTIME, HRTIMER_MODE_ABS_PINNED_HARD);
-	hrtimer_start(&ticker->timer, ticker->due, HRTIMER_MODE_ABS_PINNED_HARD);
+	ticker->parked = true;
+	sp_ticker_resume(ticker);
 }
 
-static int start_ticker(unsigned int cpu)
+static int start_ticker(struct sp_event_cpu *cpu, unsigned int id)
 {
-	return smp_call_function_single(cpu, start_here, NULL, true);
+	return smp_call_function_single(id, start_here, sp_ticker_of(cpu), true);
 }
 
-static void stop_ticker(unsigned int cpu)
+static void stop_ticker(struct sp_event_cpu *cpu, unsigned int id)
 {
-	hrtimer_cancel(&per_cpu_ptr(&tickers, cpu)->timer);
+	hrtimer_cancel(&sp_ticker_of(cpu)->timer);
 }
 
-#define CLOCK_SOURCE(event) {			\
-	.name = event,				\
-	.min_period = SP_MIN_CLOCK_PERIOD,	\
-	.start_cpu = start_ticker,		\
-	.start = sp_idle_irq_start,		\
-	.stop = sp_idle_irq_stop,		\
-	.stop_cpu = stop_ticker,		\
+/* Without high-resolution timers, a clock fires no more often than the kernel's tick. */
+static void init_clock(struct sp_event *event)
+{
+	const struct stackprof_event *request = event->request;
+
+	sp_clock_of(event)->period = max_t(u64, hrtimer_resolution,
+					   request->period ?: NSEC_PER_SEC / request->frequency);
+}
+
+#define CLOCK_SOURCE(event) {					\
+	.name = event,						\
+	.min_period = NSEC_PER_SEC / STACKPROF_MAX_FREQUENCY,	\
+	.unit = STACKPROF_UNIT_RUNNING_NS,			\
+	.event_size = sizeof(struct sp_clock),			\
+	.cpu_size = sizeof(struct sp_ticker),			\
+	.init = init_clock,					\
+	.start_cpu = start_ticker,				\
+	.start = sp_clock_watch,				\
+	.stop_cpu = stop_ticker,				\
+	.stop = sp_clock_unwatch,				\
 }
 
 const struct sp_source sp_source_clock = CLOCK_SOURCE("cpu-clock");

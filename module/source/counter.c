@@ -7,9 +7,7 @@
 #include <linux/workqueue.h>
 
 #include "module/arch/arch.h"
-#include "module/run.h"
 #include "module/source/source.h"
-#include "module/target.h"
 
 /* perf's private mark, in hw.interrupts, on a counter that it is about to throttle. */
 #define PERF_THROTTLED	U64_MAX
@@ -34,27 +32,58 @@ static const struct named_event named_events[] = {
 
 /**
  * struct counter - one CPU's
- * @event: or NULL
+ * @cpu: the event's state
+ * @perf: or NULL
  * @overflowed_at: time of the last overflow
  * @interval: time between the last two overflows that perf did not come between
  * @throttled: perf stopped the counter at the last overflow
  */
 struct counter {
-	struct perf_event *event;
+	struct sp_event_cpu cpu;
+	struct perf_event *perf;
 	u64 overflowed_at;
 	u64 interval;
 	bool throttled;
 };
 
-static DEFINE_PER_CPU(struct counter, counters);
+/**
+ * struct counters - an event that is counted
+ * @event: as any other
+ * @wanted: CPUs that need a new counter
+ * @renewal: gives them one
+ * @renewal_lock: for the counters' coming and going
+ * @counting_lock: guards @counting
+ * @counting: @renewal may be queued
+ *
+ * A software counter takes the CPU hotplug lock to come and to go, so neither can
+ * happen in a hotplug callback. That only asks, and a worker does it. The counter
+ * of a CPU that is offline is detached, and harmless until it is replaced.
+ */
+struct counters {
+	struct sp_event event;
+	struct cpumask wanted;
+	struct work_struct renewal;
+	struct mutex renewal_lock;	/* nests outside the CPU hotplug lock */
+	spinlock_t counting_lock;	/* nests inside it */
+	bool counting;
+};
+
+static struct counters *counters_of(struct sp_event *event)
+{
+	return container_of(event, struct counters, event);
+}
+
+static struct counter *counter_on(const struct sp_event *event, unsigned int id)
+{
+	return container_of(per_cpu_ptr(event->cpus, id), struct counter, cpu);
+}
 
 /*
  * perf stops a counter that overflows too often until the kernel's next tick, and tells
  * no handler. Returns how many overflows that cost, had they kept their pace.
  */
-static u64 missed_overflows(const struct perf_event *event)
+static u64 missed_overflows(struct counter *counter, const struct perf_event *event)
 {
-	struct counter *counter = this_cpu_ptr(&counters);
 	const u64 now = local_clock(), elapsed = now - counter->overflowed_at;
 	const u64 interval = counter->interval;
 	u64 missed = 0;
@@ -72,21 +101,24 @@ static u64 missed_overflows(const struct perf_event *event)
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
-	const u64 missed = is_software_event(event) ? 0 : missed_overflows(event);
+	struct counter *counter = event->overflow_handler_context;
+	struct sp_event_cpu *cpu = &counter->cpu;
+	const u64 missed = is_software_event(event) ? 0 : missed_overflows(counter, event);
 
-	if (unlikely(missed) && sp_target_was_interrupted())
-		local64_add(missed, &this_cpu_ptr(sp_run.cpus)->throttled);
-	sp_defer_event(regs, (1 + missed) * data->period);
+	if (unlikely(missed) && cpu->active && sp_target_was_interrupted(&cpu->sampler->target))
+		local64_add(missed, &cpu->throttled);
+	sp_defer_event(cpu, regs, (1 + missed) * data->period);
 }
 
-static int create(unsigned int cpu, struct perf_event_attr *attr)
+static int create(struct counter *counter, unsigned int id, struct perf_event_attr *attr)
 {
 	struct perf_event *event;
 
 	attr->size = sizeof(*attr);
 	attr->pinned = 1;
-	per_cpu(counters, cpu) = (struct counter) { .overflowed_at = local_clock() };
-	event = perf_event_create_kernel_counter(attr, cpu, NULL, on_overflow, NULL);
+	counter->overflowed_at = local_clock();
+	counter->throttled = false;
+	event = perf_event_create_kernel_counter(attr, id, NULL, on_overflow, counter);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 
@@ -95,17 +127,15 @@ static int create(unsigned int cpu, struct perf_event_attr *attr)
 		perf_event_release_kernel(event);
 		return -EBUSY;
 	}
-	per_cpu(counters, cpu).event = event;
+	counter->perf = event;
 	return 0;
 }
 
-static void stop_counter(unsigned int cpu)
+static void stop_counter(struct counter *counter)
 {
-	struct counter *counter = per_cpu_ptr(&counters, cpu);
-
-	if (counter->event)
-		perf_event_release_kernel(counter->event);
-	counter->event = NULL;
+	if (counter->perf)
+		perf_event_release_kernel(counter->perf);
+	counter->perf = NULL;
 }
 
 static const char *name_of(unsigned int n)
@@ -152,103 +182,105 @@ static int probe_counter(const char *name)
 	return 0;
 }
 
-static int renew_counter(unsigned int cpu)
+static int renew_counter(const struct sp_event *event, unsigned int id)
 {
-	const struct stackprof_settings *settings = &sp_run.settings;
+	const struct stackprof_event *request = event->request;
 	struct perf_event_attr attr = {
-		.freq = !settings->period,
-		.sample_period = settings->period ?: settings->frequency,
+		.freq = !request->period,
+		.sample_period = request->period ?: request->frequency,
 	};
 	int err;
 
-	stop_counter(cpu);
-	err = parse_event(settings->event, &attr) ?: create(cpu, &attr);
+	stop_counter(counter_on(event, id));
+	err = parse_event(request->name, &attr) ?: create(counter_on(event, id), id, &attr);
 	/* It has gone offline again, and will ask anew when it is back. */
 	return err == -ENODEV ? 0 : err;
 }
 
-/*
- * A software counter takes the CPU hotplug lock to come and to go, so neither can
- * happen in a hotplug callback. That only asks, and a worker does it. The counter
- * of a CPU that is offline is detached, and harmless until it is replaced.
- */
-static struct cpumask needs_counter;
-static DEFINE_MUTEX(renewal_lock);
-static DEFINE_SPINLOCK(counting_lock);
-static bool counting;
-
-static int renew_counters(void)
+static int renew_counters(struct counters *counters)
 {
-	unsigned int cpu;
+	unsigned int id;
 	int err = 0;
 
-	mutex_lock(&renewal_lock);
-	for_each_possible_cpu(cpu)
-		if (cpumask_test_and_clear_cpu(cpu, &needs_counter))
-			err = renew_counter(cpu) ?: err;
-	mutex_unlock(&renewal_lock);
+	mutex_lock(&counters->renewal_lock);
+	for_each_possible_cpu(id)
+		if (cpumask_test_and_clear_cpu(id, &counters->wanted))
+			err = renew_counter(&counters->event, id) ?: err;
+	mutex_unlock(&counters->renewal_lock);
 	return err;
 }
 
 static void renew_later(struct work_struct *work)
 {
-	int err = renew_counters();
+	int err = renew_counters(container_of(work, struct counters, renewal));
 
 	if (err)
 		pr_warn("cannot sample a CPU that came online: %pe\n", ERR_PTR(err));
 }
 
-static DECLARE_WORK(renewal, renew_later);
-
-static int ask_for_counter(unsigned int cpu)
+static int ask_for_counter(struct sp_event_cpu *cpu, unsigned int id)
 {
-	spin_lock(&counting_lock);
-	cpumask_set_cpu(cpu, &needs_counter);
-	if (counting)
-		schedule_work(&renewal);
-	spin_unlock(&counting_lock);
+	struct counters *counters = counters_of(cpu->event);
+
+	spin_lock(&counters->counting_lock);
+	cpumask_set_cpu(id, &counters->wanted);
+	if (counters->counting)
+		schedule_work(&counters->renewal);
+	spin_unlock(&counters->counting_lock);
 	return 0;
 }
 
-static void withdraw_request(unsigned int cpu)
+static void withdraw_request(struct sp_event_cpu *cpu, unsigned int id)
 {
-	cpumask_clear_cpu(cpu, &needs_counter);
+	cpumask_clear_cpu(id, &counters_of(cpu->event)->wanted);
 }
 
-static void set_counting(bool on)
+static void set_counting(struct counters *counters, bool on)
 {
-	spin_lock(&counting_lock);
-	counting = on;
-	spin_unlock(&counting_lock);
+	spin_lock(&counters->counting_lock);
+	counters->counting = on;
+	spin_unlock(&counters->counting_lock);
 }
 
-static void stop_counters(void)
+static void stop_counters(struct sp_event *event)
 {
-	unsigned int cpu;
+	unsigned int id;
 
-	set_counting(false);
-	cancel_work_sync(&renewal);
-	for_each_possible_cpu(cpu)
-		stop_counter(cpu);
+	set_counting(counters_of(event), false);
+	cancel_work_sync(&counters_of(event)->renewal);
+	for_each_possible_cpu(id)
+		stop_counter(counter_on(event, id));
 }
 
-static int start_counters(const struct stackprof_start *request)
+static int start_counters(struct sp_event *event)
 {
 	int err;
 
-	set_counting(true);
-	err = renew_counters();
+	set_counting(counters_of(event), true);
+	err = renew_counters(counters_of(event));
 	if (err)
-		stop_counters();
+		stop_counters(event);
 	return err;
+}
+
+static void init_counters(struct sp_event *event)
+{
+	struct counters *counters = counters_of(event);
+
+	INIT_WORK(&counters->renewal, renew_later);
+	mutex_init(&counters->renewal_lock);
+	spin_lock_init(&counters->counting_lock);
 }
 
 const struct sp_source sp_source_counter = {
 	.name_of = name_of,
 	.probe = probe_counter,
+	.event_size = sizeof(struct counters),
+	.cpu_size = sizeof(struct counter),
 	.defers = true,
+	.init = init_counters,
 	.start_cpu = ask_for_counter,
 	.start = start_counters,
-	.stop = stop_counters,
 	.stop_cpu = withdraw_request,
+	.stop = stop_counters,
 };

@@ -8,12 +8,9 @@
  */
 #include <linux/hash.h>
 #include <linux/slab.h>
-#include <linux/timekeeping.h>
 
-#include "module/run.h"
+#include "module/base/tracepoint.h"
 #include "module/source/source.h"
-#include "module/target.h"
-#include "module/tracepoint.h"
 
 #define WAIT_BITS	17
 #define WAYS		8
@@ -25,14 +22,17 @@ struct wait {
 	u64 woken_at;
 };
 
-static struct wait *waits __read_mostly;
-static u64 started_at __read_mostly;
-/* Whether a task without a slot must have been waiting since before the start. */
-static bool saw_all_leave __read_mostly;
+/* With @saw_all_leave, a task without a slot must have been waiting since before the start. */
+struct offcpu {
+	struct sp_event event;
+	struct wait *waits;
+	u64 started_at;
+	bool saw_all_leave;
+};
 
-static struct wait *find_wait(pid_t tid, pid_t holder)
+static struct wait *find_wait(struct offcpu *offcpu, pid_t tid, pid_t holder)
 {
-	struct wait *wait = &waits[hash_32(tid, WAIT_BITS)];
+	struct wait *wait = &offcpu->waits[hash_32(tid, WAIT_BITS)];
 	unsigned int way;
 
 	for (way = 0; way < WAYS; way++, wait++)
@@ -42,14 +42,15 @@ static struct wait *find_wait(pid_t tid, pid_t holder)
 	return NULL;
 }
 
-static struct wait *begin_wait(struct task_struct *task, u64 now)
+static struct wait *begin_wait(struct offcpu *offcpu, struct task_struct *task, u64 now)
 {
-	struct wait *wait = find_wait(task->pid, task->pid) ?: find_wait(task->pid, 0);
+	struct wait *wait = find_wait(offcpu, task->pid, task->pid) ?:
+			    find_wait(offcpu, task->pid, 0);
 
 	if (!wait) {
-		WRITE_ONCE(saw_all_leave, false);
-		if (sp_target_matches(task))
-			local64_inc(&this_cpu_ptr(sp_run.cpus)->lost);
+		WRITE_ONCE(offcpu->saw_all_leave, false);
+		if (sp_target_matches(&offcpu->event.sampler->target, task))
+			local64_inc(&this_cpu_ptr(offcpu->event.cpus)->lost);
 		return NULL;
 	}
 	wait->left_at = now;
@@ -57,9 +58,9 @@ static struct wait *begin_wait(struct task_struct *task, u64 now)
 	return wait;
 }
 
-static bool is_timed(const struct task_struct *task)
+static bool is_timed(struct offcpu *offcpu, const struct task_struct *task)
 {
-	return task->pid && sp_target_has_process(task);
+	return task->pid && sp_target_has_process(&offcpu->event.sampler->target, task);
 }
 
 /* A task can be woken before it has left its CPU, and then it did not wait. */
@@ -74,14 +75,15 @@ static bool is_on_cpu(const struct task_struct *task)
 
 static void on_wakeup(void *data, struct task_struct *task)
 {
+	struct offcpu *offcpu = data;
 	struct wait *wait;
 
-	if (!is_timed(task) || is_on_cpu(task))
+	if (!is_timed(offcpu, task) || is_on_cpu(task))
 		return;
 
-	wait = find_wait(task->pid, task->pid);
-	if (!wait && READ_ONCE(saw_all_leave))
-		wait = begin_wait(task, started_at);
+	wait = find_wait(offcpu, task->pid, task->pid);
+	if (!wait && READ_ONCE(offcpu->saw_all_leave))
+		wait = begin_wait(offcpu, task, offcpu->started_at);
 	if (wait && !wait->woken_at)
 		wait->woken_at = ktime_get_mono_fast_ns();
 }
@@ -92,9 +94,9 @@ static u64 time_between(u64 from, u64 to)
 	return max_t(s64, to - from, 0);
 }
 
-static void end_wait(struct task_struct *task)
+static void end_wait(struct offcpu *offcpu, struct task_struct *task)
 {
-	struct wait *wait = find_wait(task->pid, task->pid);
+	struct wait *wait = find_wait(offcpu, task->pid, task->pid);
 	u64 asleep, runnable, woken_at;
 
 	if (!wait)
@@ -106,20 +108,20 @@ static void end_wait(struct task_struct *task)
 	/* Pairs with the cmpxchg() of the slot's next holder. */
 	smp_store_release(&wait->tid, 0);
 
-	if (sp_target_matches(task))
-		sp_defer_wait(task, asleep, runnable);
+	if (sp_target_matches(&offcpu->event.sampler->target, task))
+		sp_defer_wait(this_cpu_ptr(offcpu->event.cpus), task, asleep, runnable);
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(void *offcpu, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
 {
-	if (is_timed(prev) && prev_state != TASK_DEAD)
-		begin_wait(prev, ktime_get_mono_fast_ns());
-	if (is_timed(next))
-		end_wait(next);
+	if (is_timed(offcpu, prev) && prev_state != TASK_DEAD)
+		begin_wait(offcpu, prev, ktime_get_mono_fast_ns());
+	if (is_timed(offcpu, next))
+		end_wait(offcpu, next);
 }
 
-static struct sp_probe probes[] = {
+static const struct sp_probe probes[] = {
 	{ "sched_switch", on_switch },
 	{ "sched_wakeup", on_wakeup },
 	{}
@@ -130,31 +132,36 @@ static int probe_offcpu(const char *event)
 	return arch_irq_work_has_interrupt() ? 0 : -EOPNOTSUPP;
 }
 
-static int start_offcpu(const struct stackprof_start *request)
+static int start_offcpu(struct sp_event *event)
 {
+	struct offcpu *offcpu = container_of(event, struct offcpu, event);
 	int err;
 
-	waits = kvcalloc(BIT(WAIT_BITS) + WAYS, sizeof(*waits), GFP_KERNEL);
-	if (!waits)
+	offcpu->waits = kvcalloc(BIT(WAIT_BITS) + WAYS, sizeof(*offcpu->waits), GFP_KERNEL);
+	if (!offcpu->waits)
 		return -ENOMEM;
 
-	saw_all_leave = true;
-	started_at = ktime_get_mono_fast_ns();
-	err = sp_probes_register(probes);
+	offcpu->saw_all_leave = true;
+	offcpu->started_at = ktime_get_mono_fast_ns();
+	err = sp_probes_register(probes, offcpu);
 	if (err)
-		kvfree(waits);
+		kvfree(offcpu->waits);
 	return err;
 }
 
-static void stop_offcpu(void)
+static void stop_offcpu(struct sp_event *event)
 {
-	sp_probes_unregister(probes);
-	kvfree(waits);
+	struct offcpu *offcpu = container_of(event, struct offcpu, event);
+
+	sp_probes_unregister(probes, offcpu);
+	kvfree(offcpu->waits);
 }
 
 const struct sp_source sp_source_offcpu = {
 	.name = "off-cpu",
 	.probe = probe_offcpu,
+	.unit = STACKPROF_UNIT_WAITING_NS,
+	.event_size = sizeof(struct offcpu),
 	.defers = true,
 	.start = start_offcpu,
 	.stop = stop_offcpu,

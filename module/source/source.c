@@ -20,18 +20,28 @@ static const struct sp_source *const sources[] = {
 
 static int probe(const struct sp_source *source, const char *event)
 {
-	if (source->name && strcmp(source->name, event))
+	const size_t length = source->takes_argument ? strcspn(event, ":") : strlen(event);
+
+	if (source->name && (strlen(source->name) != length || memcmp(source->name, event, length)))
 		return -ENOENT;
 	return source->probe ? source->probe(event) : 0;
 }
 
-const struct sp_source *sp_source_find(const char *event)
+static int check_rate(const struct sp_source *source, const struct stackprof_event *event)
+{
+	if (event->period)
+		return event->period < source->min_period || event->period > SP_MAX_PERIOD ?
+		       -ERANGE : 0;
+	return event->frequency && event->frequency <= STACKPROF_MAX_FREQUENCY ? 0 : -ERANGE;
+}
+
+const struct sp_source *sp_source_find(const struct stackprof_event *event)
 {
 	unsigned int i;
 	int err;
 
 	for (i = 0; i < ARRAY_SIZE(sources); i++) {
-		err = probe(sources[i], event);
+		err = probe(sources[i], event->name) ?: check_rate(sources[i], event);
 		if (err != -ENOENT)
 			return err ? ERR_PTR(err) : sources[i];
 	}

@@ -1,43 +1,58 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sources decide when to sample. They find the run's settings in sp_run. */
+/* Sources decide when to sample. One can serve many events, of many sessions, at once. */
 #ifndef _STACKPROF_SOURCE_H
 #define _STACKPROF_SOURCE_H
 
 #include <linux/seq_file.h>
 
-#include "uapi/stackprof.h"
+#include "module/sample/sample.h"
 
-#define SP_MIN_CLOCK_PERIOD	(NSEC_PER_SEC / STACKPROF_MAX_FREQUENCY)
+#define SP_MAX_PERIOD	(S64_MAX >> 16)
 
 /**
- * struct sp_source - one kind of source; the functions may sleep, and are optional
- * @name: of its event, if it has just one
+ * struct sp_source - one kind of source; the functions may sleep; only the last two are needed
+ * @name: of its event, if it has just one. A colon and an argument may follow it
  * @name_of: otherwise, the name of its nth event, or NULL past the last
  * @probe: 0 if this machine has the event. With @name_of, -ENOENT for another's
  * @min_period: least period that may be asked for
+ * @unit: of its weights
+ * @event_size: of its own structure that starts with a &struct sp_event
+ * @cpu_size: likewise for &struct sp_event_cpu, or 0
+ * @takes_argument: see @name
  * @defers: it takes samples through deferred.h
+ * @writes_anywhere: it writes outside hard interrupts, so it needs a session to itself
+ * @init: for a new event; there is nothing to undo
  * @start_cpu: for each sampled CPU, also when one comes online; it may run on another
- * @start: runs once the CPUs that are online have started
- * @stop: runs before they stop
  * @stop_cpu: for each CPU that started, which is no longer active by then
+ * @start: runs once the CPUs that are online have started
+ * @stop: runs once all CPUs have stopped
  */
 struct sp_source {
 	const char *name;
 	const char *(*name_of)(unsigned int n);
 	int (*probe)(const char *event);
 	u64 min_period;
+	enum stackprof_unit unit;
+	size_t event_size;
+	size_t cpu_size;
+	bool takes_argument;
 	bool defers;
-	int (*start_cpu)(unsigned int cpu);
-	int (*start)(const struct stackprof_start *request);
-	void (*stop)(void);
-	void (*stop_cpu)(unsigned int cpu);
+	bool writes_anywhere;
+	void (*init)(struct sp_event *event);
+	int (*start_cpu)(struct sp_event_cpu *cpu, unsigned int id);
+	void (*stop_cpu)(struct sp_event_cpu *cpu, unsigned int id);
+	int (*start)(struct sp_event *event);
+	void (*stop)(struct sp_event *event);
 };
 
 extern const struct sp_source sp_source_clock, sp_source_counter, sp_source_timer;
 extern const struct sp_source sp_source_offcpu, sp_source_calls, sp_source_trigger;
 
-/* Fails with -ENOENT for an unknown event, and -EOPNOTSUPP for one that the machine lacks. */
-const struct sp_source *sp_source_find(const char *event);
+/*
+ * Fails with -ENOENT for an unknown event, -EOPNOTSUPP for one that the machine lacks, and
+ * -ERANGE for a rate that is out of range.
+ */
+const struct sp_source *sp_source_find(const struct stackprof_event *event);
 
 int sp_sources_show(struct seq_file *out, const void *data);
 

@@ -14,7 +14,7 @@ struct pt_regs;
 void sp_trigger_offer(bool offer);
 
 /*
- * Each takes one sample of weight 1, if the event is running on this CPU. The first
+ * Each takes one sample of weight 1, in every session that has the event. The first
  * does it as a clock does, from a hard interrupt. The second does it as a counter
  * does, from any context with preemption off. Neither may interrupt the other.
  */

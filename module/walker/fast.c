@@ -56,6 +56,11 @@ static struct sp_cached_rule *cache_slot(struct sp_rule_cache *cache, u64 frame)
 	return &cache->rules[(u32)frame * 0x9e3779b1 >> (32 - SP_RULE_CACHE_BITS)];
 }
 
+static bool calls_push(const struct sp_abi *abi)
+{
+	return abi->slot_reg[STACKPROF_SLOT_RA] == SP_NO_REG;
+}
+
 static bool pack_slot(const struct stackprof_rule *rule, unsigned int slot, s8 *packed)
 {
 	s64 from_ra = (s64)rule->saved[slot] - rule->saved[STACKPROF_SLOT_RA];
@@ -79,7 +84,7 @@ static bool pack(const struct sp_abi *abi, const struct stackprof_rule *rule,
 	    ((ra | sp) & (sizeof(long) - 1)) || ra > MAX_RA_OFFSET || sp != (s16)sp)
 		return false;
 	/* So that no step goes down the stack, or reads below it. */
-	if (ra < 0 || ra + sp <= 0)
+	if (ra < 0 || ra + sp <= 0 || (calls_push(abi) && sp != sizeof(long)))
 		return false;
 
 	if (rule->cfa_reg == abi->slot_reg[STACKPROF_SLOT_FP])
@@ -198,6 +203,53 @@ out:
 	return stop;
 }
 
+/*
+ * The same where calls push the return address, which then has no signature and lies just
+ * below the caller's sp. So each is at least a word above the last, and a lower top keeps
+ * the loop within its room without a count.
+ */
+static __always_inline enum stop run_by_pushed_sp(struct position *at, struct sp_rule_cache *cache,
+						  const struct sp_cached_rule *rule)
+{
+	const unsigned long room = (at->limit - at->out - 1) * sizeof(long);
+	const u64 bias = at->first_frame - at->code;
+	unsigned long ra_at = at->sp + rule->ra_offset, top = at->top, ra;
+	enum stop stop = STOP_REFUSED;
+	u64 frame = at->frame;
+	u64 *out = at->out;
+
+	if (ra_at > top || !sp_window_open(ra_at, top - ra_at + sizeof(long)))
+		return stop;
+	if (top - ra_at > room)
+		top = ra_at + room;
+	for (;;) {
+		sp_window_load(ra, ra_at, fault);
+		*out++ = frame;
+		frame = ra + bias;
+		if (unlikely(ra - at->code >= at->code_size)) {
+			stop = STOP_LEFT_MAPPING;
+			break;
+		}
+		rule = cache_slot(cache, frame);
+		if (unlikely(rule->key != frame)) {
+			stop = STOP_OTHER_KIND;
+			break;
+		}
+		ra_at += sizeof(long) + rule->ra_offset;
+		if (unlikely(ra_at > top)) {
+			stop = STOP_OTHER_KIND;
+fault:
+			ra_at -= sizeof(long) + rule->ra_offset;
+			break;
+		}
+	}
+	sp_window_close();
+	at->frame = frame;
+	at->sp = ra_at + sizeof(long);
+	at->out = out;
+	return stop;
+}
+
 static sp_noinline enum stop run_by_fp(struct position *position, struct sp_rule_cache *cache)
 {
 	const struct sp_cached_rule *rule;
@@ -256,10 +308,12 @@ static const struct sp_mapping *enter_mapping(struct sp_walk *walk, struct posit
 
 static enum stop run(struct sp_walk *walk, const struct sp_mapping *mapping, struct position *at)
 {
-	const u64 kind = cache_slot(walk->cache, at->frame)->key ^ at->frame;
+	const struct sp_cached_rule *rule = cache_slot(walk->cache, at->frame);
+	const u64 kind = rule->key ^ at->frame;
 
 	if (likely(!kind))
-		return run_by_sp(at, walk->cache);
+		return calls_push(walk->abi) ? run_by_pushed_sp(at, walk->cache, rule) :
+					       run_by_sp(at, walk->cache);
 	if (kind == FROM_FP)
 		return run_by_fp(at, walk->cache);
 	if (kind == ROOT) {

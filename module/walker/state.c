@@ -2,7 +2,7 @@
 /* Checked access to the mappings, stack and registers of a walk. */
 #include "module/walker/step.h"
 
-static sp_noinline const struct sp_mapping *learn_mapping(struct sp_walk *walk, u64 address)
+sp_noinline const struct sp_mapping *sp_learn_mapping(struct sp_walk *walk, u64 address)
 {
 	struct sp_mapping *slot = &walk->mappings[walk->nr_mappings % SP_WALK_MAPPINGS];
 	const enum sp_lookup lookup = walk->ops->find_mapping(walk, address, slot);
@@ -18,16 +18,6 @@ static sp_noinline const struct sp_mapping *learn_mapping(struct sp_walk *walk, 
 		slot->bias = stackprof_object_frame(slot->object, slot->offset, 0) - slot->start;
 	walk->nr_mappings++;
 	return slot;
-}
-
-const struct sp_mapping *sp_walk_mapping(struct sp_walk *walk, u64 address)
-{
-	const struct sp_mapping *mapping = walk->mappings;
-
-	for (; mapping != walk->mappings + sp_known_mappings(walk); mapping++)
-		if (sp_contains(mapping, address))
-			return mapping;
-	return learn_mapping(walk, address);
 }
 
 static bool load_from_window(const struct sp_walk *walk, u64 address, u64 *word)

@@ -53,12 +53,23 @@ static inline u32 sp_untouched_regs(const struct sp_walk *walk, u64 callers_sp)
 	return walk->regs.valid & ~sp_reg_bit(link);
 }
 
-/* state.c. A mapping is valid until the next lookup. */
-const struct sp_mapping *sp_walk_mapping(struct sp_walk *walk, u64 address);
+/* state.c */
+const struct sp_mapping *sp_learn_mapping(struct sp_walk *walk, u64 address);
 enum stackprof_end sp_walk_read(struct sp_walk *walk, u64 address, u64 *word);
 enum stackprof_end sp_walk_reg(struct sp_walk *walk, unsigned int reg, u64 *value);
 void sp_walk_load_slots(struct sp_walk *walk);
 void sp_walk_enter(struct sp_walk *walk, u64 pc, u64 sp, unsigned int flags);
+
+/* A mapping is valid until the next lookup. */
+static inline const struct sp_mapping *sp_walk_mapping(struct sp_walk *walk, u64 address)
+{
+	const struct sp_mapping *mapping = walk->mappings;
+
+	for (; mapping != walk->mappings + sp_known_mappings(walk); mapping++)
+		if (sp_contains(mapping, address))
+			return mapping;
+	return sp_learn_mapping(walk, address);
+}
 
 /* table.c. Without a table, the rule has kind STACKPROF_RULE_NONE. */
 extern const struct stackprof_rule sp_no_rule;

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Guest instructions a sample, until the recorder exits and less its start-up: stackprof on
 # a program without frame pointers, beside perf and bcc on one with them, and perf's DWARF mode.
+# Then the start-up by itself.
 set -eu
 
 cd "$(dirname "$0")"

@@ -8,7 +8,7 @@ peak() {
 }
 
 samples() {
-	awk '$1 == "samples" { print $2 }' /proc/stackprof/stats
+	awk '$1 == "all_samples" { print $2 }' /proc/stackprof/stats
 }
 
 cd /tmp

@@ -25,7 +25,7 @@ measure()
 }
 
 cat >"$work/repeat" <<END
-while [ \$(sed -n 's/^samples //p' /proc/stackprof/stats) -lt $SAMPLES ]; do sh \$1; done
+while [ \$(sed 's/.* taken=\([0-9]*\) .*/\1/' /proc/stackprof/sessions) -lt $SAMPLES ]; do sh \$1; done
 END
 cat >"$work/record" <<END
 modprobe stackprof

@@ -38,7 +38,7 @@ stackprof record -a -F 99 --rotate 60 --keep 3 -o out/cpu.data &
 ours=$!
 perf record -q -a -F 99 -g --switch-output=60s --switch-max-files 3 -B -N -o out/perf.data &
 theirs=$!
-until grep -qx 1 /proc/stackprof/enable; do sleep 1; done
+until grep -q . /proc/stackprof/sessions; do sleep 1; done
 
 most=0 most_theirs=0
 for ((n = 1; n <= PROGRAMS; n++)); do

@@ -26,9 +26,9 @@ static void check_module(void *context, const char *name, u64 start, u64 size)
 	g_free(g_strdup(name));
 }
 
-static void check_run(void *context, u32 version, const struct stackprof_settings *settings)
+static void check_run(void *context, const struct trace_run *run)
 {
-	g_assert_true(strlen(settings->event) < sizeof(settings->event));
+	g_assert_true(strlen(run->event) < sizeof(run->event));
 }
 
 static void decode_page(struct event_decoder *decoder, struct tep_handle *tep, const u8 *data,

@@ -17,7 +17,7 @@ static void save_seeds(const char *folder, int number)
 	static const u64 frames[] = { 1, 2, 3 };
 	const struct machine *machine = &machines[number];
 	GString *events[] = {
-		forge_run(machine, STACKPROF_UAPI_VERSION, "cpu-clock"),
+		forge_run(machine, STACKPROF_TRACE_VERSION, "cpu-clock"),
 		forge_object(machine, &object),
 		forge_module(machine, "loop", 4096, 512),
 		forge_sample(machine, (struct fragment){ 7, frames, 1, 1 }, 1),

@@ -23,7 +23,7 @@ static void store(int fd, const u8 *data, size_t size)
 		write_all(fd, data, size);
 		return;
 	}
-	chunk_writer_start(&writer, fd, "input");
+	chunk_writer_start(&writer, fd, "input", RECORDING_VERSION);
 	chunk_write(&writer, data, MIN(size, CHUNK_MAX));
 	chunk_writer_clear(&writer);
 }
@@ -43,7 +43,7 @@ static void report(const struct input *input, const GArray *samples, enum format
 		if (!output_add(output, &g_array_index(samples, struct named_sample, i), NULL))
 			abort();
 	/* Only gmon can find nothing to write. */
-	if (!output_close(output, &input->losses, NULL) && format != FORMAT_GMON)
+	if (!output_close(output, input->losses, NULL) && format != FORMAT_GMON)
 		abort();
 }
 

@@ -6,7 +6,7 @@
 #include <linux/completion.h>
 #include <linux/module.h>
 
-#include "module/compat.h"
+#include "module/base/compat.h"
 
 #define ROUNDS		1000
 #define WORK_NS		(350 * NSEC_PER_USEC)

@@ -10,7 +10,7 @@
 #include <linux/objtool.h>
 #include <asm/irq_regs.h>
 
-#include "module/compat.h"
+#include "module/base/compat.h"
 #include "module/source/trigger.h"
 
 #define INTERVAL_NS	NSEC_PER_MSEC

@@ -9,7 +9,7 @@
 #include <linux/vmalloc.h>
 #include <asm/irq_regs.h>
 
-#include "module/compat.h"
+#include "module/base/compat.h"
 #include "module/source/trigger.h"
 #include "selftests/module/trigger.h"
 

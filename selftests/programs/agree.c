@@ -1,62 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * agree COMMAND...: has the module both walk and spill every sample of COMMAND,
- * unwinds each spill with libdw, and compares the two frame for frame.
+ * agree COMMAND...: stops the processes of COMMAND again and again, and unwinds each with
+ * libdw. When it goes on, the module takes an off-CPU sample of the very same stack. The two
+ * are compared frame for frame.
  */
 #include <elfutils/libdwfl.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
+#include "tools/base/clock.h"
 #include "tools/session/child.h"
-#include "tools/session/request.h"
-#include "tools/session/rings.h"
-#include "tools/session/session.h"
-#include "tools/session/spills.h"
+#include "tools/session/live.h"
 
-#define FREQUENCY	97
-#define PAUSE_USEC	50000
+#define PAUSE_USEC	20000
+#define INTERVAL_MS	50
 
-/* The frames that libdw found; @complete unless it met code without CFI. */
+/* What libdw found in a stop at @time: link-time addresses, @complete unless CFI ran out. */
 struct opinion {
+	u64 time;
 	GArray *frames;
 	bool complete;
 };
 
-static struct files *files;
-static struct unwinder *unwinder;
+/* By thread, a queue of the opinions that still await their samples. */
 static GHashTable *opinions;
 static unsigned int agree, differ, unknown;
-
-/* What libdw is unwinding. */
-static const struct stackprof_spill *spill;
-static const struct stackprof_map *maps;
-static u32 nr_maps;
-
-static pid_t next_thread(Dwfl *dwfl, void *arg, void **thread)
-{
-	return *thread ? 0 : (*thread = dwfl, 1);
-}
-
-static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *arg)
-{
-	if (address - spill->stack_start >= spill->stack_size)
-		return false;
-	memcpy(word, spill_stack(spill) + (address - spill->stack_start), sizeof(*word));
-	return true;
-}
-
-static bool set_registers(Dwfl_Thread *thread, void *arg)
-{
-	for (int reg = 0; reg < STACKPROF_NR_REGS; reg++)
-		if (spill->regs.valid & BIT(reg))
-			dwfl_thread_state_registers(thread, reg, 1,
-						    (const Dwarf_Word *)&spill->regs.r[reg]);
-	/* The column after the last register is the pc's, and a PLT's rule reads it. */
-	dwfl_thread_state_registers(thread, (int)g_bit_storage(spill->regs.valid), 1,
-				    (const Dwarf_Word *)&spill->regs.pc);
-	dwfl_thread_state_register_pc(thread, spill->regs.pc);
-	return true;
-}
 
 static int no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			 const char *file, const char *link, GElf_Word crc, char **found)
@@ -64,56 +33,11 @@ static int no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwa
 	return -1;
 }
 
-static void report_map(Dwfl *dwfl, const struct stackprof_map *map)
-{
-	struct stackprof_object object = { .id = map->object };
-	int fd = files_open_object(files, &object);
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	GElf_Phdr segment;
-
-	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
-			u64 bias = map->start - map->offset + segment.p_offset - segment.p_vaddr;
-
-			dwfl_report_elf(dwfl, object.path, object.path, fd, bias, true);
-			break;
-		}
-	}
-	elf_end(elf);
-}
-
-static Dwfl *dwfl_for_maps(void)
-{
-	static const Dwfl_Callbacks finders = { .find_debuginfo = no_debug_file };
-	static const Dwfl_Thread_Callbacks thread = {
-		.next_thread = next_thread,
-		.memory_read = read_word,
-		.set_initial_registers = set_registers,
-	};
-	static GBytes *last_maps;
-	static Dwfl *dwfl;
-	g_autoptr(GBytes) these = g_bytes_new(maps, nr_maps * sizeof(*maps));
-
-	if (last_maps && g_bytes_equal(last_maps, these))
-		return dwfl;
-	g_bytes_unref(last_maps);
-	last_maps = g_steal_pointer(&these);
-
-	dwfl_end(dwfl);
-	dwfl = dwfl_begin(&finders);
-	for (u32 i = 0; i < nr_maps; i++)
-		if (maps[i].object)
-			report_map(dwfl, &maps[i]);
-	dwfl_report_end(dwfl, NULL, NULL);
-	dwfl_attach_state(dwfl, NULL, 1, &thread, NULL);
-	return dwfl;
-}
-
-static bool has_cfi(Dwfl *dwfl, Dwarf_Addr address)
+static bool has_cfi(Dwfl_Module *module, Dwarf_Addr address)
 {
 	g_autofree Dwarf_Frame *frame = NULL;
 	Dwarf_Addr bias;
-	Dwarf_CFI *cfi = dwfl_module_eh_cfi(dwfl_addrmodule(dwfl, address), &bias);
+	Dwarf_CFI *cfi = dwfl_module_eh_cfi(module, &bias);
 
 	return cfi && !dwarf_cfi_addrframe(cfi, address - bias, &frame);
 }
@@ -121,55 +45,82 @@ static bool has_cfi(Dwfl *dwfl, Dwarf_Addr address)
 static int take_frame(Dwfl_Frame *state, void *arg)
 {
 	struct opinion *opinion = arg;
-	Dwarf_Addr pc;
+	Dwarf_Addr pc, bias = 0;
+	Dwfl_Module *module;
 	u64 frame;
 
 	dwfl_frame_pc(state, &pc, NULL);
-	frame = pc;
-	for (u32 i = 0; i < nr_maps; i++)
-		if (pc - maps[i].start < maps[i].size)
-			frame = ((u64)maps[i].object << 32) + pc - maps[i].start + maps[i].offset;
+	module = dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(state)), pc);
+	dwfl_module_getelf(module, &bias);
+	frame = pc - bias;
 	g_array_append_val(opinion->frames, frame);
 
 	/* Beyond this libdw guesses from the frame pointer. */
-	opinion->complete = has_cfi(dwfl_thread_dwfl(dwfl_frame_thread(state)),
-				    pc - (opinion->frames->len > 1));
+	opinion->complete = has_cfi(module, pc - (opinion->frames->len > 1));
 	return opinion->complete ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-static void *key_of(u32 cpu, u32 seq)
+static void unwind(pid_t pid)
 {
-	return (void *)((uintptr_t)cpu << 32 | seq);
-}
+	static const Dwfl_Callbacks finders = { dwfl_linux_proc_find_elf, no_debug_file };
+	GQueue *queue = g_hash_table_lookup(opinions, GINT_TO_POINTER(pid)) ?: g_queue_new();
+	struct opinion *opinion = g_new0(struct opinion, 1);
+	Dwfl *dwfl = dwfl_begin(&finders);
 
-static void take_record(const struct stackprof_record *record)
-{
-	struct opinion *opinion;
-
-	g_free(unwinder_take(unwinder, record));
-	if (record->type != STACKPROF_RECORD_SPILL)
-		return;
-
-	spill = (const struct stackprof_spill *)record;
-	maps = unwinder_maps(unwinder, spill, &nr_maps);
-	opinion = g_new0(struct opinion, 1);
 	opinion->frames = g_array_new(FALSE, FALSE, sizeof(u64));
-	dwfl_getthread_frames(dwfl_for_maps(), 1, take_frame, opinion);
-	g_hash_table_insert(opinions, key_of(spill->cpu, spill->seq), opinion);
+	dwfl_linux_proc_report(dwfl, pid);
+	dwfl_report_end(dwfl, NULL, NULL);
+	dwfl_linux_proc_attach(dwfl, pid, true);
+	dwfl_getthread_frames(dwfl, pid, take_frame, opinion);
+	dwfl_end(dwfl);
+	opinion->time = monotonic_now();
+	g_queue_push_tail(queue, opinion);
+	g_hash_table_insert(opinions, GINT_TO_POINTER(pid), queue);
 }
 
-static bool compare(void *context, struct sample *sample, u32 seq)
+/* The youngest descendant is the one that works. */
+static pid_t worker_under(pid_t pid)
 {
-	const struct opinion *opinion = g_hash_table_lookup(opinions, key_of(sample->cpu, seq));
-	const struct stack_part *ours = &sample->user;
+	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, pid);
+	g_autofree char *children = NULL;
+	const char *last;
+
+	if (!g_file_get_contents(path, &children, NULL, NULL) || !*g_strstrip(children))
+		return pid;
+	last = strrchr(children, ' ') ?: children;
+	return worker_under((pid_t)strtol(last, NULL, 10));
+}
+
+/* A stop may turn out to be a signal's, which is passed on. */
+static void stop_and_unwind(pid_t pid)
+{
+	int status;
+
+	if (ptrace(PTRACE_SEIZE, pid, NULL, NULL))
+		return;
+	ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
+	if (waitpid(pid, &status, __WALL) != pid || !WIFSTOPPED(status))
+		return;
+	if (status >> 16)
+		unwind(pid);
+	ptrace(PTRACE_DETACH, pid, NULL, status >> 16 ? 0L : (long)WSTOPSIG(status));
+}
+
+static bool compare(void *context, const struct named_sample *sample, GError **error)
+{
+	GQueue *queue = g_hash_table_lookup(opinions, GUINT_TO_POINTER(sample->thread->tid));
+	const struct opinion *opinion = queue ? g_queue_peek_head(queue) : NULL;
+	const struct named_part *ours = &sample->stack->user;
 	u32 same = 0;
 
-	if (!opinion || ours->end != STACKPROF_END_ROOT)
+	if (!opinion || sample->time < opinion->time)
+		return true;
+	g_queue_pop_head(queue);
+	if ((sample->flags & STACKPROF_SAMPLE_SPILLED) || ours->end != STACKPROF_END_ROOT)
 		return true;
 
 	while (same < MIN(ours->nr_frames, opinion->frames->len) &&
-	       stackprof_frame_address(ours->frames[same]) ==
-	       g_array_index(opinion->frames, u64, same))
+	       ours->frames[same]->location.address == g_array_index(opinion->frames, u64, same))
 		same++;
 
 	if (same == ours->nr_frames && same == opinion->frames->len) {
@@ -179,64 +130,41 @@ static bool compare(void *context, struct sample *sample, u32 seq)
 	} else {
 		differ++;
 		fprintf(stderr, "%s: %u frames against libdw's %u; the first %u agree\n",
-			sample->comm, ours->nr_frames, opinion->frames->len, same);
+			sample->thread->comm, ours->nr_frames, opinion->frames->len, same);
 	}
 	return true;
 }
 
-static void read_round(int control, struct rings *rings, struct event_decoder *decoder)
-{
-	g_autoptr(GArray) pages = rings_read(rings);
-	size_t bytes = 0;
-	GSList *all = records_read(control, &bytes);
-
-	for (GSList *records = all; records; records = records->next) {
-		const struct stackprof_record *record;
-		size_t offset = 0;
-
-		while ((record = records_next(records->data, &offset)))
-			take_record(record);
-	}
-	g_slist_free_full(all, (GDestroyNotify)g_bytes_unref);
-	pages_decode(decoder, rings_formats(rings), (struct cpu_pages *)pages->data, pages->len);
-}
-
 int main(int argc, char **argv)
 {
-	const struct event_handlers handlers = { .sample = compare };
-	struct request request = REQUEST_INIT;
-	struct stackprof_settings settings;
-	struct event_decoder *decoder = NULL;
+	const struct live_options options = { INTERVAL_MS, compare };
+	struct request request = { .off_cpu = true };
 	g_autoptr(GError) error = NULL;
-	struct rings *rings = NULL;
+	struct metadata metadata = {};
+	struct live *live = NULL;
 	struct child child = {};
-	int control = -1;
 	sigset_t mask;
 
 	sigemptyset(&mask);
-	elf_version(EV_CURRENT);
+	opinions = g_hash_table_new(NULL, NULL);
 	if (argc > 1 && child_fork(&child, argv + 1, &mask, &error))
-		control = session_attach(STACKPROF_ATTACH_SPILL_ALL, true, &settings, &error);
-	if (control >= 0)
-		rings = rings_open(NULL, &error);
-	if (rings)
-		decoder = events_new(rings_formats(rings), &handlers, &error);
-	request.frequency = FREQUENCY;
+		live = live_open(&options, &request, &error);
 	request.command = child.pid;
-	if (!decoder || !request_start(&request, control, &settings, &error) ||
-	    !child_release(&child, &error))
+	if (!live || !live_start(live, &metadata, &error) || !child_release(&child, &error))
 		return error ? cli_failure(error) : EXIT_USAGE;
 
-	files = files_new(control);
-	unwinder = unwinder_new(files, &settings);
-	opinions = g_hash_table_new(NULL, NULL);
 	while (!child_has_exited(&child)) {
-		read_round(control, rings, decoder);
+		const pid_t worker = worker_under(child.pid);
+
+		/* To trace our own child would take its exit status away. */
+		if (worker != child.pid)
+			stop_and_unwind(worker);
+		live_take(live, NULL);
 		g_usleep(PAUSE_USEC);
 	}
-	ioctl(control, STACKPROF_IOC_STOP);
-	read_round(control, rings, decoder);
-	rings_close(rings);
+	live_stop(live);
+	live_take_all(live, NULL);
+	live_close(live);
 
 	printf("agree %u\ndiffer %u\nunknown %u\n", agree, differ, unknown);
 	return child_wait(&child);

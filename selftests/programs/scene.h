@@ -60,9 +60,9 @@ static long samples_so_far(void)
 {
 	char line[64];
 
-	if (!find_line("/proc/stackprof/stats", "samples ", "\n", NULL, line, sizeof(line)))
+	if (!find_line("/proc/stackprof/stats", "all_samples ", "\n", NULL, line, sizeof(line)))
 		errx(1, "no count of samples");
-	return strtol(line + strlen("samples "), NULL, 10);
+	return strtol(line + strlen("all_samples "), NULL, 10);
 }
 
 /* A file gets its table once a sample has passed through it. */

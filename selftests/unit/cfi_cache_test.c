@@ -4,9 +4,9 @@
 
 #include <sys/stat.h>
 
-#include "tools/cfi/cache.h"
 #include "tools/cfi/cfi.h"
 #include "tools/cfi/compiler.h"
+#include "tools/elf/cache.h"
 
 #define NOBODY		65534
 /* Files that changed more recently than this are not cached. */
@@ -50,6 +50,11 @@ static void overwrite(const char *path, off_t offset, const void *bytes, size_t 
 }
 
 /* Leaves an entry with an empty table, so that a test can see whether it is used. */
+static void store(const char *name, GBytes *table)
+{
+	cache_store(name, g_bytes_get_data(table, NULL), g_bytes_get_size(table), true);
+}
+
 static int set_up(void **state)
 {
 	struct cfi_compiler compiler;
@@ -74,7 +79,7 @@ static int set_up(void **state)
 		g_usleep(SETTLE_USEC);
 	elf_file_close(file);
 	entry = g_build_filename("new/cache", key, NULL);
-	cfi_cache_store(key, planted_table);
+	store(key, planted_table);
 	assert_table("program", planted_table);
 	return 0;
 }
@@ -94,7 +99,7 @@ static void compiled_table_is_stored(void **state)
 
 	assert_int_equal(unlink(entry), 0);
 	assert_table("program", true_table);
-	stored = cfi_cache_load(key);
+	stored = cache_load(key, true);
 	assert_true(stored && g_bytes_equal(stored, true_table));
 }
 
@@ -125,9 +130,9 @@ static void damage_at_any_byte_is_noticed(void **state)
 	assert_true(g_file_get_contents(entry, &bytes, &size, NULL));
 	for (i = 0; i < size; i++) {
 		overwrite(entry, (off_t)i, &(char){ (char)(bytes[i] ^ 1) }, 1);
-		assert_null(cfi_cache_load(key));
+		assert_null(cache_load(key, true));
 		assert_int_equal(truncate(entry, (off_t)i), 0);
-		assert_null(cfi_cache_load(key));
+		assert_null(cache_load(key, true));
 		overwrite(entry, 0, bytes, size);
 	}
 	assert_table("program", planted_table);
@@ -137,7 +142,7 @@ static void invalid_table_with_a_good_checksum_is_refused(void **state)
 {
 	g_autoptr(GBytes) part = g_bytes_new_from_bytes(true_table, 0, 64);
 
-	cfi_cache_store(key, part);
+	store(key, part);
 	assert_table("program", true_table);
 }
 
@@ -202,12 +207,12 @@ static void put_old(const char *path, off_t size)
 static void oldest_entries_make_room(void **state)
 {
 	const char *old = "new/cache/none-00000000000000000000000000000000.table";
-	const size_t size = CFI_CACHE_MAX_BYTES / 8;
+	const size_t size = CACHE_MAX_BYTES / 8;
 	g_autoptr(GBytes) large = g_bytes_new_take(g_malloc0(size), size);
 
-	put_old(old, CFI_CACHE_MAX_BYTES - size / 2);
-	put_old("new/cache/libc.so.6.table", CFI_CACHE_MAX_BYTES);
-	cfi_cache_store("none-11111111111111111111111111111111.table", large);
+	put_old(old, CACHE_MAX_BYTES - size / 2);
+	put_old("new/cache/libc.so.6.table", CACHE_MAX_BYTES);
+	store("none-11111111111111111111111111111111.table", large);
 	assert_int_equal(access(old, F_OK), -1);
 	assert_int_equal(access("new/cache/libc.so.6.table", F_OK), 0);
 	assert_table("program", planted_table);

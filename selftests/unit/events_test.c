@@ -66,8 +66,10 @@ static GString *more_of(u32 seq, u32 frame, u32 first)
 
 static void fields_are_decoded(void)
 {
+	const struct stackprof_object object = { 9, .mtime_ns = -2, .path = "/a b" };
+
 	feed(0, forge_sample(machine, (struct fragment){ 258, frames, 1, 2 }, 0));
-	feed(0, forge_object(machine, &(struct stackprof_object){ 9, .mtime_ns = -2, "/a b" }));
+	feed(0, forge_object(machine, &object));
 	expect_seen("task:78:258@5/ffffffff81000010/8000000100001234,3 9=/a b,-2 ", 0);
 }
 

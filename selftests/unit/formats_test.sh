@@ -5,6 +5,8 @@
 # Commit cbb1c75 wrote the files in formats/1, in an x86-64 guest that ran "program" as
 # /opt/fixture, and with /proc/kallsyms cut down to the functions that were sampled. It also
 # wrote each .expected file, by the commands in describe().
+#
+# formats/2 has the first recording with several events, of programs/events.c in a guest.
 
 # shellcheck source=selftests/unit/reports/lib.sh
 . "$(dirname "$0")/reports/lib.sh"
@@ -28,6 +30,21 @@ reads_as_before()
 test_recording_1()
 {
 	reads_as_before recording.data
+}
+
+describe_events()
+{
+	local event
+
+	for event in cpu-clock page-faults off-cpu; do
+		stackprof report -i "$1" --event $event --format stats
+		stackprof report -i "$1" --event $event --format folded
+	done
+}
+
+test_recording_2()
+{
+	prints describe_events "$formats/2/recording.data" <"$formats/2/recording.data.expected"
 }
 
 test_saved_stream_1()

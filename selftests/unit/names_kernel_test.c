@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kernel names, from a kallsyms and a list of modules that the tests change as a kernel would. */
+/* Kernel names, from a saved kallsyms, and from a stand-in for the module. */
 #include "names/scratch.h"
 #include "tools/symbols/kallsyms.h"
 #include "tools/symbols/symbolizer.h"
@@ -24,18 +24,40 @@
 		"ffffffffc0001000 d first_data\t[first]\n"
 #define SECOND	"ffffffffc0000000 t second_work\t[second]\n"
 
-static void set_kernel(const char *symbols, const char *module)
-{
-	g_autofree char *line = g_strdup_printf("%s 16384 0 - Live 0x%llx (OE)\n", module, MODULE);
+/* The kernel that the stand-in knows. */
+static const struct {
+	u64 start;
+	u64 size;
+	const char *name;
+	const char *module;
+} running[] = {
+	{ TEXT, 0x100, "startup_64", "" },
+	{ TEXT + 0x100, 0x1234, "bpf_prog_alloc", "" },
+	{ TEXT + 0x1334, 0x100, "__pi_clear_page", "" },
+	{ MODULE, 0x100, "first_work", "first" },
+	{ MODULE + 0x100, 0x100, "", "first" },
+	{ MODULE + 0x2000, 0x100, "bpf_prog_0123456789abcdef_count", "" },
+};
 
-	put_file("kallsyms", symbols);
-	put_file("modules", module ? line : "");
+static void find_symbol(void *context, struct stackprof_symbol *symbol)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(running); i++) {
+		if (symbol->address - running[i].start >= running[i].size)
+			continue;
+		symbol->start = running[i].start;
+		symbol->module_start = *running[i].module ? MODULE : 0;
+		symbol->module_size = *running[i].module ? 0x200 : 0;
+		g_strlcpy(symbol->name, running[i].name, sizeof(symbol->name));
+		g_strlcpy(symbol->module, running[i].module, sizeof(symbol->module));
+	}
 }
 
-static struct symbolizer *start(const char *symbols, const char *module, bool live)
+static struct symbolizer *start(const char *symbols, bool live)
 {
-	set_kernel(symbols, module);
-	return symbolizer_new(&(struct symbolizer_options){ .kallsyms = "kallsyms", .live = live });
+	put_file("kallsyms", symbols);
+	return symbolizer_new(&(struct symbolizer_options){
+		.kallsyms = "kallsyms", .find_symbol = live ? find_symbol : NULL
+	});
 }
 
 static const struct location *locate(struct symbolizer *symbolizer, u64 address)
@@ -48,7 +70,7 @@ static const struct location *locate(struct symbolizer *symbolizer, u64 address)
 
 static void core_functions_are_named_up_to_the_end_of_text(void **state)
 {
-	struct symbolizer *symbolizer = start(CORE, NULL, false);
+	struct symbolizer *symbolizer = start(CORE, false);
 	const struct location *location = symbolizer_kernel(symbolizer, TEXT + 0x200);
 
 	assert_string_equal(location->function.name, "__x64_sys_getpid");
@@ -70,7 +92,7 @@ static void core_functions_are_named_up_to_the_end_of_text(void **state)
 static void a_saved_file_may_be_from_a_32_bit_kernel_and_have_crlf(void **state)
 {
 	struct symbolizer *symbolizer =
-		start("8C001000 T one\r\n\r\nnonsense\r\nc0000000 t two\t[mod]\r\n", NULL, false);
+		start("8C001000 T one\r\n\r\nnonsense\r\nc0000000 t two\t[mod]\r\n", false);
 
 	assert_name(symbolizer, 0x8c001002, "one");
 	assert_name(symbolizer, 0xc0000002, "two");
@@ -79,84 +101,65 @@ static void a_saved_file_may_be_from_a_32_bit_kernel_and_have_crlf(void **state)
 	symbolizer_free(symbolizer);
 }
 
-static void an_unloaded_module_keeps_its_names_until_it_is_replaced(void **state)
+static void a_saved_module_has_names_only_in_its_own_range(void **state)
 {
-	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
+	struct symbolizer *symbolizer = start(CORE FIRST, false);
 
-	set_kernel(CORE SECOND, "second");
-	/* This makes it read the symbols again. */
-	assert_false(locate(symbolizer, MODULE + 0x100000)->named);
+	symbolizer_module_event(symbolizer, "first", MODULE, 0x1000);
 	assert_name(symbolizer, MODULE + 4, "first_work");
 	assert_name(symbolizer, MODULE + 0xfff, "first_late");
 	assert_string_equal(locate(symbolizer, MODULE)->binary->path, "[first]");
 
-	symbolizer_module_event(symbolizer, "second", MODULE, 0x1000);
-	assert_name(symbolizer, MODULE + 0x104, "second_work");
-	assert_string_equal(locate(symbolizer, MODULE)->binary->path, "[second]");
-	symbolizer_free(symbolizer);
-}
-
-static void a_module_that_is_gone_already_borrows_no_names(void **state)
-{
-	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
-
-	set_kernel(CORE SECOND, "second");
-	symbolizer_module_event(symbolizer, "brief", MODULE, 0x1000);
-	assert_name(symbolizer, MODULE + 0x24, "brief+0x24");
+	symbolizer_module_event(symbolizer, "brief", MODULE - 0x1000, 0x2000);
+	assert_name(symbolizer, MODULE + 0x24, "brief+0x1024");
 	assert_false(locate(symbolizer, MODULE + 0x24)->named);
-
-	/* It is loaded again by now, but not quite where it was. */
-	symbolizer_module_event(symbolizer, "second", MODULE - 0x1000, 0x2000);
-	assert_name(symbolizer, MODULE + 0x24, "second+0x1024");
 	symbolizer_free(symbolizer);
 }
 
-/* It may have been rebuilt and loaded again by the time that its symbols were read. */
-static void a_module_is_in_doubt_until_no_later_load_is_pending(void **state)
+/* kallsyms may be masked, as in a container. */
+static void the_module_names_the_running_kernel_and_shows_its_bounds(void **state)
 {
-	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
+	struct symbolizer *symbolizer = start("", true);
+	const struct location *location = locate(symbolizer, TEXT + 0x777);
 
-	assert_int_equal(locate(symbolizer, MODULE)->validity.from, 0);
-	symbolizer_module_event(symbolizer, "first", MODULE, 0x1000);
-	assert_true(locate(symbolizer, MODULE)->validity.from == UINT64_MAX);
-	symbolizer_confirm_modules(symbolizer);
-	assert_int_equal(locate(symbolizer, MODULE)->validity.from, 0);
+	assert_string_equal(location->function.name, "bpf_prog_alloc");
+	assert_int_equal(location->function_start, TEXT + 0x100);
+	assert_int_equal(location->validity.from, 0);
+	assert_string_equal(location->binary->path, "[kernel.kallsyms]");
+	assert_int_equal(location->binary->text_start, TEXT);
+	assert_int_equal(location->binary->text_end, TEXT + 0x1434);
+	assert_name(symbolizer, TEXT + 0x1400, "clear_page");
+
+	assert_name(symbolizer, MODULE + 4, "first_work");
+	assert_string_equal(locate(symbolizer, MODULE)->binary->path, "[first]");
+	assert_name(symbolizer, MODULE + 0x124, "first+0x124");
+	assert_notice(NULL);
 	symbolizer_free(symbolizer);
 }
 
-static void an_unloaded_module_makes_way_for_generated_code(void **state)
+static void generated_code_has_names_and_a_program_must_be_confirmed(void **state)
 {
-	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
+	struct symbolizer *symbolizer =
+		start(CORE "ffffffffc0003000 t ftrace_trampoline\t[__builtin__ftrace]\n"
+		      "ffffffffc0009000 t other\t[other]\n", true);
 
-	set_kernel(CORE "ffffffffc0000000 t bpf_prog_1f_count\t[bpf]\n", NULL);
-	symbolizer_module_event(symbolizer, "first", MODULE, 0);
-	assert_name(symbolizer, MODULE + 4, "bpf_prog_1f_count");
-	symbolizer_free(symbolizer);
-}
-
-static void generated_code_is_found_when_it_appears(void **state)
-{
-	struct symbolizer *symbolizer = start(CORE FIRST, "first", true);
-
-	/* Both lie within the size that is listed for the module. */
-	set_kernel(CORE FIRST "ffffffffc0002000 t bpf_prog_1f_count\t[bpf]\n"
-		   "ffffffffc0003000 t ftrace_trampoline\t[__builtin__ftrace]\n"
-		   "ffffffffc0009000 t other\t[other]\n", "first");
-	assert_name(symbolizer, MODULE + 0x2010, "bpf_prog_1f_count");
+	assert_name(symbolizer, MODULE + 0x2010, "bpf_prog_0123456789abcdef_count");
 	assert_string_equal(locate(symbolizer, MODULE + 0x2010)->binary->path, "[bpf]");
+	assert_true(locate(symbolizer, MODULE + 0x2010)->validity.from == UINT64_MAX);
 	assert_name(symbolizer, MODULE + 0x3010, "ftrace_trampoline");
 	assert_false(locate(symbolizer, MODULE + 0x4000)->named);
+	/* It is there now, but the module says that it was not when the sample was taken. */
+	assert_false(locate(symbolizer, MODULE + 0x9000)->named);
 	symbolizer_free(symbolizer);
 }
 
-static void hidden_addresses_stay_hidden(void **state)
+static void check_hidden_addresses(bool live)
 {
 	struct symbolizer *symbolizer = start("0000000000000000 T _stext\n"
-					      "0000000000000000 t work\t[first]\n", "first", true);
+					      "0000000000000000 t work\t[first]\n", live);
 	const struct location *location;
 
 	assert_notice(NULL);
-	symbolizer_module_event(symbolizer, "first", MODULE, 0x1000);
 	assert_name(symbolizer, TEXT + 5, "[unknown]");
 	location = locate(symbolizer, MODULE + 5);
 	assert_string_equal(location->function.name, "[unknown]");
@@ -166,10 +169,20 @@ static void hidden_addresses_stay_hidden(void **state)
 	symbolizer_free(symbolizer);
 }
 
+static void hidden_addresses_stay_hidden(void **state)
+{
+	check_hidden_addresses(false);
+}
+
+static void the_module_is_not_asked_for_hidden_addresses(void **state)
+{
+	check_hidden_addresses(true);
+}
+
 static void a_missing_file_is_reported_once(void **state)
 {
 	struct symbolizer *symbolizer =
-		symbolizer_new(&(struct symbolizer_options){ .kallsyms = "absent", .live = true });
+		symbolizer_new(&(struct symbolizer_options){ .kallsyms = "absent" });
 
 	assert_name(symbolizer, TEXT, "[unknown]");
 	symbolizer_module_event(symbolizer, "first", MODULE, 0x1000);
@@ -230,7 +243,6 @@ static void damaged_text_gives_only_names_that_are_in_it(void **state)
 		for (i = 0; i < count; i++)
 			assert_true(*symbols[i].name && strstr(text, symbols[i].name));
 		kallsyms_free(kallsyms);
-		g_hash_table_unref(modules_parse(text));
 	}
 }
 
@@ -239,12 +251,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(core_functions_are_named_up_to_the_end_of_text),
 		scratch_test(a_saved_file_may_be_from_a_32_bit_kernel_and_have_crlf),
-		scratch_test(an_unloaded_module_keeps_its_names_until_it_is_replaced),
-		scratch_test(a_module_that_is_gone_already_borrows_no_names),
-		scratch_test(a_module_is_in_doubt_until_no_later_load_is_pending),
-		scratch_test(an_unloaded_module_makes_way_for_generated_code),
-		scratch_test(generated_code_is_found_when_it_appears),
+		scratch_test(a_saved_module_has_names_only_in_its_own_range),
+		scratch_test(the_module_names_the_running_kernel_and_shows_its_bounds),
+		scratch_test(generated_code_has_names_and_a_program_must_be_confirmed),
 		scratch_test(hidden_addresses_stay_hidden),
+		scratch_test(the_module_is_not_asked_for_hidden_addresses),
 		scratch_test(a_missing_file_is_reported_once),
 		cmocka_unit_test(lines_in_any_order_name_the_nearest_function_below),
 		cmocka_unit_test(damaged_text_gives_only_names_that_are_in_it),

@@ -117,7 +117,7 @@ static GByteArray *contents(int fd)
 static struct made make(u32 nr_samples, u32 flush_every, u32 depth)
 {
 	static u64 frames[2][STACKPROF_MAX_DEPTH];
-	struct metadata metadata = { "cycles", WEIGHT_EVENTS, true, 99, 12345, 1ULL << 60, NULL };
+	struct metadata metadata = { .start = 1ULL << 60 };
 	struct made made = { NULL, g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(off_t)) };
 	struct catalog *catalog = catalog_new(locate, NULL);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(SEED);
@@ -125,6 +125,7 @@ static struct made make(u32 nr_samples, u32 flush_every, u32 depth)
 	struct sample sample = { .time = 1ULL << 62 };
 	struct recorder *recorder;
 
+	metadata_add_event(&metadata, &(struct event){ "cycles", WEIGHT_EVENTS, true, 99, 12345 });
 	metadata_set(&metadata, "any key", "any\nvalue");
 	recorder = recorder_new(fd, "test", &metadata, NULL);
 	for (u32 i = 1; i <= nr_samples; i++) {
@@ -199,11 +200,11 @@ static void check_round_trip(struct made made, u32 nr_samples)
 	assert_null(outcome.error);
 	assert_null(outcome.input.warning);
 	assert_true(g_string_equal(outcome.samples, made.samples));
-	assert_int_equal(outcome.input.losses.lost, nr_samples + 1);
-	assert_int_equal(outcome.input.losses.throttled, 5);
-	assert_string_equal(metadata->event, "cycles");
-	assert_true(metadata->unit == WEIGHT_EVENTS && metadata->off_cpu);
-	assert_true(metadata->frequency == 99 && metadata->period == 12345);
+	assert_int_equal(outcome.input.losses->lost, nr_samples + 1);
+	assert_int_equal(outcome.input.losses->throttled, 5);
+	assert_string_equal(metadata->events->name, "cycles");
+	assert_true(metadata->events->unit == WEIGHT_EVENTS && metadata->events->off_cpu);
+	assert_true(metadata->events->frequency == 99 && metadata->events->period == 12345);
 	assert_int_equal(metadata->start, 1ULL << 60);
 	assert_string_equal(metadata_get(metadata, "any key"), "any\nvalue");
 	outcome_clear(&outcome);
@@ -232,7 +233,7 @@ static void check_intact_part(const struct made *made, size_t size, size_t offse
 	read_bytes(&outcome, made->bytes->data, size);
 	assert_true(outcome.error ? !intact : !!outcome.input.warning);
 	assert_int_equal(count_samples(&outcome), intact);
-	assert_int_equal(outcome.input.losses.lost, intact);
+	assert_int_equal(outcome.input.losses->lost, intact);
 	assert_true(g_str_has_prefix(made->samples->str, outcome.samples->str));
 	outcome_clear(&outcome);
 }
@@ -267,7 +268,7 @@ static void test_newer_version(void **state)
 
 	header.checksum = htole32(file_checksum(&header));
 	read_bytes(&outcome, (u8 *)&header, sizeof(header));
-	assert_non_null(strstr(outcome.error->message, "is a version 2 recording"));
+	assert_non_null(strstr(outcome.error->message, "is a version 3 recording"));
 	outcome_clear(&outcome);
 }
 
@@ -277,7 +278,7 @@ static void read_records(struct outcome *outcome, const u8 *records, size_t size
 	g_autoptr(GByteArray) bytes = NULL;
 	struct chunk_writer writer;
 
-	chunk_writer_start(&writer, fd, "test");
+	chunk_writer_start(&writer, fd, "test", 1);
 	chunk_write(&writer, records, size);
 	chunk_writer_clear(&writer);
 	bytes = contents(fd);
@@ -336,7 +337,8 @@ static void test_late_jit_names_reach_earlier_samples(void **state)
 	struct sample sample = { .user = { (u64[]){ 0x500 }, 1, STACKPROF_END_ROOT } };
 	struct catalog *catalog = catalog_new(locate, NULL);
 	int fd = memfd_create("recording", MFD_CLOEXEC);
-	struct recorder *recorder = recorder_new(fd, "test", &(struct metadata){}, NULL);
+	struct recorder *recorder = recorder_new(fd, "test", &(struct metadata){ { { "" } }, 1 },
+						 NULL);
 	g_autoptr(GByteArray) bytes = NULL;
 	struct named_sample named;
 	struct outcome outcome;

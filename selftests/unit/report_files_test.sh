@@ -209,4 +209,50 @@ test_only_trusted_links_to_folders()
 	SUDO_UID=4321 stackprof report mixed.data -o outer/b
 }
 
+record_two_events()
+{
+	make-recording "$1" <<-END
+	event cpu-clock nanoseconds
+	event page-faults events
+	3 1000000 1/1 a main work
+	use 1
+	2 7 1/1 a main touch
+	losses 5 0
+	use 0
+	1 1000000 1/1 a main work
+	END
+}
+
+test_the_first_event_unless_another_is_named()
+{
+	record_two_events two.data
+	prints stackprof report two.data -f folded 2>noted <<<'a;main;work 4'
+	says 'shows cpu-clock; --event chooses from cpu-clock, page-faults' cat noted
+	says '^Note: This shows cpu-clock;' stackprof report two.data
+	prints stackprof report two.data -f folded --event ' Page-Faults' 2>noted <<<'a;main;touch 2'
+	[ ! -s noted ]
+	says '^lost 0$' stackprof report two.data -f stats
+	says '^lost 5$' stackprof report two.data -f stats -e page-faults
+	says '^weight 14$' stackprof report two.data -f stats -e page-faults
+	refuses 1 "no event 'cycles'; it has cpu-clock, page-faults" stackprof report two.data -e cycles
+}
+
+test_scripts_and_recordings_hold_all_events()
+{
+	record_two_events two.data
+	stackprof report two.data -o copy.data
+	stackprof report copy.data -f script | sed -n 's/^a .* \([^ ]*\):$/\1/p' | xargs >events
+	prints cat events <<<'cpu-clock cpu-clock cpu-clock page-faults page-faults cpu-clock'
+	says '^lost 5$' stackprof report copy.data -f stats -e page-faults
+	stackprof-cat two.data | cmp - <(stackprof report two.data -f script)
+
+	stackprof report two.data -e page-faults -o one.data
+	prints stackprof report one.data -f folded <<<'a;main;touch 2'
+	says '^lost 5$' stackprof report one.data -f stats
+	stackprof diff -e page-faults one.data two.data
+	refuses 1 'measured page-faults, but two.data measured cpu-clock' stackprof diff one.data two.data
+	prints od -An -tu1 -j8 -N1 one.data <<<'   1'
+	prints od -An -tu1 -j8 -N1 two.data <<<'   2'
+}
+
 run_tests

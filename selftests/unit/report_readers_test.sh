@@ -118,6 +118,17 @@ slow_test_pprof()
 	says '100% of 55 total' "$go" tool pprof -top -sample_index=samples odd.pb.gz
 }
 
+slow_test_pprof_of_two_events()
+{
+	local go
+
+	go=$("$fixtures/../../vm/fetch-go" 1.19)
+	stackprof report "$fixtures/../formats/2/recording.data" -o all.pb.gz
+	says '^samples/count cpu/nanoseconds.dflt. page-faults/count off_cpu/nanoseconds$' \
+		"$go" tool pprof -symbolize=none -raw all.pb.gz
+	says '^ +300 .* touch$' "$go" tool pprof -top -sample_index=page-faults all.pb.gz
+}
+
 slow_test_html()
 {
 	stackprof report mixed.data -o mixed.html

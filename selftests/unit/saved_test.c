@@ -141,8 +141,8 @@ static void read_bytes(const GString *file, size_t size, const char *sysroot)
 
 	assert_int_equal(write(fd, file->str, size), size);
 	if (input_read(&input, &error))
-		g_string_append_printf(log, "%s lost %llu%s", input.metadata.event,
-				       input.losses.lost, input.warning ? " warning: " : "");
+		g_string_append_printf(log, "%s lost %llu%s", input.metadata.events->name,
+				       input.losses->lost, input.warning ? " warning: " : "");
 	else
 		g_string_append(log, "error: ");
 	g_string_append(log, error ? error->message : input.warning ?: "");
@@ -180,7 +180,7 @@ static void gaps_are_losses(void)
 {
 	put(at(5, IN_KERNEL));
 	put(at(9, IN_MODULE));
-	put(forge_run(machine, STACKPROF_UAPI_VERSION, "timer"));
+	put(forge_run(machine, STACKPROF_TRACE_VERSION, "timer"));
 	put(at(0, IN_KERNEL));
 	put(at(2, IN_MODULE));
 	expect(NULL, "first late first late timer lost 4");
@@ -200,7 +200,7 @@ static void a_later_module_lends_no_names(void)
 static void events_are_not_mixed(void)
 {
 	put(at(0, IN_KERNEL));
-	put(forge_run(machine, STACKPROF_UAPI_VERSION, "page-faults"));
+	put(forge_run(machine, STACKPROF_TRACE_VERSION, "page-faults"));
 	put(at(0, IN_MODULE));
 	expect(NULL, "first timer lost 0 warning: *other events*");
 }
@@ -306,7 +306,7 @@ static void on_every_machine(void **state)
 		pack = i % 2 ? pack_tracedat : pack_stream;
 		rings[0] = g_string_new(NULL);
 		rings[1] = g_string_new(NULL);
-		put(forge_run(machine, STACKPROF_UAPI_VERSION, "timer"));
+		put(forge_run(machine, STACKPROF_TRACE_VERSION, "timer"));
 		test();
 		g_string_free(rings[0], TRUE);
 		g_string_free(rings[1], TRUE);

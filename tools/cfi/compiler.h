@@ -95,5 +95,7 @@ void cfi_mark_thrower(struct cfi_compiler *compiler, const struct cfi_fde *fde);
 
 /* table.c. As cfi_table(), without the cache and in this machine's byte order. */
 GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug);
+/* The name under which the cache keeps that table; NULL if it cannot. */
+char *cfi_cache_key(const struct elf_file *file, const struct elf_file *debug);
 
 #endif /* _STACKPROF_CFI_COMPILER_H */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of a file: from the cache, or from each source of rules in turn. */
 #include "tools/base/error.h"
-#include "tools/cfi/cache.h"
 #include "tools/cfi/cfi.h"
 #include "tools/cfi/compiler.h"
 #include "tools/cfi/dwarf_frames.h"
+#include "tools/elf/cache.h"
+
+/* Raise it whenever the same file would compile to another table. */
+#define COMPILER_REVISION	12
 
 GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug)
 {
@@ -25,18 +28,24 @@ GBytes *cfi_compile(const struct elf_file *file, const struct elf_file *debug)
 	return table;
 }
 
+char *cfi_cache_key(const struct elf_file *file, const struct elf_file *debug)
+{
+	return cache_key("table", COMPILER_REVISION, file, debug);
+}
+
 static GBytes *load_or_compile(const struct elf_file *file, const struct elf_file *debug)
 {
 	g_autofree char *key = cfi_cache_key(file, debug);
 	g_autofree char *key_after = NULL;
-	GBytes *table = key ? cfi_cache_load(key) : NULL;
+	GBytes *table = key ? cache_load(key, true) : NULL;
 
-	if (table)
+	if (table && !sp_table_check(g_bytes_get_data(table, NULL), g_bytes_get_size(table)))
 		return table;
+	g_bytes_unref(table);
 	table = cfi_compile(file, debug);
 	key_after = cfi_cache_key(file, debug);
 	if (table && key && !g_strcmp0(key, key_after))
-		cfi_cache_store(key, table);
+		cache_store(key, g_bytes_get_data(table, NULL), g_bytes_get_size(table), true);
 	return table;
 }
 

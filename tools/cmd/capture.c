@@ -48,7 +48,7 @@
  * @metadata: of the current file
  * @output: the current file
  * @path: its name
- * @earlier: the losses that earlier files account for
+ * @earlier: by event, the losses that earlier files account for
  */
 struct capture {
 	struct capture_options *options;
@@ -67,7 +67,7 @@ struct capture {
 	struct metadata metadata;
 	struct output *output;
 	char *path;
-	struct losses earlier;
+	struct losses earlier[MAX_EVENTS];
 };
 
 void capture_common_options(struct capture_options *capture, GArray *options)
@@ -112,37 +112,48 @@ static bool open_file(struct capture *capture, u64 start, GError **error)
 	return capture->output;
 }
 
-static struct losses file_losses(const struct capture *capture)
+static void get_file_losses(const struct capture *capture, struct losses *losses)
 {
-	struct losses all = live_losses(capture->live);
+	for (u32 i = 0; i < capture->metadata.nr_events; i++) {
+		const struct losses all = live_losses(capture->live, i);
 
-	return (struct losses){
-		all.lost - MIN(all.lost, capture->earlier.lost),
-		all.throttled - capture->earlier.throttled,
-	};
+		losses[i].lost = all.lost - MIN(all.lost, capture->earlier[i].lost);
+		losses[i].throttled = all.throttled - capture->earlier[i].throttled;
+	}
 }
 
 static bool flush_file(struct capture *capture, GError **error)
 {
-	const struct losses losses = file_losses(capture);
+	struct losses losses[MAX_EVENTS];
 
-	return output_flush(capture->output, &losses, error);
+	get_file_losses(capture, losses);
+	return output_flush(capture->output, losses, error);
 }
 
 static bool close_file(struct capture *capture, GError **error)
 {
-	struct totals totals = *output_totals(capture->output);
-	g_autofree char *summary = NULL;
+	const u32 nr_events = capture->metadata.nr_events;
+	struct losses losses[MAX_EVENTS] = {};
+	struct totals totals[MAX_EVENTS];
 
-	totals.losses = file_losses(capture);
-	capture->earlier.lost += totals.losses.lost;
-	capture->earlier.throttled += totals.losses.throttled;
-	if (!output_close(g_steal_pointer(&capture->output), &totals.losses, error))
+	get_file_losses(capture, losses);
+	for (u32 i = 0; i < nr_events; i++) {
+		totals[i] = *output_totals(capture->output, i);
+		totals[i].losses = losses[i];
+		capture->earlier[i].lost += losses[i].lost;
+		capture->earlier[i].throttled += losses[i].throttled;
+	}
+	if (!output_close(g_steal_pointer(&capture->output), losses, error))
 		return false;
 
 	series_prune(&capture->series);
-	summary = totals_describe(&totals);
-	notice("%s: %s", capture->path, summary);
+	for (u32 i = 0; i < nr_events; i++) {
+		g_autofree char *summary = totals_describe(&totals[i]);
+
+		notice("%s: %s%s%s", capture->path,
+		       nr_events > 1 ? capture->metadata.events[i].name : "",
+		       nr_events > 1 ? ": " : "", summary);
+	}
 	return true;
 }
 
@@ -286,6 +297,9 @@ int capture_run(struct capture_options *options, char **command)
 	int status;
 
 	request_check(&options->request);
+	if (request_nr_events(&options->request) > 1 && !format_has_events(capture.format))
+		cli_usage_error("the %s format holds one event; %s", format_names[capture.format],
+				"record them all, then use report --event");
 	if (command[0] && !strcmp(options->path, "-"))
 		cli_usage_error("standard output is COMMAND's, so -o needs a file");
 
@@ -297,6 +311,7 @@ int capture_run(struct capture_options *options, char **command)
 	live_close(capture.live);
 	series_clear(&capture.series);
 	metadata_clear(&capture.metadata);
+	request_clear(&options->request);
 	g_free(capture.path);
 	waiter_clear(&capture.waiter);
 	close(capture.writer_ended);

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* stackprof-cat: prints samples as they come, from tracefs or from a file. */
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "tools/base/clock.h"
 #include "tools/input/input.h"
 #include "tools/session/live.h"
-#include "tools/session/rings.h"
 #include "tools/session/waiter.h"
 #include "tools/sink/script.h"
 
 #define READ_INTERVAL_MS	100
 #define MAX_NAME_BYTES		(64U << 20)
+#define PER_CPU			"/per_cpu/cpu"
 #define TRACEFS_ROOT		"/sys/kernel/tracing"
 
 /* Of @input, live samples use only the metadata. */
@@ -31,7 +33,7 @@ static bool print(void *context, const struct named_sample *sample, GError **err
 {
 	struct cat *cat = context;
 
-	script_print(stdout, sample, cat->input.metadata.event, NULL);
+	script_print(stdout, sample, cat->input.metadata.events[sample->event].name, NULL);
 	return written(error) && ++cat->printed != cat->limit;
 }
 
@@ -51,7 +53,6 @@ static void cat_file(struct cat *cat, const char *path, const char *sysroot, GEr
 {
 	cat->input = (struct input){ path, sysroot, print_saved, cat };
 	input_read(&cat->input, error);
-	input_clear(&cat->input);
 }
 
 static bool follow(struct live *live, struct waiter *waiter, GError **error)
@@ -71,24 +72,54 @@ static bool follow(struct live *live, struct waiter *waiter, GError **error)
 	return live_take_all(live, error);
 }
 
+/* Sets @request->cpus for one CPU's trace_pipe_raw. */
+static bool check_path(const char *path, struct request *request, GError **error)
+{
+	g_autofree char *real = realpath(path, NULL);
+	g_autofree char *filter = NULL, *rule = NULL, *cpus = NULL;
+	char *per_cpu = real ? g_strrstr(real, PER_CPU) : NULL;
+
+	if (!real)
+		return fail_errno(error, "cannot open %s", path);
+	if (per_cpu && g_str_has_suffix(real, "/trace_pipe_raw")) {
+		const u32 cpu = g_ascii_strtoull(per_cpu + strlen(PER_CPU), NULL, 10);
+
+		request->cpus = g_array_new(FALSE, FALSE, sizeof(cpu));
+		g_array_append_val(request->cpus, cpu);
+		*per_cpu = '\0';
+	}
+	cpus = g_build_filename(real, "per_cpu", NULL);
+	if (access(cpus, F_OK))
+		return fail(error, "%s is not the tracefs root, an instance or a trace_pipe_raw",
+			    path);
+
+	filter = g_build_filename(real, "events/stackprof/stackprof_sample/filter", NULL);
+	if (g_file_get_contents(filter, &rule, NULL, NULL) && !g_str_has_prefix(rule, "none"))
+		notice("%s applies only to trace events; these are all samples", filter);
+	return true;
+}
+
+/* Trace events cannot be finished from a spill, so the samples come from a session of our own. */
 static void cat_live(struct cat *cat, const char *path, GError **error)
 {
-	const struct live_options options = { path, true, READ_INTERVAL_MS, print, NULL, cat };
-	const struct request request = REQUEST_INIT;
+	const struct live_options options = { READ_INTERVAL_MS, print, NULL, cat };
+	struct request request = REQUEST_INIT;
 	struct live *live = NULL;
 	struct waiter waiter;
 	u64 lost;
 
 	if (waiter_init(&waiter, error))
 		live = live_open(&options, &request, error);
-	if (live && live_start(live, &cat->input.metadata, error)) {
+	if (live && check_path(path, &request, error) &&
+	    live_start(live, &cat->input.metadata, error)) {
 		waiter_start(&waiter, live_fd(live),
 			     cat->duration ? monotonic_now() + cat->duration : 0);
-		lost = follow(live, &waiter, error) ? live_losses(live).lost : 0;
+		lost = follow(live, &waiter, error) ? live_losses(live, 0).lost : 0;
 		if (lost)
 			notice("%llu samples were lost", (unsigned long long)lost);
 	}
 	live_close(live);
+	request_clear(&request);
 	waiter_clear(&waiter);
 }
 
@@ -96,8 +127,9 @@ static void cat_live(struct cat *cat, const char *path, GError **error)
 static bool is_live(const char *path)
 {
 	g_autofree char *whole = g_canonicalize_filename(path, NULL);
+	struct statfs fs;
 
-	return rings_path_is_live(path) ||
+	return (!statfs(path, &fs) && fs.f_type == TRACEFS_MAGIC) ||
 	       (access(path, F_OK) && g_str_has_prefix(whole, TRACEFS_ROOT "/"));
 }
 
@@ -119,7 +151,7 @@ int main(int argc, char **argv)
 		.description =
 			"Print samples as they come, whole and named. PATH is the tracefs root, an\n"
 			"instance, one CPU's trace_pipe_raw, or a saved recording or trace.\n"
-			"Sampling is turned on if it is off, and put back at the end.\n",
+			"Live samples follow the settings in /proc/stackprof, which stay as they are.\n",
 		.examples = "stackprof-cat " TRACEFS_ROOT "/instances/stackprof\n"
 			    "stackprof-cat -n 10 stackprof.data\n",
 		.options = options,
@@ -133,5 +165,6 @@ int main(int argc, char **argv)
 		cat_live(&cat, path, &error);
 	else
 		cat_file(&cat, path, sysroot, &error);
+	input_clear(&cat.input);
 	return error ? cli_failure(error) : cli_finish(0);
 }

@@ -24,13 +24,15 @@ struct job {
 static void parse(struct job *job, int argc, char **argv)
 {
 	struct output_options *options = &job->options;
-	const char *sysroot = NULL;
+	const char *sysroot = NULL, *event = NULL;
 	int format = -1, order = -1;
 	const struct cli_option table[] = {
 		{ 'o', "output", "FILE", "write FILE; .svg picks the flame graph", cli_string,
 		  .value = &job->destination },
 		{ 'f', "format", "FORMAT", "'text' or 'svg'", cli_choice, .value = &format,
 		  .choices = diff_formats },
+		{ 'e', "event", "EVENT", "of several events, compare this one, not the first",
+		  cli_string, .value = &event },
 		{ 0, "absolute", NULL, "compare amounts, not shares: for runs of the same work",
 		  cli_flag, .value = &job->absolute },
 		{ 0, "order", "ORDER", "start stacks at the 'caller' or the 'callee'", cli_choice,
@@ -63,15 +65,15 @@ static void parse(struct job *job, int argc, char **argv)
 		cli_usage_error("diff writes text or svg, not %s", format_names[options->format]);
 	for (int side = 0; side < NR_SIDES; side++) {
 		job->inputs[side] = (struct input){ operands[side], sysroot, profile_add,
-						    &job->profiles[side], .progress = true };
+						    &job->profiles[side], true, event, true };
 		profile_init(&job->profiles[side], &job->inputs[side].metadata, BY_COMM);
 	}
 }
 
-static bool are_comparable(const struct metadata *a, const struct metadata *b)
+static bool are_comparable(const struct event *a, const struct event *b)
 {
 	return a->unit == b->unit && a->off_cpu == b->off_cpu &&
-	       (a->unit != WEIGHT_EVENTS || !strcmp(a->event, b->event));
+	       (a->unit != WEIGHT_EVENTS || !strcmp(a->name, b->name));
 }
 
 static bool read_both(struct job *job, GError **error)
@@ -83,11 +85,13 @@ static bool read_both(struct job *job, GError **error)
 			return false;
 		if (!job->profiles[side].totals.weight)
 			return fail(error, "%s has no samples", job->inputs[side].path);
-		job->profiles[side].totals.losses = job->inputs[side].losses;
+		job->profiles[side].totals.losses = *job->inputs[side].losses;
 	}
-	return are_comparable(&before->metadata, &after->metadata) ||
+	if (metadata_get(&before->metadata, OTHER_EVENTS))
+		notice("%s", metadata_get(&before->metadata, OTHER_EVENTS));
+	return are_comparable(before->metadata.events, after->metadata.events) ||
 	       fail(error, "%s measured %s, but %s measured %s", before->path,
-		    before->metadata.event, after->path, after->metadata.event);
+		    before->metadata.events->name, after->path, after->metadata.events->name);
 }
 
 static bool write_comparison(const struct job *job, GError **error)

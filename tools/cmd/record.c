@@ -21,6 +21,7 @@ int cmd_record(int argc, char **argv)
 			"With no COMMAND and no target, sample everything until Ctrl-C.\n",
 		.examples = "stackprof record -- python3 job.py\n"
 			    "stackprof record -p 1234 -d 30 -o profile.html\n"
+			    "stackprof record -e cpu-clock -e page-faults/period=1/ -- make\n"
 			    "stackprof record --off-cpu -- make\n"
 			    "stackprof record -a -F 99 --rotate 60 --keep 10 -o cpu.pb.gz\n",
 		.runs_command = true,

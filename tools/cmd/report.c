@@ -17,6 +17,7 @@ struct job {
 	const char *destination;
 	struct output *output;
 	u64 nr_read;
+	u64 nr_kept;
 };
 
 static bool cli_link_address(const struct cli_option *option, const char *text, GError **error)
@@ -45,6 +46,8 @@ static void parse(struct job *job, int argc, char **argv)
 		  cli_string, .value = &job->destination },
 		{ 'f', "format", "FORMAT", "see above", cli_choice, .value = &format,
 		  .choices = format_names },
+		{ 'e', "event", "EVENT", "of several events, show this one, not the first",
+		  cli_string, .value = &job->input.event },
 		{ 0, "order", "ORDER", "start stacks at the 'caller' or the 'callee'", cli_choice,
 		  .value = &order, .choices = order_names },
 		{ 0, "inline", NULL, "show inlined functions", cli_flag,
@@ -101,6 +104,7 @@ static void parse(struct job *job, int argc, char **argv)
 
 	job->input.path = input ?: *operands ?: "stackprof.data";
 	options->format = format < 0 ? format_for_path(job->destination, FORMAT_TEXT) : format;
+	job->input.one_event = !format_has_events(options->format);
 	options->callee_order = order == ORDER_CALLEE;
 	options->script_from_root = order == ORDER_CALLER;
 	options->function = filter->function;
@@ -132,15 +136,21 @@ static bool take(void *context, const struct named_sample *sample, GError **erro
 	job->nr_read++;
 	if (!open_output(job, error))
 		return false;
-	return !filter_apply(&job->filter, &selected) || output_add(job->output, &selected, error);
+	if (!filter_apply(&job->filter, &selected))
+		return true;
+	job->nr_kept++;
+	return output_add(job->output, &selected, error);
 }
 
 static void note_selection(struct job *job)
 {
-	u64 kept = output_totals(job->output)->samples;
+	const char *others = metadata_get(&job->input.metadata, OTHER_EVENTS);
+	const u64 kept = job->nr_kept;
 	g_autofree char *note = g_strdup_printf("The filters kept %llu of %llu samples; %s", kept,
 						job->nr_read, "shares are of those.");
 
+	if (others && job->options.format != FORMAT_TEXT)
+		notice("%s", others);
 	if (kept < job->nr_read)
 		metadata_set(&job->input.metadata, "selection", note);
 	if (!kept && job->nr_read)
@@ -156,7 +166,7 @@ static bool run(struct job *job, GError **error)
 	if (!input_read(&job->input, error) || !open_output(job, error))
 		return false;
 	note_selection(job);
-	return output_close(g_steal_pointer(&job->output), &job->input.losses, error);
+	return output_close(g_steal_pointer(&job->output), job->input.losses, error);
 }
 
 int cmd_report(int argc, char **argv)

@@ -52,6 +52,8 @@ static void parse(struct top *top, int argc, char **argv)
 	command.options = (const struct cli_option *)options->data;
 	cli_parse(&command, argc, argv);
 	request_check(&top->request);
+	if (request_nr_events(&top->request) > 1)
+		cli_usage_error("top shows one event at a time");
 	if (top->delay < SHORTEST_DELAY)
 		cli_usage_error("--delay must be at least 0.1 seconds");
 }
@@ -83,7 +85,7 @@ static bool start(struct top *top, GError **error)
 static void end_interval(struct top *top)
 {
 	struct catalog *catalog = live_catalog(top->live);
-	struct losses now = live_losses(top->live);
+	struct losses now = live_losses(top->live, 0);
 
 	top->profile.totals.losses = (struct losses){ now.lost - top->earlier.lost,
 						      now.throttled - top->earlier.throttled };
@@ -145,5 +147,6 @@ int cmd_top(int argc, char **argv)
 	live_close(top.live);
 	profile_clear(&top.profile);
 	metadata_clear(&top.metadata);
+	request_clear(&top.request);
 	return done ? EXIT_SUCCESS : cli_failure(error);
 }

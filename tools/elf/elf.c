@@ -117,7 +117,7 @@ struct elf_file *elf_file_open(int fd, const char *name, GError **error)
 	struct stat status;
 
 	file->name = g_strdup(name);
-	file->unpacked = g_ptr_array_new_with_free_func(g_free);
+	file->unpacked = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (file->fd < 0 || fstat(file->fd, &status)) {
 		fail_errno(error, "cannot read %s", name);

@@ -18,7 +18,8 @@
  * @fd: the handle's own descriptor; its position is not used
  * @size: length when it was opened
  * @stored: bytes that it takes on its disk, which holes do not
- * @unpacked: sections that libelf could not unpack itself
+ * @unpacked: of GBytes: the sections that libelf did not unpack itself
+ * @mapped: how many of their bytes are mapped from the cache
  * @header: the ELF header
  * @word: bytes in its pointers
  * @big_endian: its byte order
@@ -34,6 +35,7 @@ struct elf_file {
 	u64 size;
 	u64 stored;
 	GPtrArray *unpacked;
+	u64 mapped;
 	GElf_Ehdr header;
 	u8 word;
 	bool big_endian;
@@ -64,6 +66,8 @@ bool elf_file_may_hold(const struct elf_file *file, u64 size);
 u64 elf_section_unpacked_size(const struct elf_file *file, Elf_Scn *section);
 /* The contents of @section, unpacked in place; NULL if they are damaged or too large. */
 Elf_Data *elf_section_data(const struct elf_file *file, Elf_Scn *section);
+/* The same for a compressed debug section, by way of the cache. */
+bool elf_section_unpack(struct elf_file *file, Elf_Scn *section);
 
 /* Exactly @size bytes from a file offset, for the caller to g_free(); else NULL. */
 void *elf_file_read(const struct elf_file *file, u64 offset, u64 size);

@@ -4,7 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <zstd.h>
 
-#include "tools/elf/elf.h"
+#include "tools/elf/cache.h"
 
 /* Debian 12's <elf.h> lacks it, and its libelf cannot unpack it. */
 #define COMPRESSED_BY_ZSTD	2
@@ -12,6 +12,10 @@
 /* Real debug information packs to a third or a tenth of its size; zeros to a thousandth. */
 #define MAX_PACKING		32
 #define ALWAYS_PLAUSIBLE	(16U << 20)
+
+/* To unpack the C library's sections takes ten times as long as all else in a short run. */
+#define MIN_CACHED_BYTES	(128U << 10)
+#define MAX_CACHED_BYTES	(CACHE_MAX_BYTES / 8)
 
 bool elf_file_may_hold(const struct elf_file *file, u64 size)
 {
@@ -43,23 +47,33 @@ u64 elf_section_unpacked_size(const struct elf_file *file, Elf_Scn *section)
 	return size < 0 ? header.sh_size : size;
 }
 
+/* Takes over @bytes. */
+static bool replace_data(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header,
+			 GBytes *bytes)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+
+	g_ptr_array_add(file->unpacked, bytes);
+	if (!data)
+		return false;
+	data->d_buf = (void *)g_bytes_get_data(bytes, &data->d_size);
+	data->d_type = ELF_T_BYTE;
+	header->sh_flags &= ~SHF_COMPRESSED;
+	header->sh_size = data->d_size;
+	return gelf_update_shdr(section, header);
+}
+
 static bool unpack_zstd(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header, u64 size)
 {
 	const size_t skip = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = elf_getdata(section, NULL);
+	const Elf_Data *data = elf_getdata(section, NULL);
 	char *bytes = g_try_malloc(size);
 
-	g_ptr_array_add(file->unpacked, bytes);
-	if (!data || !bytes ||
-	    ZSTD_decompress(bytes, size, (char *)data->d_buf + skip, data->d_size - skip) != size)
-		return false;
-
-	data->d_buf = bytes;
-	data->d_size = size;
-	data->d_type = ELF_T_BYTE;
-	header->sh_flags &= ~SHF_COMPRESSED;
-	header->sh_size = size;
-	return gelf_update_shdr(section, header);
+	if (data && bytes &&
+	    ZSTD_decompress(bytes, size, (char *)data->d_buf + skip, data->d_size - skip) == size)
+		return replace_data(file, section, header, g_bytes_new_take(bytes, size));
+	g_free(bytes);
+	return false;
 }
 
 Elf_Data *elf_section_data(const struct elf_file *file, Elf_Scn *section)
@@ -78,4 +92,30 @@ Elf_Data *elf_section_data(const struct elf_file *file, Elf_Scn *section)
 	else if (size != header.sh_size)
 		unpacked = elf_compress_gnu(section, 0, 0) > 0;
 	return unpacked ? elf_getdata(section, NULL) : NULL;
+}
+
+static char *key_of(const struct elf_file *file, Elf_Scn *section, u64 size)
+{
+	if (size < MIN_CACHED_BYTES || size > MAX_CACHED_BYTES)
+		return NULL;
+	return cache_key("section", elf_ndxscn(section), file, NULL);
+}
+
+bool elf_section_unpack(struct elf_file *file, Elf_Scn *section)
+{
+	const u64 size = elf_section_unpacked_size(file, section);
+	g_autofree char *key = key_of(file, section, size), *key_after = NULL;
+	g_autoptr(GBytes) cached = key ? cache_load(key, false) : NULL;
+	const Elf_Data *data;
+	GElf_Shdr header;
+
+	if (cached && g_bytes_get_size(cached) == size && gelf_getshdr(section, &header)) {
+		file->mapped += size;
+		return replace_data(file, section, &header, g_steal_pointer(&cached));
+	}
+	data = elf_section_data(file, section);
+	key_after = key_of(file, section, size);
+	if (data && key && !g_strcmp0(key, key_after))
+		cache_store(key, data->d_buf, data->d_size, false);
+	return data;
 }

@@ -94,11 +94,9 @@ static void put_module(void *writer, const char *name, u64 start, u64 size)
 	decoded_put(writer, DECODED_MODULE, &module, sizeof(module));
 }
 
-static void put_run(void *writer, u32 version, const struct stackprof_settings *settings)
+static void put_run(void *writer, const struct trace_run *run)
 {
-	const struct decoded_run run = { version, *settings };
-
-	decoded_put(writer, DECODED_RUN, &run, sizeof(run));
+	decoded_put(writer, DECODED_RUN, run, sizeof(*run));
 }
 
 struct event_decoder *decoded_begin_decoder(struct decoded_writer *writer, struct tep_handle *tep,
@@ -215,7 +213,7 @@ static bool is_sound_sample(const struct decoded_sample *head, size_t size)
 static bool is_sound(const struct decoded_record *record)
 {
 	const bool ends_in_nul = record->size && !((const char *)record->data)[record->size - 1];
-	const struct decoded_run *run = record->data;
+	const struct trace_run *run = record->data;
 
 	switch (record->type) {
 	case DECODED_SAMPLE:
@@ -226,10 +224,9 @@ static bool is_sound(const struct decoded_record *record)
 	case DECODED_MODULE:
 		return record->size == sizeof(struct decoded_module) && ends_in_nul;
 	case DECODED_RUN:
-		return record->size == sizeof(*run) &&
-		       !run->settings.event[STACKPROF_EVENT_LEN - 1];
+		return record->size == sizeof(*run) && !run->event[sizeof(run->event) - 1];
 	case DECODED_STATS:
-		return record->size == sizeof(struct stackprof_stats);
+		return record->size == sizeof(struct stackprof_counts);
 	default:
 		return ends_in_nul;
 	}

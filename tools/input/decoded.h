@@ -17,8 +17,8 @@ enum decoded_type {
 	DECODED_OBJECT,		/* struct stackprof_object, up to the end of its path */
 	DECODED_BUILD_ID,	/* text: that of the object in the record before */
 	DECODED_MODULE,		/* struct decoded_module */
-	DECODED_RUN,		/* struct decoded_run */
-	DECODED_STATS,		/* struct stackprof_stats */
+	DECODED_RUN,		/* struct trace_run */
+	DECODED_STATS,		/* struct stackprof_counts */
 	DECODED_NOTE,		/* text: a key of the metadata, a space, and its value */
 	DECODED_WARNING,	/* text */
 	DECODED_ERROR,		/* text */
@@ -36,11 +36,6 @@ struct decoded_module {
 	u64 start;
 	u64 size;
 	char name[64];
-};
-
-struct decoded_run {
-	u32 version;
-	struct stackprof_settings settings;
 };
 
 /**

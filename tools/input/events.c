@@ -63,7 +63,7 @@ static const struct {
 	{ RUN, "period", 8, AT(period) },
 	{ RUN, "version", 4, AT(version) },
 	{ RUN, "frequency", 4, AT(frequency) },
-	{ RUN, "event", STACKPROF_EVENT_LEN, AT(event) },
+	{ RUN, "event", STACKPROF_TRACE_EVENT_LEN, AT(event) },
 };
 
 /* A sample that spans several events. */
@@ -85,13 +85,13 @@ struct event_decoder {
 	u64 frames[2 * STACKPROF_MAX_DEPTH];
 };
 
-struct event {
+struct raw_event {
 	const u8 *data;
 	size_t size;
 	bool swap;
 };
 
-static inline u64 number(const struct event *event, u32 offset, size_t size)
+static inline u64 number(const struct raw_event *event, u32 offset, size_t size)
 {
 	const u8 *at = event->data + offset;
 	u16 half;
@@ -112,7 +112,7 @@ static inline u64 number(const struct event *event, u32 offset, size_t size)
 }
 
 /* A dynamic array's field holds its length above its offset. */
-static inline const void *array(const struct event *event, u32 field, size_t *size)
+static inline const void *array(const struct raw_event *event, u32 field, size_t *size)
 {
 	u32 location = number(event, field, 4), offset = location & 0xffff;
 
@@ -120,7 +120,7 @@ static inline const void *array(const struct event *event, u32 field, size_t *si
 	return offset + *size <= event->size ? event->data + offset : NULL;
 }
 
-static const char *string(const struct event *event, u32 field)
+static const char *string(const struct raw_event *event, u32 field)
 {
 	size_t size;
 	const char *text = array(event, field, &size);
@@ -129,8 +129,8 @@ static const char *string(const struct event *event, u32 field)
 }
 
 /* Events are aligned to only 4 bytes, so frames are copied out. */
-static inline bool append_frames(const struct event *event, u32 field, u64 *frames, u32 *count,
-				 u32 limit)
+static inline bool append_frames(const struct raw_event *event, u32 field, u64 *frames,
+				 u32 *count, u32 limit)
 {
 	size_t size;
 	const void *from = array(event, field, &size);
@@ -160,8 +160,8 @@ static bool deliver(struct event_decoder *decoder, struct sample *sample, const 
 	return decoder->handlers.sample(decoder->handlers.context, sample, seq);
 }
 
-static __always_inline bool decode_sample(struct event_decoder *decoder, const struct event *event,
-					  u32 cpu, u64 time)
+static bool decode_sample(struct event_decoder *decoder, const struct raw_event *event, u32 cpu,
+			  u64 time)
 {
 	const struct layout *at = &decoder->layout;
 	const u32 seq = number(event, at->seq, 4);
@@ -196,7 +196,7 @@ static __always_inline bool decode_sample(struct event_decoder *decoder, const s
 	return true;
 }
 
-static bool decode_frames(struct event_decoder *decoder, const struct event *event, u32 cpu)
+static bool decode_frames(struct event_decoder *decoder, const struct raw_event *event, u32 cpu)
 {
 	g_autofree struct unfinished *sample = g_steal_pointer(&decoder->unfinished[cpu]);
 	const struct layout *at = &decoder->layout;
@@ -217,7 +217,7 @@ static bool decode_frames(struct event_decoder *decoder, const struct event *eve
 	return true;
 }
 
-static bool decode_object(struct event_decoder *decoder, const struct event *event)
+static bool decode_object(struct event_decoder *decoder, const struct raw_event *event)
 {
 	const struct layout *at = &decoder->layout;
 	const char *path = string(event, at->path);
@@ -240,7 +240,7 @@ static bool decode_object(struct event_decoder *decoder, const struct event *eve
 	return true;
 }
 
-static bool decode_module(struct event_decoder *decoder, const struct event *event)
+static bool decode_module(struct event_decoder *decoder, const struct raw_event *event)
 {
 	const struct layout *at = &decoder->layout;
 	const char *name = string(event, at->module_name);
@@ -253,33 +253,29 @@ static bool decode_module(struct event_decoder *decoder, const struct event *eve
 	return true;
 }
 
-static bool decode_run(struct event_decoder *decoder, const struct event *event)
+static bool decode_run(struct event_decoder *decoder, const struct raw_event *event)
 {
 	const struct layout *at = &decoder->layout;
-	struct stackprof_settings settings = {
+	struct trace_run run = {
+		.version = number(event, at->version, 4),
 		.period = number(event, at->period, 8),
 		.frequency = number(event, at->frequency, 4),
 	};
 
-	memcpy(settings.event, event->data + at->event, sizeof(settings.event) - 1);
-	decoder->handlers.run(decoder->handlers.context, number(event, at->version, 4), &settings);
+	memcpy(run.event, event->data + at->event, sizeof(run.event) - 1);
+	decoder->handlers.run(decoder->handlers.context, &run);
 	return true;
 }
 
 bool events_decode(struct event_decoder *decoder, u32 cpu, u64 time, const void *data, size_t size)
 {
-	const struct event event = { data, size, decoder->swap };
+	const struct raw_event event = { data, size, decoder->swap };
 	enum event_id id = SAMPLE;
 	int type;
 
 	if (size < sizeof(u16) || cpu >= EVENT_MAX_CPUS)
 		return damaged(decoder);
 	type = (int)number(&event, 0, sizeof(u16));
-	/* The everyday case gets a copy of the code that is compiled for it. */
-	if (likely(type == decoder->type[SAMPLE] && !event.swap &&
-		   size >= decoder->least_size[SAMPLE]))
-		return decode_sample(decoder, &(struct event){ data, size, false }, cpu, time);
-
 	while (id < NR_EVENTS && decoder->type[id] != type)
 		id++;
 	if (id < NR_EVENTS && size < decoder->least_size[id])

@@ -11,20 +11,28 @@
 #define EVENT_SYSTEM	"stackprof"
 #define EVENT_MAX_CPUS	8192
 
+/* A stackprof_run event. */
+struct trace_run {
+	u32 version;
+	u32 frequency;
+	u64 period;
+	char event[STACKPROF_TRACE_EVENT_LEN];
+};
+
 /**
  * struct event_handlers - what is done with events; all but @sample are optional
  * @sample: gets a sample once all its frames have come. It may change @sample, but
  *	not the frames. Returning false is passed on by events_decode()
  * @object: an announcement. @build_id is in hex, and empty if the event has none
  * @module: a module was loaded, or with a size of 0, unloaded
- * @run: the settings of the run: only its event, frequency and period are set
+ * @run: what the run samples on
  * @context: for all of them
  */
 struct event_handlers {
 	bool (*sample)(void *context, struct sample *sample, u32 seq);
 	void (*object)(void *context, const struct stackprof_object *object, const char *build_id);
 	void (*module)(void *context, const char *name, u64 start, u64 size);
-	void (*run)(void *context, u32 version, const struct stackprof_settings *settings);
+	void (*run)(void *context, const struct trace_run *run);
 	void *context;
 };
 

@@ -30,6 +30,40 @@ void input_progress(struct input *input, u64 done, u64 total)
 	fprintf(stderr, "\rreading samples: %3.0f%%", 100.0 * done / total);
 }
 
+/* Case counts only where it tells two events apart. */
+static int find_event(const struct metadata *metadata, const char *typed)
+{
+	g_autofree char *name = g_strstrip(g_strdup(typed));
+	int found = -1;
+
+	for (u32 i = 0; i < metadata->nr_events; i++)
+		if (!strcmp(metadata->events[i].name, name) ||
+		    (found < 0 && !g_ascii_strcasecmp(metadata->events[i].name, name)))
+			found = (int)i;
+	return found;
+}
+
+bool input_choose_event(struct input *input, int *chosen, GError **error)
+{
+	struct metadata *metadata = &input->metadata;
+	g_autofree char *names = metadata_list_events(metadata);
+
+	*chosen = input->event ? find_event(metadata, input->event) :
+		  input->one_event ? 0 : ALL_EVENTS;
+	if (*chosen < 0)
+		return !input->event || fail(error, "%s has no event '%s'; it has %s", input->path,
+					     input->event, names);
+	if (!input->event && metadata->nr_events > 1) {
+		g_autofree char *note = g_strdup_printf("This shows %s; --event chooses from %s.",
+							metadata->events->name, names);
+
+		metadata_set(metadata, OTHER_EVENTS, note);
+	}
+	metadata_keep_event(metadata, *chosen);
+	input->losses[0] = input->losses[*chosen];
+	return true;
+}
+
 static bool copy_to_end(int from, int to)
 {
 	char buffer[65536];

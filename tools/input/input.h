@@ -7,15 +7,18 @@
 #include "tools/model/totals.h"
 
 /**
- * struct input - a file being read; the caller zeroes it and sets the first five
+ * struct input - a file being read; the caller zeroes it and sets the first seven
  * @path: "-" is standard input
  * @sysroot: for kinds that carry no names; may be NULL
  * @take: gets each sample
  * @context: for @take
  * @progress: show progress, if standard error is a terminal
+ * @event: read only the event of this name; may be NULL
+ * @one_event: if none is named, read only the first, and tell of the rest in the note
+ *	OTHER_EVENTS
  * @fd: open on the file, at its start, and seekable
  * @metadata: the kind sets it before the first sample
- * @losses: the kind sets them before it returns
+ * @losses: by event; the kind sets them before it returns
  * @warning: the kind sets it, to a new string, if only a part could be read
  * @names: the kind sets it to what owns the samples' names, such as a catalog
  * @free_names: and this to what frees that
@@ -28,10 +31,12 @@ struct input {
 	sample_fn take;
 	void *context;
 	bool progress;
+	const char *event;
+	bool one_event;
 
 	int fd;
 	struct metadata metadata;
-	struct losses losses;
+	struct losses losses[MAX_EVENTS];
 	char *warning;
 	void *names;
 	GDestroyNotify free_names;
@@ -39,6 +44,7 @@ struct input {
 	bool progress_shown;
 };
 
+#define ALL_EVENTS	(-1)
 #define INPUT_HEAD_SIZE	64
 
 /**
@@ -53,6 +59,12 @@ struct input_kind {
 
 /* Streams the samples to @input->take, then prints the warning if there is one. */
 bool input_read(struct input *input, GError **error);
+
+/*
+ * For kinds to call before the first sample. Narrows the metadata and the losses to what was
+ * asked for, and sets @chosen to that event's former place, or to ALL_EVENTS.
+ */
+bool input_choose_event(struct input *input, int *chosen, GError **error);
 
 /* For kinds to call as they go. */
 void input_progress(struct input *input, u64 done, u64 total);

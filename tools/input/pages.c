@@ -14,15 +14,13 @@
 #define TYPE_BITS		5
 #define DELTA_BITS		27
 
-/* Reads the events of one CPU. kbuffer_next_event() costs as much as all else we do to one. */
+/* Reads the events of one CPU. */
 struct cursor {
 	const struct cpu_pages *pages;
+	struct kbuffer *page;
 	size_t next_page;
-	const u8 *at;
-	const u8 *end;
-	const u8 *event;
-	size_t size;
-	u64 time;
+	void *event;
+	unsigned long long time;
 };
 
 struct page_format {
@@ -37,7 +35,7 @@ static struct page_format format_of(struct tep_handle *tep)
 				     tep_is_file_bigendian(tep) };
 }
 
-static inline u64 read_number(const struct page_format *format, const u8 *at, size_t size)
+static u64 read_number(const struct page_format *format, const u8 *at, size_t size)
 {
 	u32 word;
 	u64 wide;
@@ -50,30 +48,15 @@ static inline u64 read_number(const struct page_format *format, const u8 *at, si
 	return format->big_endian ? be64toh(wide) : le64toh(wide);
 }
 
-struct header {
-	u32 type;
-	u32 delta;
-	u64 second_word;
-	u64 length;
-};
-
 /* No event is shorter than the two words that this reads. */
-static inline struct header read_header(const struct page_format *format, const u8 *at)
+static u64 event_length(const struct page_format *format, const u8 *at)
 {
 	const u32 word = read_number(format, at, WORD);
-	struct header header = {
-		.type = format->big_endian ? word >> DELTA_BITS : word & (BIT(TYPE_BITS) - 1),
-		.delta = format->big_endian ? word & (BIT(DELTA_BITS) - 1) : word >> TYPE_BITS,
-		.second_word = read_number(format, at + WORD, WORD),
-	};
+	const u32 type = format->big_endian ? word >> DELTA_BITS : word & (BIT(TYPE_BITS) - 1);
 
-	if (!header.type || header.type == KBUFFER_TYPE_PADDING)
-		header.length = WORD + header.second_word;
-	else if (header.type > KBUFFER_TYPE_PADDING)
-		header.length = 2 * WORD;
-	else
-		header.length = WORD + header.type * WORD;
-	return header;
+	if (!type || type == KBUFFER_TYPE_PADDING)
+		return WORD + read_number(format, at + WORD, WORD);
+	return type > KBUFFER_TYPE_PADDING ? 2 * WORD : WORD + type * WORD;
 }
 
 static bool is_sound(const struct page_format *format, const u8 *page)
@@ -85,7 +68,7 @@ static bool is_sound(const struct page_format *format, const u8 *page)
 	if (end + (commit & MISSED_COUNT_FOLLOWS ? format->long_size : 0) > format->size)
 		return false;
 	for (; at + 2 * WORD <= end; at += length) {
-		length = read_header(format, page + at).length;
+		length = event_length(format, page + at);
 		if (length < 2 * WORD || length % WORD)
 			return false;
 	}
@@ -106,44 +89,16 @@ size_t pages_empty_damaged(struct tep_handle *tep, const struct cpu_pages *pages
 	return damaged;
 }
 
-static bool next_page(struct cursor *cursor, const struct page_format *format)
+static bool next_event(struct cursor *cursor, size_t page_size)
 {
-	const u8 *page;
-	u64 commit;
-
-	if (cursor->pages->size - cursor->next_page < format->size)
-		return false;
-	page = cursor->pages->data + cursor->next_page;
-	commit = read_number(format, page + TIME_STAMP_BYTES, format->long_size);
-	cursor->next_page += format->size;
-	cursor->time = read_number(format, page, TIME_STAMP_BYTES);
-	cursor->at = page + TIME_STAMP_BYTES + format->long_size;
-	cursor->end = cursor->at + (commit & LENGTH_MASK);
-	return true;
-}
-
-static inline bool next_event(struct cursor *cursor, const struct page_format *format)
-{
-	struct header header;
-
-	do {
-		while (cursor->at >= cursor->end)
-			if (!next_page(cursor, format))
-				return false;
-		header = read_header(format, cursor->at);
-		cursor->at += header.length;
-
-		/* An absolute stamp lacks the top bits, which stay as they were. */
-		if (header.type == KBUFFER_TYPE_TIME_STAMP)
-			cursor->time &= ~0ULL << (DELTA_BITS + 32);
-		if (header.type > KBUFFER_TYPE_PADDING)
-			cursor->time += header.second_word << DELTA_BITS;
-		cursor->time += header.delta;
-	} while (header.type >= KBUFFER_TYPE_PADDING);
-
-	cursor->size = header.length - (header.type ? WORD : 2 * WORD);
-	cursor->event = cursor->at - cursor->size;
-	return true;
+	if (cursor->event)
+		cursor->event = kbuffer_next_event(cursor->page, &cursor->time);
+	for (; !cursor->event && cursor->pages->size - cursor->next_page >= page_size;
+	     cursor->next_page += page_size) {
+		kbuffer_load_subbuffer(cursor->page, cursor->pages->data + cursor->next_page);
+		cursor->event = kbuffer_read_event(cursor->page, &cursor->time);
+	}
+	return cursor->event;
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): clang 14 does not see g_autofree. */
@@ -151,29 +106,28 @@ bool pages_decode(struct event_decoder *decoder, struct tep_handle *tep,
 		  const struct cpu_pages *pages, size_t nr_cpus)
 {
 	g_autofree struct cursor *cursors = g_new0(struct cursor, nr_cpus);
-	const struct page_format format = format_of(tep);
-	size_t nr_live = 0;
+	const size_t page_size = tep_get_sub_buffer_size(tep);
+	bool taken = true;
 
 	for (size_t i = 0; i < nr_cpus; i++) {
-		cursors[nr_live] = (struct cursor){ &pages[i] };
-		if (next_event(&cursors[nr_live], &format))
-			nr_live++;
+		cursors[i] = (struct cursor){ &pages[i], tep_kbuffer(tep) };
+		next_event(&cursors[i], page_size);
 	}
+	while (taken) {
+		struct cursor *first = NULL;
 
-	while (nr_live) {
-		struct cursor *first = cursors;
-
-		for (size_t i = 1; i < nr_live; i++)
-			if (cursors[i].time < first->time)
-				first = &cursors[i];
-
-		if (!events_decode(decoder, first->pages->cpu, first->time, first->event,
-				   first->size))
-			return false;
-		if (!next_event(first, &format))
-			*first = cursors[--nr_live];
+		for (struct cursor *cursor = cursors; cursor < cursors + nr_cpus; cursor++)
+			if (cursor->event && (!first || cursor->time < first->time))
+				first = cursor;
+		if (!first)
+			break;
+		taken = events_decode(decoder, first->pages->cpu, first->time, first->event,
+				      MAX(kbuffer_event_size(first->page), 0));
+		next_event(first, page_size);
 	}
-	return true;
+	for (size_t i = 0; i < nr_cpus; i++)
+		kbuffer_free(cursors[i].page);
+	return taken;
 }
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

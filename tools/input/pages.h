@@ -13,8 +13,8 @@ struct cpu_pages {
 };
 
 /*
- * pages_decode() believes the lengths in a page. For pages that are not straight
- * from the kernel, this empties those that lie, and returns how many did.
+ * libtraceevent believes the lengths in a page. This empties the pages that lie, and
+ * returns how many did.
  */
 size_t pages_empty_damaged(struct tep_handle *tep, const struct cpu_pages *pages);
 

@@ -28,7 +28,7 @@ static bool judge_ending(struct decoder *decoder, enum chunk_result result, u64 
 	fault = g_strdup_printf("%s is %s after byte %llu", input->path,
 				result == CHUNK_DAMAGED ? "damaged" : "truncated or unfinished",
 				offset);
-	if (!decoder->described)
+	if (!decoder->nr_events)
 		return fail(error, "%s, before its first sample", fault);
 	input->warning = g_strdup_printf("%s; using the %llu samples before that", fault,
 					 decoder->nr_samples);
@@ -81,7 +81,8 @@ bool recording_read(struct input *input, GError **error)
 
 	input->names = decoder;
 	input->free_names = decoder_free;
-	done = read_names(decoder, &first, error);
+	done = read_names(decoder, &first, error) &&
+	       input_choose_event(input, &decoder->chosen, error);
 	chunk_reader_clear(&first);
 	done = done && read_samples(decoder, &second, first.offset, error);
 	chunk_reader_clear(&second);

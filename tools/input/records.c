@@ -60,15 +60,17 @@ static inline void *get_defined(struct cursor *cursor, const GPtrArray *defined)
 static void read_source(struct decoder *decoder, struct cursor *body)
 {
 	struct metadata *metadata = &decoder->input->metadata;
+	struct event event = { get_text(decoder, body) };
 
-	g_strlcpy(metadata->event, get_text(decoder, body), sizeof(metadata->event));
-	metadata->unit = get_number(body, NR_WEIGHT_UNITS - 1);
-	metadata->off_cpu = get_number(body, 1);
-	metadata->frequency = get_number(body, G_MAXUINT32);
-	metadata->period = get_number(body, G_MAXUINT64);
+	event.unit = get_number(body, NR_WEIGHT_UNITS - 1);
+	event.off_cpu = get_number(body, 1);
+	event.frequency = get_number(body, G_MAXUINT32);
+	event.period = get_number(body, G_MAXUINT64);
 	metadata->start = get_number(body, G_MAXINT64);
-	body->bad |= decoder->described;
-	decoder->described = true;
+	body->bad |= decoder->described || decoder->nr_events == MAX_EVENTS;
+	if (!body->bad)
+		metadata_add_event(metadata, &event);
+	decoder->nr_events = metadata->nr_events;
 }
 
 static void read_note(struct decoder *decoder, struct cursor *body)
@@ -208,6 +210,8 @@ static void read_sample(struct decoder *decoder, struct cursor *body)
 		sample->weight = get_number(body, G_MAXINT64);
 		sample->flags = get_number(body, G_MAXUINT64);
 	}
+	if (body->at < body->end && decoder->nr_events > 1)
+		sample->event = get_number(body, decoder->nr_events - 1);
 	decoder->nr_samples++;
 	decoder->weight += sample->weight;
 	body->bad |= !sample->thread || decoder->weight > G_MAXINT64;
@@ -215,8 +219,13 @@ static void read_sample(struct decoder *decoder, struct cursor *body)
 
 static void read_losses(struct decoder *decoder, struct cursor *body)
 {
-	decoder->input->losses.lost = get_number(body, G_MAXINT64);
-	decoder->input->losses.throttled = get_number(body, G_MAXINT64);
+	struct losses losses = { get_number(body, G_MAXINT64) };
+	u32 event = 0;
+
+	losses.throttled = get_number(body, G_MAXINT64);
+	if (body->at < body->end && decoder->nr_events > 1)
+		event = get_number(body, decoder->nr_events - 1);
+	decoder->input->losses[event] = losses;
 }
 
 static void read_end(struct decoder *decoder, struct cursor *body)
@@ -240,6 +249,18 @@ static void (*const readers[NR_RECORD_TYPES])(struct decoder *, struct cursor *)
 	[RECORD_END] = read_end,
 };
 
+static inline bool deliver(const struct decoder *decoder, GError **error)
+{
+	struct named_sample sample = decoder->sample;
+
+	if (decoder->chosen != ALL_EVENTS) {
+		if (sample.event != decoder->chosen)
+			return true;
+		sample.event = 0;
+	}
+	return decoder->input->take(decoder->input->context, &sample, error);
+}
+
 bool decoder_take_chunk(struct decoder *decoder, const u8 *records, size_t size, GError **error)
 {
 	struct cursor chunk = { records, records + size, false };
@@ -249,7 +270,8 @@ bool decoder_take_chunk(struct decoder *decoder, const u8 *records, size_t size,
 		u8 type = *chunk.at++;
 		struct cursor body = get_bytes(&chunk, CHUNK_MAX);
 
-		body.bad |= decoder->ended || (!decoder->described && type != RECORD_SOURCE);
+		decoder->described |= type != RECORD_SOURCE;
+		body.bad |= decoder->ended || (decoder->described && !decoder->nr_events);
 		if (!body.bad && type < NR_RECORD_TYPES && readers[type] &&
 		    (type == RECORD_SAMPLE || !decoder->deliver))
 			readers[type](decoder, &body);
@@ -259,8 +281,7 @@ bool decoder_take_chunk(struct decoder *decoder, const u8 *records, size_t size,
 		if (decoder->arena.bytes >> 20 > DEFINITIONS_MAX_MIB)
 			return fail(error, "%s has over %d MiB of names and stacks, the limit",
 				    input->path, DEFINITIONS_MAX_MIB);
-		if (type == RECORD_SAMPLE && decoder->deliver &&
-		    !input->take(input->context, &decoder->sample, error))
+		if (type == RECORD_SAMPLE && decoder->deliver && !deliver(decoder, error))
 			return false;
 	}
 	return true;

@@ -13,7 +13,9 @@
  * struct decoder - what the records so far have defined
  * @input: gets the metadata, the losses and the samples
  * @deliver: pass samples on and ignore the other records; else the reverse
- * @described: the source record was seen
+ * @described: the source records are over
+ * @nr_events: how many there were
+ * @chosen: the only event to deliver, or ALL_EVENTS
  * @ended: the end record was seen
  * @nr_samples: seen so far
  * @weight: of those
@@ -30,6 +32,8 @@ struct decoder {
 	struct input *input;
 	bool deliver;
 	bool described;
+	u32 nr_events;
+	int chosen;
 	bool ended;
 	u64 nr_samples;
 	u64 weight;

@@ -29,7 +29,7 @@ struct cpu_state {
  * @nr_records: of samples, with duplicates
  * @first_buffer: where the first of them is from
  * @seen: from fingerprint to buffer plus one; NULL while all are from one buffer
- * @other_source: the current run is of another event than the first
+ * @other_source: the current run is of another event than the chosen one
  * @nr_left_out: samples of such runs
  * @nr_samples: passed on
  * @cpus: indexed by CPU
@@ -42,7 +42,7 @@ struct replay {
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
 	GString *warnings;
-	struct stackprof_stats stats;
+	struct stackprof_counts stats;
 	u64 nr_records;
 	u32 first_buffer;
 	GHashTable *seen;
@@ -67,15 +67,33 @@ static void survey_sample(struct replay *replay, const struct decoded_sample *he
 		replay->seen = g_hash_table_new(NULL, NULL);
 }
 
-static bool survey_run(struct replay *replay, const struct decoded_run *run, GError **error)
+/* The trace events do not give units. */
+static void add_event(struct metadata *metadata, const struct trace_run *run)
+{
+	struct stackprof_event event = { run->period, run->frequency, STACKPROF_UNIT_EVENTS };
+
+	g_strlcpy(event.name, run->event, sizeof(event.name));
+	if (!strcmp(run->event, "cpu-clock") || !strcmp(run->event, "timer"))
+		event.unit = STACKPROF_UNIT_RUNNING_NS;
+	else if (!strcmp(run->event, EVENT_OFF_CPU))
+		event.unit = STACKPROF_UNIT_WAITING_NS;
+	else if (!strcmp(run->event, EVENT_CALLS))
+		event.unit = STACKPROF_UNIT_CALLS;
+	metadata_add_source(metadata, &event);
+}
+
+static bool survey_run(struct replay *replay, const struct trace_run *run, GError **error)
 {
 	struct input *input = replay->input;
 
-	if (run->version != STACKPROF_UAPI_VERSION)
+	if (run->version != STACKPROF_TRACE_VERSION)
 		return fail(error, "%s has interface version %u; this tool reads version %u",
-			    input->path, run->version, STACKPROF_UAPI_VERSION);
-	if (!input->metadata.event[0])
-		metadata_set_source(&input->metadata, &run->settings);
+			    input->path, run->version, STACKPROF_TRACE_VERSION);
+	for (u32 i = 0; i < input->metadata.nr_events; i++)
+		if (!strcmp(input->metadata.events[i].name, run->event))
+			return true;
+	if (input->metadata.nr_events < MAX_EVENTS)
+		add_event(&input->metadata, run);
 	return true;
 }
 
@@ -127,6 +145,7 @@ static bool survey_all(struct replay *replay, GError **error)
 {
 	struct input *input = replay->input;
 	struct decoded_record record = {};
+	int chosen;
 
 	while (decoded_next(&replay->trace, &record))
 		if (!survey(replay, &record, error))
@@ -136,11 +155,16 @@ static bool survey_all(struct replay *replay, GError **error)
 		return fail(error, "%s is damaged, and no sample can be read", input->path);
 	if (!replay->trace.complete)
 		warn(replay, "the file is damaged, and only its first samples can be read");
-	if (!input->metadata.event[0]) {
-		metadata_set_source(&input->metadata, &(struct stackprof_settings){ UNKNOWN });
+	if (!input->metadata.nr_events) {
+		add_event(&input->metadata, &(struct trace_run){ .event = UNKNOWN });
 		warn(replay, replay->nr_records ? "no stackprof_run event tells what was sampled" :
 						  "it has no samples; was sampling on?");
 	}
+	/* Its runs came one after another, so their events are not shown together. */
+	input->one_event = true;
+	if (!input_choose_event(input, &chosen, error))
+		return false;
+	replay->other_source = chosen;
 	return true;
 }
 
@@ -192,8 +216,9 @@ static bool play_sample(struct replay *replay, const struct decoded_sample *head
 		return true;
 	}
 
-	input->losses.lost += gap;
+	input->losses->lost += gap;
 	replay->nr_samples++;
+	sample.event = 0;
 	sample.kernel.frames = head->frames;
 	sample.user.frames = head->frames + sample.kernel.nr_frames;
 	catalog_name(replay->catalog, &sample, &named);
@@ -213,16 +238,16 @@ static void play_module(struct replay *replay, const struct decoded_module *modu
 static bool play_all(struct replay *replay, GError **error)
 {
 	const size_t total = g_mapped_file_get_length(replay->trace.records);
-	const char *event = replay->input->metadata.event;
+	const char *event = replay->input->metadata.events->name;
 	struct decoded_record record = {};
 
 	while (decoded_next(&replay->trace, &record)) {
-		const struct decoded_run *run = record.data;
+		const struct trace_run *run = record.data;
 
 		if (record.type == DECODED_SAMPLE && !play_sample(replay, record.data, error))
 			return false;
 		if (record.type == DECODED_RUN)
-			replay->other_source = strcmp(run->settings.event, event) != 0;
+			replay->other_source = strcmp(run->event, event) != 0;
 		if (record.type == DECODED_MODULE)
 			play_module(replay, record.data);
 		input_progress(replay->input, record.next, total);
@@ -233,17 +258,18 @@ static bool play_all(struct replay *replay, GError **error)
 static void finish(struct replay *replay)
 {
 	g_autofree char *missing = objects_describe_missing(replay->objects);
-	const struct stackprof_stats *stats = &replay->stats;
+	const struct stackprof_counts *stats = &replay->stats;
+	const u64 taken = stats->samples + stats->lost;
 	struct input *input = replay->input;
 
-	if (replay->nr_left_out) {
+	if (replay->nr_left_out && !input->event) {
 		warn(replay, "samples of other events than the first were left out");
-	} else {
+	} else if (!replay->nr_left_out) {
 		/* What a full ring dropped at the end of a run leaves no gap. */
-		input->losses.lost = MAX(input->losses.lost, stats->lost);
-		if (stats->taken > replay->nr_samples + input->losses.lost)
-			input->losses.lost = stats->taken - replay->nr_samples;
-		input->losses.throttled = stats->throttled;
+		input->losses->lost = MAX(input->losses->lost, stats->lost);
+		if (taken > replay->nr_samples + input->losses->lost)
+			input->losses->lost = taken - replay->nr_samples;
+		input->losses->throttled = stats->throttled;
 	}
 	warn(replay, missing);
 	if (replay->warnings->len)

@@ -59,8 +59,8 @@ static u64 counter(const char *text, const char *key)
 static void put_stats(struct decoded_writer *writer, const struct section *section)
 {
 	g_autofree char *text = g_strdup_printf("\n%.*s", (int)section->size, section->data);
-	const struct stackprof_stats stats = {
-		.taken = counter(text, "taken"),
+	const struct stackprof_counts stats = {
+		.samples = counter(text, "taken") - counter(text, "lost"),
 		.lost = counter(text, "lost"),
 		.throttled = counter(text, "throttled"),
 	};

@@ -8,6 +8,7 @@
 #define IN_KERNEL	BIT_ULL(33)
 
 #define FRAMES_PER_STEP	8
+#define PLAIN_BITS	13
 
 struct known_thread {
 	struct thread thread;
@@ -21,6 +22,7 @@ struct known_thread {
  * @sure_until: and up to this time
  * @anonymous: it passes through anonymous code
  * @jit_epoch: if so, when it was last checked against the JIT maps
+ * @plain: all its user frames are; see &struct plain_frame
  * @raw: the kernel frames, then the user frames
  */
 struct known_stack {
@@ -29,6 +31,7 @@ struct known_stack {
 	u64 sure_until;
 	bool anonymous;
 	u32 jit_epoch;
+	bool plain;
 	u64 raw[];
 };
 
@@ -39,6 +42,12 @@ struct known_frame {
 	u64 first_taken_at;
 	u32 pid;
 	bool retired;
+};
+
+/* A frame in a file that is no guess, and whose name always holds. Most frames are such. */
+struct plain_frame {
+	u64 raw;
+	const struct frame *frame;
 };
 
 struct catalog {
@@ -59,6 +68,8 @@ struct catalog {
 	struct pair_map binaries;
 	u32 nr_frames;
 	u32 jit_epoch;
+	u32 epoch;	/* goes up whenever memos no longer hold */
+	struct plain_frame plain[1 << PLAIN_BITS];	/* the latest with each hash */
 };
 
 static const char *intern_string(struct catalog *catalog, const char *text)
@@ -187,44 +198,68 @@ static bool narrow_validity(struct known_stack *known, const struct named_part *
 
 static bool review_stack(struct catalog *catalog, struct known_stack *known)
 {
+	struct stack in_doubt = known->stack;
+
+	if (known->plain)
+		in_doubt.user.nr_frames = 0;
 	known->jit_epoch = catalog->jit_epoch;
-	known->stack.verdict = stack_judge(&known->stack);
+	known->stack.verdict = stack_judge(&in_doubt);
 	known->sure_from = 0;
 	known->sure_until = UINT64_MAX;
-	return narrow_validity(known, &known->stack.kernel) &&
-	       narrow_validity(known, &known->stack.user);
+	return narrow_validity(known, &in_doubt.kernel) && narrow_validity(known, &in_doubt.user);
+}
+
+static inline struct plain_frame *plain_slot(struct catalog *catalog, u64 raw)
+{
+	return &catalog->plain[raw * HASH_MULTIPLIER >> (64 - PLAIN_BITS)];
+}
+
+static __attribute_noinline__ const struct frame *find_user_frame(struct catalog *catalog, u64 raw,
+								  const struct sample *sample,
+								  struct known_stack *known)
+{
+	const bool in_file = stackprof_frame_flags(raw) & STACKPROF_FRAME_OBJECT;
+	const struct frame *frame = find_frame(catalog, raw, in_file ? IN_OBJECT : sample->pid,
+					       sample);
+	const struct validity *validity = &frame->location.validity;
+
+	known->anonymous |= !in_file;
+	if (in_file && !(frame->flags & STACKPROF_FRAME_GUESS) && !validity->from &&
+	    !validity->until)
+		*plain_slot(catalog, raw) = (struct plain_frame){ raw, frame };
+	else
+		known->plain = false;
+	return frame;
 }
 
 static __attribute_noinline__ struct known_stack *new_stack(struct catalog *catalog,
 							    const struct sample *sample)
 {
-	size_t depth = sample->kernel.nr_frames + sample->user.nr_frames;
-	struct known_stack *known = arena_alloc(&catalog->stack_arena,
-						sizeof(*known) + depth * sizeof(u64));
+	const size_t nr_kernel = sample->kernel.nr_frames, nr_user = sample->user.nr_frames;
+	const size_t raw_bytes = (nr_kernel + nr_user) * sizeof(u64);
+	struct known_stack *known = arena_alloc(&catalog->stack_arena, sizeof(*known) + raw_bytes);
 	const struct frame **frames;
-	u64 *copy = known->raw;
 
 	frames = start_part(catalog, &known->stack.kernel, &sample->kernel);
-	for (u32 i = 0; i < sample->kernel.nr_frames; i++) {
+	for (size_t i = 0; i < nr_kernel; i++) {
 		u64 raw = sample->kernel.frames[i];
 
-		*copy++ = raw;
+		known->raw[i] = raw;
 		if (i && unlikely(is_return_hook(frames[i - 1])))
 			raw = as_guess(raw);
 		frames[i] = find_frame(catalog, raw, IN_KERNEL, sample);
 	}
-	frames = start_part(catalog, &known->stack.user, &sample->user);
-	for (u32 i = 0; i < sample->user.nr_frames; i++) {
-		u64 raw = sample->user.frames[i];
-		u64 space = IN_OBJECT;
 
-		if (unlikely(!(stackprof_frame_flags(raw) & STACKPROF_FRAME_OBJECT))) {
-			space = sample->pid;
-			known->anonymous = true;
-		}
-		*copy++ = raw;
-		frames[i] = find_frame(catalog, raw, space, sample);
+	known->plain = true;
+	frames = start_part(catalog, &known->stack.user, &sample->user);
+	for (const u64 *raw = sample->user.frames, *end = raw + nr_user; raw != end; raw++) {
+		const struct plain_frame *plain = plain_slot(catalog, *raw);
+
+		*frames++ = likely(plain->raw == *raw && plain->frame) ? plain->frame :
+			    find_user_frame(catalog, *raw, sample, known);
 	}
+	if (nr_user)
+		memcpy(known->raw + nr_kernel, sample->user.frames, nr_user * sizeof(u64));
 	known->stack.id = catalog->nr_stacks++;
 	review_stack(catalog, known);
 	return known;
@@ -258,7 +293,8 @@ static inline bool same_part(const struct named_part *named, const u64 *raw,
  * A stack through anonymous code means something else in each process, so it is
  * found by its pid. Its entry without a pid only says that this is so.
  */
-static inline struct known_stack *find_stack(struct catalog *catalog, const struct sample *sample)
+static __attribute_noinline__ struct known_stack *find_stack(struct catalog *catalog,
+							     const struct sample *sample)
 {
 	u64 hash = hash_part(hash_part(0, &sample->kernel), &sample->user);
 	struct known_stack *known = pair_map_get(&catalog->stacks, hash, IN_OBJECT);
@@ -307,7 +343,8 @@ static __attribute_noinline__ struct known_stack *find_doubted(struct catalog *c
 	return find_stack(catalog, &marked);
 }
 
-static const struct thread *find_thread(struct catalog *catalog, const struct sample *sample)
+static __attribute_noinline__ struct thread *find_thread(struct catalog *catalog,
+							 const struct sample *sample)
 {
 	u64 ids = (u64)sample->pid << 32 | sample->tid;
 	u64 words[STACKPROF_COMM_LEN / sizeof(u64)];
@@ -331,25 +368,35 @@ static const struct thread *find_thread(struct catalog *catalog, const struct sa
 	return &known->thread;
 }
 
+void catalog_recall(struct catalog *catalog, const struct sample *sample, struct memo *stack,
+		    struct memo *thread, struct named_sample *named)
+{
+	const struct known_stack *known = stack->known;
+
+	if (unlikely(!known || stack->epoch != catalog->epoch ||
+		     (known->anonymous && stack->pid != sample->pid))) {
+		*stack = (struct memo){ find_stack(catalog, sample), catalog->epoch, sample->pid };
+		known = stack->known;
+	}
+	if (unlikely(thread->epoch != catalog->epoch))
+		*thread = (struct memo){ find_thread(catalog, sample), catalog->epoch };
+	if (unlikely(sample->taken_at < known->sure_from || sample->taken_at > known->sure_until))
+		known = find_doubted(catalog, known, sample);
+	*named = (struct named_sample){ sample->time, sample->weight, thread->known, &known->stack,
+					sample->cpu, sample->flags, sample->event };
+}
+
 void catalog_name(struct catalog *catalog, const struct sample *sample,
 		  struct named_sample *named)
 {
-	const struct known_stack *known = find_stack(catalog, sample);
-
-	if (unlikely(sample->taken_at < known->sure_from || sample->taken_at > known->sure_until))
-		known = find_doubted(catalog, known, sample);
-	named->time = sample->time;
-	named->weight = sample->weight;
-	named->cpu = sample->cpu;
-	named->flags = sample->flags;
-	named->thread = find_thread(catalog, sample);
-	named->stack = &known->stack;
+	catalog_recall(catalog, sample, &(struct memo){}, &(struct memo){}, named);
 }
 
 void catalog_forget_kernel(struct catalog *catalog)
 {
 	pair_map_clear(&catalog->kernel_frames);
 	pair_map_clear(&catalog->stacks);
+	catalog->epoch++;
 }
 
 /* Returns whether later samples can go on using @known. */
@@ -388,6 +435,7 @@ void catalog_refresh_jit(struct catalog *catalog)
 			g_ptr_array_remove_index_fast(catalog->anonymous_frames, i);
 	}
 	catalog->jit_epoch++;
+	catalog->epoch++;
 }
 
 size_t catalog_stack_bytes(const struct catalog *catalog)
@@ -406,6 +454,7 @@ void catalog_drop_stacks(struct catalog *catalog)
 {
 	pair_map_clear(&catalog->threads);
 	pair_map_clear(&catalog->stacks);
+	catalog->epoch++;
 	arena_clear(&catalog->stack_arena);
 	catalog->nr_threads = 0;
 	catalog->nr_stacks = 0;
@@ -418,6 +467,7 @@ void catalog_reset(struct catalog *catalog)
 	g_ptr_array_set_size(catalog->anonymous_frames, 0);
 	pair_map_clear(&catalog->kernel_frames);
 	pair_map_clear(&catalog->user_frames);
+	memset(catalog->plain, 0, sizeof(catalog->plain));
 	pair_map_clear(&catalog->binaries);
 	arena_clear(&catalog->arena);
 	catalog->nr_frames = 0;
@@ -429,6 +479,7 @@ struct catalog *catalog_new(locate_fn locate, void *context)
 
 	catalog->locate = locate;
 	catalog->context = context;
+	catalog->epoch = 1;
 	catalog->strings = g_hash_table_new(g_str_hash, g_str_equal);
 	catalog->anonymous_frames = g_ptr_array_new();
 	return catalog;

@@ -19,7 +19,7 @@ static inline const struct location *locate_by_symbolizer(void *symbolizer, u64 
 			symbolizer_user(symbolizer, frame, pid);
 }
 
-/* @locate is only called from catalog_name() and catalog_refresh_jit(). */
+/* @locate is only called to name a sample, and from catalog_refresh_jit(). */
 struct catalog *catalog_new(locate_fn locate, void *context);
 void catalog_free(struct catalog *catalog);
 
@@ -29,6 +29,17 @@ void catalog_free(struct catalog *catalog);
  */
 void catalog_name(struct catalog *catalog, const struct sample *sample,
 		  struct named_sample *named);
+
+/* What the catalog found the last time. Zero it whenever what it stands for changes. */
+struct memo {
+	void *known;
+	u32 epoch;
+	u32 pid;
+};
+
+/* The same, but much faster for a caller that knows when a stack or a thread repeats. */
+void catalog_recall(struct catalog *catalog, const struct sample *sample, struct memo *stack,
+		    struct memo *thread, struct named_sample *named);
 
 /* Call when the kernel's code has changed. Earlier samples keep their names. */
 void catalog_forget_kernel(struct catalog *catalog);

@@ -58,27 +58,50 @@ void metadata_stamp(struct metadata *metadata, char *const *command)
 		set_command(metadata, command);
 }
 
-void metadata_set_source(struct metadata *metadata, const struct stackprof_settings *settings)
+void metadata_add_event(struct metadata *metadata, const struct event *event)
 {
-	const char *event = settings->event;
+	metadata->events[metadata->nr_events] = *event;
+	metadata->events[metadata->nr_events++].name = g_strdup(event->name);
+}
 
-	g_strlcpy(metadata->event, event, sizeof(metadata->event));
-	metadata->off_cpu = !strcmp(event, EVENT_OFF_CPU);
-	if (!strcmp(event, EVENT_CALLS))
-		metadata->unit = WEIGHT_CALLS;
-	else if (metadata->off_cpu || !strcmp(event, "cpu-clock") || !strcmp(event, "timer"))
-		metadata->unit = WEIGHT_NANOSECONDS;
-	else
-		metadata->unit = WEIGHT_EVENTS;
+void metadata_add_source(struct metadata *metadata, const struct stackprof_event *source)
+{
+	struct event event = { source->name, WEIGHT_NANOSECONDS };
 
-	if (metadata->off_cpu || metadata->unit == WEIGHT_CALLS)
-		return;
-	metadata->period = settings->period;
-	metadata->frequency = settings->period ? 0 : settings->frequency;
+	if (source->unit == STACKPROF_UNIT_CALLS) {
+		event = (struct event){ EVENT_CALLS, WEIGHT_CALLS };
+	} else if (source->unit == STACKPROF_UNIT_WAITING_NS) {
+		event.off_cpu = true;
+	} else {
+		event.unit = source->unit == STACKPROF_UNIT_EVENTS ? WEIGHT_EVENTS : event.unit;
+		event.period = source->period;
+		event.frequency = source->period ? 0 : source->frequency;
+	}
+	metadata_add_event(metadata, &event);
+}
+
+char *metadata_list_events(const struct metadata *metadata)
+{
+	GString *list = g_string_new(NULL);
+
+	for (u32 i = 0; i < metadata->nr_events; i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : "", metadata->events[i].name);
+	return g_string_free(list, FALSE);
+}
+
+void metadata_keep_event(struct metadata *metadata, u32 index)
+{
+	for (u32 i = 0; i < metadata->nr_events; i++)
+		if (i != index)
+			g_free((char *)metadata->events[i].name);
+	metadata->events[0] = metadata->events[index];
+	metadata->nr_events = 1;
 }
 
 void metadata_clear(struct metadata *metadata)
 {
+	while (metadata->nr_events)
+		g_free((char *)metadata->events[--metadata->nr_events].name);
 	if (metadata->notes)
 		g_tree_unref(metadata->notes);
 	*metadata = (struct metadata){};

@@ -9,6 +9,9 @@
 
 #define EVENT_OFF_CPU	"off-cpu"
 #define EVENT_CALLS	"calls"
+/* The key of a note: a sentence on the events that a report leaves out. */
+#define OTHER_EVENTS	"other events"
+#define MAX_EVENTS	STACKPROF_MAX_EVENTS
 
 enum weight_unit {
 	WEIGHT_NANOSECONDS,
@@ -18,21 +21,31 @@ enum weight_unit {
 };
 
 /**
- * struct metadata - what was measured, where and when; start from all zeros
- * @event: name of the source
+ * struct event - what was sampled on
+ * @name: as it was asked for
  * @unit: of the samples' weights
  * @off_cpu: the weights are time spent waiting
  * @frequency: samples a second, or 0
  * @period: events a sample, or 0
- * @start: wall-clock time in nanoseconds since 1970, or 0
- * @notes: strings by key; reports show "command", "host", "kernel" and "architecture"
  */
-struct metadata {
-	char event[STACKPROF_EVENT_LEN];
+struct event {
+	const char *name;
 	enum weight_unit unit;
 	bool off_cpu;
 	u32 frequency;
 	u64 period;
+};
+
+/**
+ * struct metadata - what was measured, where and when; start from all zeros
+ * @events: each sample gives its place in these
+ * @nr_events: at least one, once there is a sample
+ * @start: wall-clock time in nanoseconds since 1970, or 0
+ * @notes: strings by key; reports show "command", "host", "kernel" and "architecture"
+ */
+struct metadata {
+	struct event events[MAX_EVENTS];
+	u32 nr_events;
 	u64 start;
 	GTree *notes;
 };
@@ -48,8 +61,15 @@ const char *metadata_get(const struct metadata *metadata, const char *key);
 /* Sets the start to now, and the notes for this machine and for @command, which may be NULL. */
 void metadata_stamp(struct metadata *metadata, char *const *command);
 
-/* Sets the event, its unit and its rate. */
-void metadata_set_source(struct metadata *metadata, const struct stackprof_settings *settings);
+/* Each adds a copy of @event, for which there must be room. */
+void metadata_add_event(struct metadata *metadata, const struct event *event);
+void metadata_add_source(struct metadata *metadata, const struct stackprof_event *event);
+
+/* A new string: the names of the events, with commas between. */
+char *metadata_list_events(const struct metadata *metadata);
+
+/* Drops all events but that one. */
+void metadata_keep_event(struct metadata *metadata, u32 index);
 
 void metadata_clear(struct metadata *metadata);
 

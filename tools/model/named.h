@@ -62,6 +62,7 @@ struct named_sample {
 	const struct stack *stack;
 	u32 cpu;
 	u8 flags;
+	u8 event;
 };
 
 /* Takes one sample. Returning false stops its producer, which fails only if @error was set. */

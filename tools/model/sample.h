@@ -26,6 +26,7 @@ struct stack_part {
  * @tid: thread
  * @cpu: where it was taken
  * @flags: STACKPROF_SAMPLE_*
+ * @event: its place in &metadata.events
  * @comm: the thread's name, padded with NULs
  * @kernel: kernel part
  * @user: user part
@@ -38,6 +39,7 @@ struct sample {
 	u32 tid;
 	u32 cpu;
 	u8 flags;
+	u8 event;
 	char comm[STACKPROF_COMM_LEN];
 	struct stack_part kernel;
 	struct stack_part user;

@@ -4,7 +4,7 @@
 
 #include "tools/model/named.h"
 
-/* As in &struct stackprof_stats, since the start of one recording. */
+/* As in &struct stackprof_counts, for one event since the start of one recording. */
 struct losses {
 	u64 lost;
 	u64 throttled;

@@ -15,9 +15,9 @@ static void store(struct chunk_writer *writer, const void *data, size_t size)
 		fail_errno(&writer->failure, "cannot write %s", writer->path);
 }
 
-void chunk_writer_start(struct chunk_writer *writer, int fd, const char *path)
+void chunk_writer_start(struct chunk_writer *writer, int fd, const char *path, u32 version)
 {
-	struct file_header header = { RECORDING_MAGIC, htole32(RECORDING_VERSION), 0 };
+	struct file_header header = { RECORDING_MAGIC, htole32(version), 0 };
 
 	*writer = (struct chunk_writer){
 		.fd = fd,
@@ -93,8 +93,8 @@ bool chunk_reader_start(struct chunk_reader *reader, int fd, const char *path, G
 	reader->checksum = file_checksum(&header);
 	if (le32toh(header.checksum) != reader->checksum)
 		return fail(error, "%s is damaged in its header", path);
-	if (le32toh(header.version) != RECORDING_VERSION)
-		return fail(error, "%s is a version %u recording; stackprof %s reads version %u",
+	if (le32toh(header.version) - 1 >= RECORDING_VERSION)
+		return fail(error, "%s is a version %u recording; stackprof %s reads up to %u",
 			    path, le32toh(header.version), STACKPROF_VERSION, RECORDING_VERSION);
 
 	reader->zstd = ZSTD_createDCtx();

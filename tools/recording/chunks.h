@@ -21,7 +21,7 @@ struct chunk_writer {
 };
 
 /* After one failure, every later write fails in the same way. */
-void chunk_writer_start(struct chunk_writer *writer, int fd, const char *path);
+void chunk_writer_start(struct chunk_writer *writer, int fd, const char *path, u32 version);
 void chunk_write(struct chunk_writer *writer, const u8 *records, size_t size);
 void chunk_writer_clear(struct chunk_writer *writer);
 

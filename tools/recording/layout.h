@@ -9,7 +9,8 @@
 
 #define RECORDING_MAGIC		"\211SPROF\r\n"
 #define RECORDING_MAGIC_SIZE	8
-#define RECORDING_VERSION	1
+/* Version 2 has several events. A recording of one is still written as version 1. */
+#define RECORDING_VERSION	2
 
 #define CHUNK_MAX		(1U << 20)
 #define CHUNK_STORED_MAX	(CHUNK_MAX + (1U << 16))

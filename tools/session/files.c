@@ -2,10 +2,10 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "tools/base/clock.h"
+#include "tools/base/lru.h"
 #include "tools/base/untrusted.h"
 #include "tools/session/contents.h"
 #include "tools/session/files.h"
@@ -20,7 +20,7 @@
 
 #define MOST_OPEN_FILES		1024
 #define LEAST_OPEN_FILES	8
-/* For debug files, the output, and all else but the rings. */
+/* For debug files, the output, and all else. */
 #define OTHER_DESCRIPTORS	64
 
 /**
@@ -34,7 +34,6 @@
  * @open_link: in &files.open
  * @used_at: when the unwinding thread last asked for it
  * @table: or NULL
- * @link: in &files.recent
  */
 struct file {
 	struct stackprof_object object;
@@ -46,7 +45,6 @@ struct file {
 	GList open_link;
 	u64 used_at;
 	GBytes *table;
-	GList link;
 };
 
 /**
@@ -54,12 +52,12 @@ struct file {
  * @control: the session's descriptor
  * @opener: for @control
  * @max_open: what the limit on descriptors allows
- * @lock: guards the next three, and each file up to its @open_link. Only the unwinding
+ * @lock: guards the next two, and each file up to its @open_link. Only the unwinding
  *	thread frees files, or touches their other members
  * @by_id: owns the files
- * @recent: all of them, most recently used first
- * @open: those that have contents, likewise
- * @table_bytes: in all their tables
+ * @open: those that have contents, most recently used first
+ * @nr_kept: while they are trimmed, the files so far
+ * @table_bytes: and the bytes in their tables
  * @evaluators: by id. Each has a descriptor of its own
  */
 struct files {
@@ -67,9 +65,9 @@ struct files {
 	struct opener *opener;
 	unsigned int max_open;
 	GMutex lock;
-	GHashTable *by_id;
-	GQueue recent;
+	struct lru *by_id;
 	GQueue open;
+	unsigned int nr_kept;
 	size_t table_bytes;
 	GHashTable *evaluators;
 };
@@ -85,18 +83,14 @@ static struct file *lock_file(struct files *files, u32 id)
 	struct file *file;
 
 	g_mutex_lock(&files->lock);
-	file = g_hash_table_lookup(files->by_id, GUINT_TO_POINTER(id));
-	if (file) {
-		g_queue_unlink(&files->recent, &file->link);
-	} else {
+	file = lru_get(files->by_id, id);
+	if (!file) {
 		file = g_new0(struct file, 1);
 		file->object.id = id;
-		file->link.data = file;
 		file->open_link.data = file;
 		ioctl(files->control, STACKPROF_IOC_OBJECT, &file->object);
-		g_hash_table_insert(files->by_id, GUINT_TO_POINTER(id), file);
+		lru_put(files->by_id, id, file, 0);
 	}
-	g_queue_push_head_link(&files->recent, &file->link);
 	return file;
 }
 
@@ -209,12 +203,10 @@ static void unlock_and_make_table(struct files *files, struct file *file, u32 pi
 		return;
 
 	file->table = table_of(fd, file->object.path);
-	if (contents_unchanged(contents)) {
-		files->table_bytes += g_bytes_get_size(file->table);
+	if (contents_unchanged(contents))
 		load(files, file->object.id, -1, file->table);
-	} else {
+	else
 		g_clear_pointer(&file->table, g_bytes_unref);
-	}
 	contents_put(contents);
 }
 
@@ -230,11 +222,15 @@ const struct stackprof_table *files_table(struct files *files, u32 id, u32 pid)
 	return file->table ? g_bytes_get_data(file->table, NULL) : NULL;
 }
 
-/* The module asks again when it has the file anew, or has had to evict the table. */
+/* The module tells of a file again when it has it anew, or has had to evict the table. */
 void files_load_table(struct files *files, u32 id)
 {
-	struct file *file = lock_file(files, id);
+	struct stackprof_object now = { .id = id };
+	struct file *file;
 
+	if (ioctl(files->control, STACKPROF_IOC_OBJECT, &now) || now.table_size)
+		return;
+	file = lock_file(files, id);
 	if (file->table) {
 		g_mutex_unlock(&files->lock);
 		load(files, id, -1, file->table);
@@ -293,53 +289,49 @@ bool files_read(struct files *files, u32 id, u32 pid, u32 offset, void *to, size
 	return done;
 }
 
-static void drop_table(struct files *files, struct file *file)
+/* With the lock. It is asked about the latest used first. */
+static bool is_spare(void *data, void *context)
 {
+	struct files *files = context;
+	struct file *file = data;
+	const bool spare = ++files->nr_kept > MAX_KNOWN_FILES;
+
+	if (spare)
+		close_file(files, file);
 	if (!file->table)
-		return;
-	files->table_bytes -= g_bytes_get_size(file->table);
-	g_clear_pointer(&file->table, g_bytes_unref);
-	reoffer(files, file->object.id);
+		return spare;
+	files->table_bytes += g_bytes_get_size(file->table);
+	if (spare || (files->table_bytes > USUAL_TABLE_BYTES &&
+		      file->used_at + TABLE_IN_USE < monotonic_now())) {
+		files->table_bytes -= g_bytes_get_size(file->table);
+		g_clear_pointer(&file->table, g_bytes_unref);
+		reoffer(files, file->object.id);
+	}
+	return spare;
 }
 
 static gboolean is_closed(void *id, void *evaluator, void *data)
 {
 	struct files *files = data;
-	const struct file *file;
-	bool closed;
+	const bool closed = !lock_file(files, GPOINTER_TO_UINT(id))->contents;
 
-	g_mutex_lock(&files->lock);
-	file = g_hash_table_lookup(files->by_id, id);
-	closed = !file || !file->contents;
 	g_mutex_unlock(&files->lock);
 	return closed;
 }
 
 void files_release_unused(struct files *files, u64 named_until)
 {
-	const u64 now = monotonic_now();
 	GList *link, *previous;
-	struct file *file;
 
 	g_mutex_lock(&files->lock);
 	for (link = files->open.tail; link; link = previous) {
 		previous = link->prev;
-		file = link->data;
-		if (file->needed_until < named_until)
-			close_file(files, file);
+		if (((struct file *)link->data)->needed_until < named_until)
+			close_file(files, link->data);
 	}
-	for (link = files->recent.tail; link && files->table_bytes > USUAL_TABLE_BYTES;
-	     link = link->prev) {
-		file = link->data;
-		if (file->used_at + TABLE_IN_USE < now)
-			drop_table(files, file);
-	}
-	while (files->recent.length > MAX_KNOWN_FILES) {
-		file = g_queue_pop_tail_link(&files->recent)->data;
-		close_file(files, file);
-		drop_table(files, file);
-		g_hash_table_remove(files->by_id, GUINT_TO_POINTER(file->object.id));
-	}
+	files->nr_kept = 0;
+	files->table_bytes = 0;
+	lru_trim(files->by_id, is_spare, files);
 	g_mutex_unlock(&files->lock);
 	g_hash_table_foreach_remove(files->evaluators, is_closed, files);
 }
@@ -382,7 +374,7 @@ static void free_file(void *data)
 /* Half of what is spare, since evaluators have descriptors too, and closing takes a moment. */
 static unsigned int allowed_open_files(void)
 {
-	const rlim_t others = OTHER_DESCRIPTORS + get_nprocs_conf();
+	const rlim_t others = OTHER_DESCRIPTORS;
 	struct rlimit limit = {};
 
 	getrlimit(RLIMIT_NOFILE, &limit);
@@ -396,7 +388,7 @@ struct files *files_new(int control)
 	files->control = control;
 	files->opener = opener_new(control);
 	files->max_open = allowed_open_files();
-	files->by_id = g_hash_table_new_full(NULL, NULL, NULL, free_file);
+	files->by_id = lru_new(G_MAXUINT, G_MAXUINT64, free_file);
 	files->evaluators = g_hash_table_new_full(NULL, NULL, NULL,
 						  (GDestroyNotify)cfi_evaluator_free);
 	g_mutex_init(&files->lock);
@@ -408,7 +400,7 @@ void files_free(struct files *files)
 	if (!files)
 		return;
 	g_hash_table_unref(files->evaluators);
-	g_hash_table_unref(files->by_id);
+	lru_free(files->by_id);
 	opener_free(files->opener);
 	g_mutex_clear(&files->lock);
 	g_free(files);

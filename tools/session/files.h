@@ -21,7 +21,7 @@ void files_free(struct files *files);
 /* Start to open an object that the unwinding thread has yet to come to. */
 void files_open_early(struct files *files, u32 id);
 
-/* Give the module the table of an object that it has asked about. */
+/* Give the module the table of an object, unless it has one. */
 void files_load_table(struct files *files, u32 id);
 
 /* Likewise for a file that it is about to meet. */

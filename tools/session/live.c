@@ -9,10 +9,8 @@
 #include "tools/base/clock.h"
 #include "tools/session/live.h"
 #include "tools/session/pipeline.h"
-#include "tools/session/session.h"
+#include "tools/session/reader.h"
 
-/* Spills whose samples never come, as when tracing is switched off, must not pile up. */
-#define MAX_WAITING_SPILLS	65536
 #define TRIM_INTERVAL		NSEC_PER_SEC
 /* Above the buffers of each round, and below the sections of a large file. */
 #define OWN_MAPPING_BYTES	(2 << 20)
@@ -21,9 +19,9 @@ struct live {
 	struct live_options options;
 	const struct request *request;
 	int control;
-	struct stackprof_settings settings;
+	struct stackprof_attach attach;
 	struct rings *rings;
-	struct event_decoder *decoder;
+	struct reader *reader;
 	struct files *files;
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
@@ -33,47 +31,11 @@ struct live {
 	u64 alarm;
 	u64 next_trim;
 	atomic_ullong stopped_at;
-	u64 nr_module_events;
-	u64 nr_samples;
+	u32 generation;
+	u64 nr_samples[MAX_EVENTS];
 	bool finished;
 	GError **error;
-	GQueue resumed[EVENT_MAX_CPUS];
-	u64 joined[STACKPROF_MAX_DEPTH];
 };
-
-static void keep_resumed(struct live *live, struct resumed_frames *rest)
-{
-	GQueue *resumed = &live->resumed[rest->cpu % EVENT_MAX_CPUS];
-
-	g_queue_push_tail(resumed, rest);
-	if (resumed->length > MAX_WAITING_SPILLS)
-		g_free(g_queue_pop_head(resumed));
-}
-
-/* Older ones belong to samples that were lost. */
-static struct resumed_frames *claim_resumed(GQueue *resumed, u32 seq)
-{
-	struct resumed_frames *rest;
-
-	while ((rest = g_queue_peek_head(resumed)) && (s32)(rest->seq - seq) < 0)
-		g_free(g_queue_pop_head(resumed));
-	return rest && rest->seq == seq ? g_queue_pop_head(resumed) : NULL;
-}
-
-static void join_resumed(struct live *live, struct sample *sample, u32 seq)
-{
-	g_autofree struct resumed_frames *rest = claim_resumed(&live->resumed[sample->cpu], seq);
-	struct stack_part *user = &sample->user;
-
-	if (!rest || rest->kept > user->nr_frames)
-		return;
-	if (rest->kept + rest->nr_frames < user->nr_frames && rest->end != STACKPROF_END_ROOT)
-		return;
-
-	memcpy(live->joined, user->frames, rest->kept * sizeof(u64));
-	memcpy(live->joined + rest->kept, rest->frames, rest->nr_frames * sizeof(u64));
-	*user = (struct stack_part){ live->joined, rest->kept + rest->nr_frames, rest->end };
-}
 
 static inline bool pass_time(struct live *live, u64 now)
 {
@@ -81,33 +43,32 @@ static inline bool pass_time(struct live *live, u64 now)
 	       live->options.on_time(live->options.context, now, &live->alarm, live->error);
 }
 
-static bool on_sample(void *context, struct sample *sample, u32 seq)
+static bool on_sample(void *context, struct read_sample *read)
 {
+	struct sample *sample = &read->sample;
 	struct live *live = context;
 	struct named_sample named;
 
-	/* Another instance than the module's own may have any clock. */
+	/* In a time namespace, our clock is not the module's. */
 	sample->taken_at = CLAMP(sample->time, live->batch->since, live->batch->read_at);
 	if (!pass_time(live, sample->taken_at))
 		return false;
 
-	if (sample->flags & STACKPROF_SAMPLE_SPILLED)
-		join_resumed(live, sample, seq);
-	catalog_name(live->catalog, sample, &named);
-	live->nr_samples++;
+	if (unlikely(read->generation != live->generation) && sample->kernel.nr_frames) {
+		live->generation = read->generation;
+		catalog_forget_kernel(live->catalog);
+	}
+	catalog_recall(live->catalog, sample, read->stack, &read->thread, &named);
+	live->nr_samples[sample->event]++;
 	return live->options.take(live->options.context, &named, live->error);
 }
 
-static void on_module(void *context, const char *name, u64 start, u64 size)
+static void find_symbol(void *context, struct stackprof_symbol *symbol)
 {
-	struct stackprof_stats stats = {};
-	struct live *live = context;
+	const struct live *live = context;
 
-	symbolizer_module_event(live->symbolizer, name, start, size);
-	ioctl(live->control, STACKPROF_IOC_STATS, &stats);
-	if (++live->nr_module_events >= stats.module_events)
-		symbolizer_confirm_modules(live->symbolizer);
-	catalog_forget_kernel(live->catalog);
+	symbol->generation = live->generation;
+	ioctl(live->control, STACKPROF_IOC_SYMBOL, symbol);
 }
 
 /* With one arena and a fixed threshold, what is freed can go back to the system. */
@@ -118,7 +79,7 @@ static void keep_heap_small(void)
 	mallopt(M_TRIM_THRESHOLD, 2 * OWN_MAPPING_BYTES);
 }
 
-/* There is a descriptor for each CPU and for each file in use. */
+/* There is a descriptor for each file in use. */
 static void allow_many_files(void)
 {
 	struct rlimit limit;
@@ -133,11 +94,6 @@ struct live *live_open(const struct live_options *options, const struct request 
 		       GError **error)
 {
 	struct live *live = g_new0(struct live, 1);
-	const struct event_handlers handlers = {
-		.sample = on_sample,
-		.module = on_module,
-		.context = live,
-	};
 
 	allow_many_files();
 	keep_heap_small();
@@ -145,14 +101,10 @@ struct live *live_open(const struct live_options *options, const struct request 
 	live->alarm = options->on_time ? 0 : UINT64_MAX;
 	live->stopped_at = UINT64_MAX;
 	live->request = request;
-	live->control = session_attach(options->join ? STACKPROF_ATTACH_JOIN : 0,
-				       !request->no_spill && !request->functions, &live->settings,
-				       error);
+	live->control = request_attach(request, &live->attach, error);
 	if (live->control >= 0)
-		live->rings = rings_open(options->path, error);
-	if (live->rings)
-		live->decoder = events_new(rings_formats(live->rings), &handlers, error);
-	if (!live->decoder) {
+		live->rings = rings_map(live->control, live->attach.nr_cpus, error);
+	if (!live->rings) {
 		live_close(live);
 		return NULL;
 	}
@@ -163,6 +115,8 @@ struct live *live_open(const struct live_options *options, const struct request 
 		.forget_object = files_forget_object,
 		.context = live->files,
 		.kallsyms = "/proc/kallsyms",
+		.find_symbol = find_symbol,
+		.symbol_context = live,
 		.live = true,
 	});
 	live->catalog = catalog_new(locate_by_symbolizer, live->symbolizer);
@@ -176,22 +130,18 @@ void live_preload(struct live *live, const char *path)
 
 bool live_start(struct live *live, struct metadata *metadata, GError **error)
 {
-	g_autoptr(GArray) one_cpu = g_array_new(FALSE, FALSE, sizeof(u32));
-	const int cpu = rings_only_cpu(live->rings);
-	struct request request = *live->request;
 	const u64 since = monotonic_now();
 
 	/* Buffers would use little of a huge page. COMMAND is forked already. */
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-	if (cpu >= 0)
-		request.cpus = g_array_append_val(one_cpu, cpu);
-	if (!request_start(&request, live->control, &live->settings, error))
+	if (!request_start(live->request, live->control, &live->attach, metadata, error))
 		return false;
 
 	symbolizer_trim(live->symbolizer, since);
-	metadata_set_source(metadata, &live->settings);
-	live->pipeline = pipeline_start(live->control, live->rings, live->files, &live->settings,
-					live->options.interval_ms, since, error);
+	live->reader = reader_new(&live->attach, metadata->nr_events, on_sample, live);
+	live->pipeline = pipeline_start(live->control, live->rings, live->files,
+					&live->attach.settings, live->options.interval_ms, since,
+					error);
 	return live->pipeline;
 }
 
@@ -208,8 +158,7 @@ static bool take_samples(struct live *live, const struct batch *batch)
 		catalog_forget_kernel(live->catalog);
 
 	live->batch = batch;
-	if (!pages_decode(live->decoder, rings_formats(live->rings),
-			  (const struct cpu_pages *)batch->pages->data, batch->pages->len))
+	if (!reader_read(live->reader, (const void *)batch->chunks->data, batch->chunks->len))
 		return false;
 	live->stats = batch->stats;
 
@@ -223,14 +172,10 @@ static bool take_samples(struct live *live, const struct batch *batch)
 
 static bool take_batch(struct live *live, struct batch *batch, GError **error)
 {
-	struct resumed_frames *rest;
 	bool more;
 
-	while ((rest = g_queue_pop_head(&batch->resumed)))
-		keep_resumed(live, rest);
-
 	live->error = error;
-	more = !batch->pages || take_samples(live, batch);
+	more = take_samples(live, batch);
 	pipeline_release(live->pipeline, batch);
 	return more;
 }
@@ -260,14 +205,12 @@ bool live_take_all(struct live *live, GError **error)
 	return true;
 }
 
-struct losses live_losses(const struct live *live)
+struct losses live_losses(const struct live *live, u32 event)
 {
-	struct stackprof_stats stats = live->stats;
+	const struct stackprof_counts *counts = &live->stats.events[event];
+	const u64 unread = counts->samples - MIN(counts->samples, live->nr_samples[event]);
 
-	/* The module cannot see what a filter dropped, or another reader took. */
-	if (live->finished && stats.taken >= live->nr_samples)
-		stats.lost = stats.taken - live->nr_samples;
-	return (struct losses){ stats.lost, stats.throttled };
+	return (struct losses){ counts->lost + (live->finished ? unread : 0), counts->throttled };
 }
 
 struct catalog *live_catalog(struct live *live)
@@ -288,12 +231,9 @@ void live_close(struct live *live)
 		symbolizer_free(live->symbolizer);
 	}
 	files_free(live->files);
-	events_free(live->decoder);
-	/* Closing the session may resume a run, which needs the events as it left them. */
-	rings_close(live->rings);
+	reader_free(live->reader);
+	rings_unmap(live->rings);
 	if (live->control >= 0)
 		close(live->control);
-	for (size_t cpu = 0; cpu < EVENT_MAX_CPUS; cpu++)
-		g_queue_clear_full(&live->resumed[cpu], g_free);
 	g_free(live);
 }

@@ -17,8 +17,6 @@
 
 /**
  * struct live_options - how to read
- * @path: as for rings_open(); NULL for the module's own instance
- * @join: if sampling is on through /proc/stackprof/enable, take it over for the while
  * @interval_ms: how late a sample may be
  * @take: gets each sample, inside live_take() and live_take_all()
  * @on_time: optional. Runs there too, before the first sample that was taken at *@alarm
@@ -27,8 +25,6 @@
  * @context: for those two
  */
 struct live_options {
-	const char *path;
-	bool join;
 	int interval_ms;
 	sample_fn take;
 	bool (*on_time)(void *context, u64 now, u64 *alarm, GError **error);
@@ -44,7 +40,7 @@ struct live *live_open(const struct live_options *options, const struct request 
 /* Before the start: load the table of a file that is going to run, which saves spills. */
 void live_preload(struct live *live, const char *path);
 
-/* Also sets what @metadata says about the source. */
+/* Also adds the events to @metadata. */
 bool live_start(struct live *live, struct metadata *metadata, GError **error);
 
 int live_fd(const struct live *live);
@@ -59,7 +55,7 @@ void live_stop(struct live *live);
 bool live_take_all(struct live *live, GError **error);
 
 /* Up to the latest batch. After the last, every sample taken was passed on or is in here. */
-struct losses live_losses(const struct live *live);
+struct losses live_losses(const struct live *live, u32 event);
 
 /* Owns the samples' names. */
 struct catalog *live_catalog(struct live *live);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -15,8 +16,8 @@
 #define MIN_ROUND_USEC		1000
 #define BACKLOG_PAUSE_USEC	20000
 
-/* The first wakes the drainer, the second the fetcher, and the third whoever takes batches. */
-enum { END_EVENT, FETCH_EVENT, READY_EVENT, NR_EVENTS };
+/* The first wakes the drainer, and the second whoever takes batches. */
+enum { END_EVENT, READY_EVENT, NR_EVENTS };
 
 struct pipeline {
 	int control;
@@ -47,141 +48,110 @@ static bool is_backed_up(const struct pipeline *pipeline)
 
 static void wait_for_samples(struct pipeline *pipeline)
 {
-	g_autoptr(GArray) pollfds = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
-	const struct pollfd end = { pipeline->events[END_EVENT], POLLIN };
+	struct pollfd waits[] = {
+		{ pipeline->events[END_EVENT], POLLIN },
+		{ pipeline->control, POLLIN },
+	};
 	const s64 began = g_get_monotonic_time();
 
-	g_array_append_val(pollfds, end);
-	rings_add_pollfds(pipeline->rings, pollfds);
-	poll((struct pollfd *)pollfds->data, pollfds->len, pipeline->interval_ms);
-
+	poll(waits, ARRAY_SIZE(waits), pipeline->interval_ms);
 	if (!pipeline->ending && g_get_monotonic_time() - began < MIN_ROUND_USEC)
 		g_usleep(MIN_ROUND_USEC);
 	while (is_backed_up(pipeline))
 		g_usleep(BACKLOG_PAUSE_USEC);
 }
 
-static struct batch *read_samples(struct pipeline *pipeline)
+static struct chunk *chunk_of(const struct batch *batch, guint index)
 {
-	struct batch *batch = g_new0(struct batch, 1);
+	return &g_array_index(batch->chunks, struct chunk, index);
+}
 
-	batch->since = pipeline->since;
-	batch->until = monotonic_now();
-	ioctl(pipeline->control, STACKPROF_IOC_STATS, &batch->stats);
-	batch->pages = rings_read(pipeline->rings);
-	batch->read_at = monotonic_now();
-	if (rings_need_more(pipeline->rings, 0))
-		batch->until = batch->since;
-	pipeline->since = batch->until;
+static void count_bytes(struct pipeline *pipeline, struct batch *batch)
+{
+	size_t bytes = sizeof(*batch) + batch->maps.size;
 
-	batch->bytes = sizeof(*batch);
-	for (guint i = 0; i < batch->pages->len; i++)
-		batch->bytes += g_array_index(batch->pages, struct cpu_pages, i).size;
-	pipeline->queued_bytes += batch->bytes;
-	return batch;
+	for (guint i = 0; i < batch->chunks->len; i++)
+		bytes += chunk_of(batch, i)->size;
+	pipeline->queued_bytes += bytes - batch->bytes;
+	batch->bytes = bytes;
 }
 
 static void *drain(void *data)
 {
 	struct pipeline *pipeline = data;
-	unsigned int last_reads = 0;
 	bool last = false;
 
 	while (!last) {
-		struct batch *batch;
+		struct batch *batch = g_new0(struct batch, 1);
 
 		wait_for_samples(pipeline);
-		last_reads += pipeline->ending;
-		batch = read_samples(pipeline);
-		last = last_reads &&
-		       (pipeline->abandoned || !rings_need_more(pipeline->rings, last_reads));
+		last = pipeline->ending;
 		batch->last = last;
+		batch->since = pipeline->since;
+		batch->until = monotonic_now();
+		ioctl(pipeline->control, STACKPROF_IOC_STATS, &batch->stats);
+		batch->chunks = rings_read(pipeline->rings);
+		batch->read_at = monotonic_now();
+		pipeline->since = batch->until;
+		count_bytes(pipeline, batch);
 		g_async_queue_push(pipeline->to_fetch, batch);
-		eventfd_write(pipeline->events[FETCH_EVENT], 1);
 	}
 	return NULL;
 }
 
 /* A program can run and be overwritten while the finisher compiles one table. */
-static void open_wanted_files(struct pipeline *pipeline, GBytes *records)
+static void survey(struct pipeline *pipeline, struct chunk *chunk, GArray *sightings)
 {
+	const u8 *at = chunk->data, *const end = at + chunk->size;
 	const struct stackprof_record *record;
-	size_t offset = 0;
 
-	while ((record = records_next(records, &offset)))
-		if (record->type == STACKPROF_RECORD_WANTED)
-			files_open_early(pipeline->files,
-					 ((const struct stackprof_wanted *)record)->id);
-}
+	while ((record = record_next(&at, end))) {
+		const struct stackprof_sighting *sighting = (const void *)record;
 
-/* Returns whether there were any. */
-static bool read_records(struct pipeline *pipeline, struct batch *batch)
-{
-	size_t bytes = 0;
-	GSList *all = records_read(pipeline->control, &bytes);
-
-	for (GSList *records = all; records; records = records->next)
-		open_wanted_files(pipeline, records->data);
-	batch->records = g_slist_concat(batch->records, all);
-	batch->bytes += bytes;
-	pipeline->queued_bytes += bytes;
-	return all;
-}
-
-/* The drainer's next batch or, if the module's records cannot wait for that, an empty one. */
-static struct batch *wait_for_records(struct pipeline *pipeline)
-{
-	struct pollfd waits[] = {
-		{ pipeline->events[FETCH_EVENT], POLLIN },
-		{ pipeline->control, POLLIN },
-	};
-	eventfd_t one;
-
-	for (;;) {
-		const bool backed_up = is_backed_up(pipeline);
-
-		poll(waits, ARRAY_SIZE(waits) - backed_up,
-		     backed_up ? BACKLOG_PAUSE_USEC / 1000 : -1);
-		if (!eventfd_read(pipeline->events[FETCH_EVENT], &one))
-			return g_async_queue_pop(pipeline->to_fetch);
-		if (!backed_up)
-			return g_new0(struct batch, 1);
+		if (likely(record->type == STACKPROF_RECORD_SAMPLE))
+			continue;
+		chunk->has_spills |= record->type == STACKPROF_RECORD_SPILL;
+		if (record->type == STACKPROF_RECORD_OBJECT) {
+			files_open_early(pipeline->files, sighting->id);
+			g_array_append_val(sightings, sighting->id);
+		}
 	}
 }
 
-/* Records are read after the batch's samples, so they include the spill of each. */
 static void *fetch(void *data)
 {
 	struct pipeline *pipeline = data;
 	bool last = false;
 
 	while (!last) {
-		struct batch *batch = wait_for_records(pipeline);
-		const bool was_urgent = !batch->pages;
+		struct batch *batch = g_async_queue_pop(pipeline->to_fetch);
 
+		batch->sightings = g_array_new(FALSE, FALSE, sizeof(u32));
+		for (guint i = 0; i < batch->chunks->len; i++)
+			survey(pipeline, chunk_of(batch, i), batch->sightings);
+		ioctl(pipeline->control, STACKPROF_IOC_FLUSH);
+		batch->maps = rings_read_maps(pipeline->rings);
+		count_bytes(pipeline, batch);
 		last = batch->last;
-		while (read_records(pipeline, batch) && last && !pipeline->abandoned)
-			;
 		g_async_queue_push(pipeline->to_unwind, batch);
-		if (was_urgent)
-			g_usleep(MIN_ROUND_USEC);
 	}
 	return NULL;
 }
 
-static void take_records(struct pipeline *pipeline, struct batch *batch, GBytes *records)
+static void finish_batch(struct pipeline *pipeline, struct batch *batch)
 {
-	const struct stackprof_record *record;
-	size_t offset = 0;
+	/* After the last samples, the module has no more use for tables. */
+	for (guint i = 0; !pipeline->ending && i < batch->sightings->len; i++)
+		files_load_table(pipeline->files, g_array_index(batch->sightings, u32, i));
+	unwinder_take_maps(pipeline->unwinder, &batch->maps);
+	for (guint i = 0; !pipeline->abandoned && i < batch->chunks->len; i++)
+		if (chunk_of(batch, i)->has_spills)
+			unwinder_finish(pipeline->unwinder, chunk_of(batch, i));
 
-	while (!pipeline->abandoned && (record = records_next(records, &offset))) {
-		struct resumed_frames *rest = unwinder_take(pipeline->unwinder, record);
-
-		if (rest)
-			g_queue_push_tail(&batch->resumed, rest);
-	}
-	batch->bytes -= g_bytes_get_size(records);
-	pipeline->queued_bytes -= g_bytes_get_size(records);
+	g_array_unref(batch->sightings);
+	g_free(batch->maps.data);
+	batch->maps = (struct chunk){};
+	count_bytes(pipeline, batch);
 }
 
 static void *finish_spills(void *data)
@@ -191,13 +161,9 @@ static void *finish_spills(void *data)
 
 	while (!last) {
 		struct batch *batch = g_async_queue_pop(pipeline->to_unwind);
-		GSList *records;
 
-		for (records = batch->records; records; records = records->next)
-			take_records(pipeline, batch, records->data);
-		g_clear_slist(&batch->records, (GDestroyNotify)g_bytes_unref);
+		finish_batch(pipeline, batch);
 		files_release_unused(pipeline->files, pipeline->named_until);
-
 		last = batch->last;
 		g_async_queue_push(pipeline->ready, batch);
 		eventfd_write(pipeline->events[READY_EVENT], 1);
@@ -265,11 +231,8 @@ struct batch *pipeline_next(struct pipeline *pipeline, bool wait)
 void pipeline_release(struct pipeline *pipeline, struct batch *batch)
 {
 	pipeline->queued_bytes -= batch->bytes;
-	if (batch->pages) {
-		pipeline->named_until = batch->until;
-		g_array_unref(batch->pages);
-	}
-	g_queue_clear_full(&batch->resumed, g_free);
+	pipeline->named_until = batch->until;
+	g_array_unref(batch->chunks);
 	g_free(batch);
 }
 

@@ -2,36 +2,35 @@
 /*
  * Three threads between the module and whoever names the samples.
  *
- * The drainer empties the rings of samples, and does nothing that can block. The fetcher
- * reads the spills, for which the module may have to wait for a process. The finisher
- * compiles and loads tables and finishes the spills, which must not wait for debug files.
+ * The drainer empties the rings, and does nothing that can block. The fetcher starts to open
+ * new files, and gets the mappings for which the module may have to wait for a process. The
+ * finisher loads tables and finishes the spills, which must not wait for debug files.
  */
 #ifndef _STACKPROF_PIPELINE_H
 #define _STACKPROF_PIPELINE_H
 
-#include "tools/session/rings.h"
 #include "tools/session/spills.h"
 
 /**
  * struct batch - what one round found
- * @pages: struct cpu_pages; NULL in a batch that has only @records
+ * @chunks: a struct chunk for each CPU that had records
  * @since: its samples were taken from this time on
  * @until: all that were taken before this time are in it, or in an earlier one
  * @read_at: and none that were taken after this time
  * @stats: the module's counts at @until
- * @records: from the control file, until they have been turned into @resumed
- * @resumed: for samples in this batch or a later one
+ * @sightings: the ids of the objects that @chunks tell of
+ * @maps: mappings for their spills, or for later ones
  * @bytes: memory that it holds
  * @last: nothing follows
  */
 struct batch {
-	GArray *pages;
+	GArray *chunks;
 	u64 since;
 	u64 until;
 	u64 read_at;
 	struct stackprof_stats stats;
-	GSList *records;
-	GQueue resumed;
+	GArray *sightings;
+	struct chunk maps;
 	size_t bytes;
 	bool last;
 };

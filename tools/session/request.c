@@ -3,13 +3,20 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "tools/base/process.h"
+#include "tools/session/diagnose.h"
 #include "tools/session/request.h"
 
 #define EVENTS_FILE	"/proc/stackprof/events"
 #define CGROUP_ROOT	"/sys/fs/cgroup"
+
+/* Spills need large rings, but only within a total. Samples alone are small. */
+#define LARGE_RING_BYTES	(8U << 20)
+#define SMALL_RING_BYTES	(1U << 20)
+#define ALL_RINGS_BYTES		(128U << 20)
 
 void request_target_options(struct request *request, GArray *options)
 {
@@ -29,8 +36,8 @@ void request_target_options(struct request *request, GArray *options)
 void request_source_options(struct request *request, GArray *options)
 {
 	const struct cli_option table[] = {
-		{ 'e', "event", "EVENT", "what to sample on (cpu-clock); see " EVENTS_FILE,
-		  cli_string, &request->event },
+		{ 'e', "event", "EVENT", "what to sample on (cpu-clock); it may be repeated",
+		  cli_words, &request->events },
 		{ 'F', "frequency", "HZ", "samples a second on each CPU (999)", cli_u32,
 		  &request->frequency, 1, STACKPROF_MAX_FREQUENCY },
 		{ 'c', "period", "PERIOD", "events a sample; nanoseconds for a clock", cli_u64,
@@ -44,20 +51,78 @@ void request_source_options(struct request *request, GArray *options)
 		  cli_u32, &request->min_wait_us, 0, REQUEST_UNSET - 1 },
 		{ 0, "no-spill", NULL, "never copy stack memory out of the kernel", cli_flag,
 		  &request->no_spill },
+		{ 0, "ring-size", "KIB", "room for each CPU's samples until they are read (8192)",
+		  cli_u32, &request->ring_kib, STACKPROF_RING_BYTES_MIN >> 10,
+		  STACKPROF_RING_BYTES_MAX >> 10 },
 	};
 
 	g_array_append_vals(options, table, ARRAY_SIZE(table));
 }
 
+static char **event_names(const struct request *request)
+{
+	return g_strsplit(request->events ? request->events->str : "", " ", -1);
+}
+
+u32 request_nr_events(const struct request *request)
+{
+	g_auto(GStrv) names = event_names(request);
+
+	return MAX(g_strv_length(names), 1);
+}
+
+/* Cuts perf's "/period=N/" or "/freq=HZ/" off a name. Only names with a colon keep their case. */
+static void parse_event(const char *text, struct stackprof_event *event)
+{
+	g_autoptr(GRegex) rated = g_regex_new("^(.+)/(period|freq)=([^/]*)/?$", G_REGEX_CASELESS |
+					      G_REGEX_RAW, 0, NULL);
+	g_auto(GStrv) parts = g_regex_split(rated, text, 0);
+	const bool has_rate = g_strv_length(parts) > 1;
+	const bool is_period = has_rate && g_ascii_tolower(*parts[2]) == 'p';
+	g_autofree char *lower = g_ascii_strdown(parts[has_rate], -1);
+	g_autoptr(GError) error = NULL;
+	u64 rate = 0;
+
+	if (g_strlcpy(event->name, strchr(lower, ':') ? parts[has_rate] : lower,
+		      sizeof(event->name)) >= sizeof(event->name))
+		cli_usage_error("-e: a name has at most %zu bytes", sizeof(event->name) - 1);
+	if (!has_rate)
+		return;
+	if (!parse_number(parts[3], 1, is_period ? G_MAXUINT64 : STACKPROF_MAX_FREQUENCY, &rate,
+			  &error))
+		cli_usage_error("-e %s: %s", text, error->message);
+	event->period = is_period ? rate : 0;
+	event->frequency = is_period ? event->frequency : rate;
+}
+
+/* Returns whether one of them is off-cpu. */
+static bool check_events(const struct request *request)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_auto(GStrv) names = event_names(request);
+	struct stackprof_event event = {};
+
+	if (g_strv_length(names) > MAX_EVENTS)
+		cli_usage_error("-e takes at most %d events", MAX_EVENTS);
+	for (char **name = names; *name; name++) {
+		parse_event(*name, &event);
+		if (!g_hash_table_add(seen, g_strdup(event.name)))
+			cli_usage_error("-e names %s twice", event.name);
+	}
+	return g_hash_table_contains(seen, EVENT_OFF_CPU);
+}
+
 void request_check(const struct request *request)
 {
+	const bool has_waits = check_events(request) || request->off_cpu;
+
 	if (request->frequency && request->period)
 		cli_usage_error("-F and -c cannot be used together");
 	if (request->all && (request->pids || request->cgroup))
 		cli_usage_error("-a cannot be used with %s", request->pids ? "-p" : "--cgroup");
-	if (request->off_cpu && (request->event || request->frequency || request->period))
+	if (request->off_cpu && (request->events || request->frequency || request->period))
 		cli_usage_error("--off-cpu samples every wait, so it takes no -e, -F or -c");
-	if (request->min_wait_us != REQUEST_UNSET && !request->off_cpu)
+	if (request->min_wait_us != REQUEST_UNSET && !has_waits)
 		cli_usage_error("--min-wait needs --off-cpu");
 	if (request->pids && request->pids->len > STACKPROF_MAX_TARGETS)
 		cli_usage_error("-p takes at most %d processes", STACKPROF_MAX_TARGETS);
@@ -70,25 +135,33 @@ bool request_follows_command(const struct request *request)
 	return !request->all && !request->pids && !request->cgroup && !request->cpus;
 }
 
-static void apply(const struct request *request, struct stackprof_settings *settings)
+static u32 ring_bytes(const struct request *request, bool spills)
 {
-	const char *event = request->off_cpu ? EVENT_OFF_CPU : request->event;
+	u32 bytes = spills ? LARGE_RING_BYTES : SMALL_RING_BYTES;
 
-	if (request->functions)
-		event = EVENT_CALLS;
-	if (event) {
-		g_autofree char *name = g_ascii_strdown(event, -1);
+	if (request->ring_kib)
+		return 1024U << g_bit_storage(request->ring_kib - 1);
+	while (bytes > SMALL_RING_BYTES && (u64)bytes * get_nprocs() > ALL_RINGS_BYTES)
+		bytes /= 2;
+	return bytes;
+}
 
-		memset(settings->event, 0, sizeof(settings->event));
-		g_strlcpy(settings->event, g_strstrip(name), sizeof(settings->event));
-	}
-	if (event || request->frequency || request->period)
-		settings->period = request->period;
-	settings->frequency = request->frequency ?: settings->frequency;
-	settings->max_depth = request->max_depth ?: settings->max_depth;
-	settings->idle |= request->idle;
-	if (request->min_wait_us != REQUEST_UNSET)
-		settings->min_wait_us = request->min_wait_us;
+int request_attach(const struct request *request, struct stackprof_attach *attach, GError **error)
+{
+	const bool spills = !request->no_spill && !request->functions;
+	const int control = module_open_control(error);
+
+	*attach = (struct stackprof_attach){ spills ? STACKPROF_ATTACH_SPILL : 0,
+					     ring_bytes(request, spills) };
+	if (control < 0 || !ioctl(control, STACKPROF_IOC_ATTACH, attach))
+		return control;
+	if (errno == EUSERS)
+		fail(error, "busy: the module has %d sessions, the most that it allows; %s",
+		     STACKPROF_MAX_SESSIONS, "/proc/stackprof/sessions lists them");
+	else
+		fail_errno(error, "cannot attach to the module");
+	close(control);
+	return -1;
 }
 
 /* As /proc/PID/cgroup shows it, or as a folder. */
@@ -142,27 +215,67 @@ static bool explain(const struct request *request, const char *event, GError **e
 	case ERANGE:
 		return fail(error, "the period is out of range for %s; a clock's is at least %d ns",
 			    event, (int)(NSEC_PER_SEC / STACKPROF_MAX_FREQUENCY));
-	case ENODATA:
-		return fail(error, "no traceable kernel function matches %s'%s'",
-			    strchr(request->functions, ' ') ? "one of " : "", request->functions);
 	case EBUSY:
 		return fail(error, "the counters for %s are all in use", event);
 	default:
-		if (!strcmp(event, EVENT_CALLS) && !request->functions)
-			return fail(error, "calls are counted with 'stackprof count'");
+		if (errno == ENODATA && request->functions)
+			return fail(error, "no traceable kernel function matches %s'%s'",
+				    strchr(request->functions, ' ') ? "one of " : "",
+				    request->functions);
 		return fail_errno(error, "cannot start sampling on %s", event);
 	}
 }
 
-bool request_start(const struct request *request, int control, struct stackprof_settings *settings,
-		   GError **error)
+/* @text is NULL for the event that /proc/stackprof has. */
+static bool add_event(const struct request *request, int control, struct stackprof_event event,
+		      const char *text, struct metadata *metadata, GError **error)
 {
+	if (text || request->frequency || request->period)
+		event.period = request->period;
+	event.frequency = request->frequency ?: event.frequency;
+	if (!request->functions && text)
+		parse_event(text, &event);
+	if (!request->functions && !strncmp(event.name, EVENT_CALLS, strlen(EVENT_CALLS)))
+		return fail(error, "calls are counted with 'stackprof count'");
+	if (request->functions && g_snprintf(event.name, sizeof(event.name), "%s:%s", text,
+					     request->functions) >= sizeof(event.name))
+		return fail(error, "--functions takes at most %zu bytes in all",
+			    sizeof(event.name) - sizeof(EVENT_CALLS ":"));
+	if (ioctl(control, STACKPROF_IOC_ADD_EVENT, &event))
+		return explain(request, request->functions ? text : event.name, error);
+	metadata_add_source(metadata, &event);
+	return true;
+}
+
+static bool add_events(const struct request *request, int control,
+		       const struct stackprof_event *usual, struct metadata *metadata,
+		       GError **error)
+{
+	const char *only = request->functions ? EVENT_CALLS :
+			   request->off_cpu ? EVENT_OFF_CPU : NULL;
+	g_auto(GStrv) names = event_names(request);
+
+	for (char **name = names; *name; name++)
+		if (!add_event(request, control, *usual, *name, metadata, error))
+			return false;
+	return *names || add_event(request, control, *usual, only, metadata, error);
+}
+
+bool request_start(const struct request *request, int control, struct stackprof_attach *attach,
+		   struct metadata *metadata, GError **error)
+{
+	struct stackprof_settings *settings = &attach->settings;
 	struct stackprof_start start = { .cgroup_fd = -1 };
+	g_autofree char *events = NULL;
 	bool started;
 
-	apply(request, settings);
+	if (!add_events(request, control, &attach->event, metadata, error))
+		return false;
+	settings->max_depth = request->max_depth ?: settings->max_depth;
+	settings->idle |= request->idle;
+	if (request->min_wait_us != REQUEST_UNSET)
+		settings->min_wait_us = request->min_wait_us;
 	start.settings = *settings;
-	start.functions = (uintptr_t)request->functions;
 	if (request->pids) {
 		start.nr_pids = request->pids->len;
 		start.pids = (uintptr_t)request->pids->data;
@@ -182,9 +295,17 @@ bool request_start(const struct request *request, int control, struct stackprof_
 			return fail_errno(error, "cannot open the cgroup %s", request->cgroup);
 	}
 
-	started = !ioctl(control, STACKPROF_IOC_START, &start) ||
-		  explain(request, settings->event, error);
+	events = metadata_list_events(metadata);
+	started = !ioctl(control, STACKPROF_IOC_START, &start) || explain(request, events, error);
 	if (request->cgroup)
 		close(start.cgroup_fd);
 	return started;
+}
+
+void request_clear(struct request *request)
+{
+	if (request->events)
+		g_string_free(g_steal_pointer(&request->events), TRUE);
+	g_clear_pointer(&request->pids, g_array_unref);
+	g_clear_pointer(&request->cpus, g_array_unref);
 }

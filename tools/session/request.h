@@ -8,11 +8,12 @@
 
 /**
  * struct request - start from REQUEST_INIT; what is left alone is as /proc/stackprof has it
- * @event: the source
+ * @events: their names, between spaces; or NULL
  * @frequency: samples a second
  * @period: events a sample
  * @max_depth: most frames in each part of a stack
  * @min_wait_us: for off-CPU time; REQUEST_UNSET if not given
+ * @ring_kib: size of each CPU's ring
  * @idle: sample the idle task too
  * @off_cpu: sample waits
  * @no_spill: the module spills nothing
@@ -24,11 +25,12 @@
  * @command: a process that is about to exec, to be sampled from then on; or 0
  */
 struct request {
-	const char *event;
+	GString *events;
 	u32 frequency;
 	u64 period;
 	u32 max_depth;
 	u32 min_wait_us;
+	u32 ring_kib;
 	bool idle;
 	bool off_cpu;
 	bool no_spill;
@@ -53,8 +55,15 @@ void request_check(const struct request *request);
 /* Whether it names no targets of its own, so that a command is what is sampled. */
 bool request_follows_command(const struct request *request);
 
-/* Applies @request to @settings, and starts the run of the session that @control owns. */
-bool request_start(const struct request *request, int control, struct stackprof_settings *settings,
-		   GError **error);
+u32 request_nr_events(const struct request *request);
+
+/* Opens a session, and fills in @attach. Returns the descriptor that has it, or -1. */
+int request_attach(const struct request *request, struct stackprof_attach *attach, GError **error);
+
+/* Applies @request to the defaults in @attach, starts sampling, and describes its events. */
+bool request_start(const struct request *request, int control, struct stackprof_attach *attach,
+		   struct metadata *metadata, GError **error);
+
+void request_clear(struct request *request);
 
 #endif /* _STACKPROF_REQUEST_H */

@@ -1,41 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The per-CPU rings of one tracefs instance, set up for reading the module's events. */
+/* A session's rings, which the tool maps; see uapi/ring.h. Nothing here can block. */
 #ifndef _STACKPROF_RINGS_H
 #define _STACKPROF_RINGS_H
 
-#include <poll.h>
+#include <glib.h>
 
-#include "tools/input/pages.h"
+#include "tools/base/base.h"
+#include "uapi/stackprof.h"
+
+/* Whole records of one ring, copied to memory that this owns. */
+struct chunk {
+	u32 ring;
+	bool has_spills;
+	size_t size;
+	u8 *data;
+};
 
 struct rings;
 
-/* Whether @path lies in tracefs. */
-bool rings_path_is_live(const char *path);
+/* @control has the session, and stays the caller's. */
+struct rings *rings_map(int control, u32 nr_cpus, GError **error);
+void rings_unmap(struct rings *rings);
 
-/*
- * @path is the tracefs root, an instance or one CPU's trace_pipe_raw; NULL is the
- * module's own instance. Open it only as the session's owner: what is in the
- * rings is thrown away. rings_close() puts back every setting that was changed,
- * but the module's own instance keeps the monotonic clock.
- */
-struct rings *rings_open(const char *path, GError **error);
-void rings_close(struct rings *rings);
-
-struct tep_handle *rings_formats(const struct rings *rings);
-
-/* The CPU of a trace_pipe_raw, or -1. */
-int rings_only_cpu(const struct rings *rings);
-
-/* Appends a struct pollfd for each ring, which is readable when that is filling up. */
-void rings_add_pollfds(const struct rings *rings, GArray *pollfds);
-
-/* Takes what is there, up to a limit: a new array of struct cpu_pages that owns their data. */
+/* Empties the rings of all CPUs into a new array of struct chunk. */
 GArray *rings_read(struct rings *rings);
+/* Another thread may empty the ring of mappings meanwhile. */
+struct chunk rings_read_maps(struct rings *rings);
 
-/*
- * Whether another read is needed to have all that was there @nr_reads reads ago. Other
- * events than ours may keep coming, even from these very reads.
- */
-bool rings_need_more(const struct rings *rings, unsigned int nr_reads);
+/* The record at *@at, which moves past it; NULL at @end, or at a size that makes no sense. */
+static inline const struct stackprof_record *record_next(const u8 **at, const u8 *end)
+{
+	const struct stackprof_record *record = (const void *)*at;
+
+	if (end - *at < (ptrdiff_t)sizeof(*record) || record->size > (size_t)(end - *at) ||
+	    !record->size || record->size % sizeof(u64))
+		return NULL;
+	*at += record->size;
+	return record;
+}
 
 #endif /* _STACKPROF_RINGS_H */

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
+#include "tools/session/reader.h"
 #include "tools/session/spills.h"
 
-#define READ_BYTES	(4 * (size_t)STACKPROF_RECORD_MAX)
-/* Enough for all that the largest rings hold; more means that we are chasing the writers. */
-#define MAX_BYTES_PER_ROUND	(256U << 20)
 /* Mappings come shortly before the spills that share their ticket. */
 #define KEPT_TICKETS	4096
 
@@ -21,39 +17,9 @@ struct unwinder {
 	u64 frames[STACKPROF_MAX_DEPTH];
 };
 
-GSList *records_read(int control, size_t *bytes)
+static const u8 *spill_stack(const struct stackprof_spill *spill)
 {
-	GSList *all = NULL;
-	size_t total = 0;
-	ssize_t got;
-
-	/* A read that left room for any record has left none behind. */
-	do {
-		u8 *buffer = g_malloc(READ_BYTES);
-
-		got = read(control, buffer, READ_BYTES);
-		if (got <= 0) {
-			g_free(buffer);
-			break;
-		}
-		all = g_slist_prepend(all, g_bytes_new_take(g_realloc(buffer, got), got));
-		total += got;
-	} while (got > READ_BYTES - STACKPROF_RECORD_MAX && total < MAX_BYTES_PER_ROUND);
-
-	*bytes += total;
-	return g_slist_reverse(all);
-}
-
-const struct stackprof_record *records_next(GBytes *records, size_t *offset)
-{
-	const struct stackprof_record *record;
-
-	record = g_bytes_get_region(records, sizeof(*record), *offset, 1);
-	if (!record || record->size < sizeof(*record) ||
-	    !g_bytes_get_region(records, record->size, *offset, 1))
-		return NULL;
-	*offset += record->size;
-	return record;
+	return (const u8 *)((const struct stackprof_map *)(spill + 1) + spill->nr_maps);
 }
 
 static struct unwinder *unwinder_of(struct sp_walk *walk)
@@ -151,65 +117,60 @@ static enum stackprof_end walk_spill(struct unwinder *unwinder, const struct sp_
 	return sp_walk_user(&unwinder->walk);
 }
 
-const struct stackprof_map *unwinder_maps(struct unwinder *unwinder,
-					  const struct stackprof_spill *spill, u32 *nr_maps)
+static void finish(struct unwinder *unwinder, const struct stackprof_spill *spill, GByteArray *out)
 {
-	const struct stackprof_maps *maps = unwinder->tickets[spill->ticket % KEPT_TICKETS];
+	const struct stackprof_maps *later = unwinder->tickets[spill->ticket % KEPT_TICKETS];
+	const bool came_later = spill->ticket && later && later->ticket == spill->ticket;
+	struct resumed_frames rest = { .kept = G_MAXUINT32 };
+	size_t size = 0;
 
-	*nr_maps = spill->nr_maps;
-	if (!spill->ticket || !maps || maps->ticket != spill->ticket)
-		return (const struct stackprof_map *)(spill + 1);
-	*nr_maps = maps->nr_maps;
-	return (const struct stackprof_map *)(maps + 1);
-}
-
-static struct resumed_frames *finish(struct unwinder *unwinder, const struct stackprof_spill *spill)
-{
-	enum stackprof_end end;
-	struct resumed_frames *rest;
-	size_t size;
-
-	if (!abi_by_id(spill->abi) || spill->kept >= unwinder->settings.max_depth)
-		return NULL;
-
-	unwinder->spill = spill;
-	unwinder->maps = unwinder_maps(unwinder, spill, &unwinder->nr_maps);
-	end = walk_spill(unwinder, &by_table);
-	if (unwinder->walk.spill_reason)
-		end = walk_spill(unwinder, &by_dwarf);
-
-	size = unwinder->walk.nr_frames * sizeof(u64);
-	rest = g_malloc(sizeof(*rest) + size);
-	*rest = (struct resumed_frames){ spill->cpu, spill->seq, spill->kept,
-					 unwinder->walk.nr_frames, end };
-	memcpy(rest->frames, unwinder->frames, size);
-	return rest;
-}
-
-static void keep_maps(struct unwinder *unwinder, const struct stackprof_maps *maps)
-{
-	struct stackprof_maps **slot = &unwinder->tickets[maps->ticket % KEPT_TICKETS];
-
-	g_free(*slot);
-	*slot = g_memdup2(maps, maps->record.size);
-}
-
-struct resumed_frames *unwinder_take(struct unwinder *unwinder,
-				     const struct stackprof_record *record)
-{
-	switch (record->type) {
-	case STACKPROF_RECORD_SPILL:
-		return finish(unwinder, (const struct stackprof_spill *)record);
-	case STACKPROF_RECORD_MAPS:
-		keep_maps(unwinder, (const struct stackprof_maps *)record);
-		break;
-	case STACKPROF_RECORD_WANTED:
-		files_load_table(unwinder->files, ((const struct stackprof_wanted *)record)->id);
-		break;
-	default:
-		break;
+	if (abi_by_id(spill->abi) && spill->kept < unwinder->settings.max_depth) {
+		unwinder->spill = spill;
+		unwinder->maps = came_later ? later->maps : (const void *)(spill + 1);
+		unwinder->nr_maps = came_later ? later->nr_maps : spill->nr_maps;
+		rest.kept = spill->kept;
+		rest.end = walk_spill(unwinder, &by_table);
+		if (unwinder->walk.spill_reason)
+			rest.end = walk_spill(unwinder, &by_dwarf);
+		size = unwinder->walk.nr_frames * sizeof(u64);
 	}
-	return NULL;
+	rest.record = (struct stackprof_record){ RECORD_RESUMED, sizeof(rest) + size };
+	g_byte_array_append(out, (const u8 *)&rest, sizeof(rest));
+	g_byte_array_append(out, (const u8 *)unwinder->frames, size);
+}
+
+void unwinder_finish(struct unwinder *unwinder, struct chunk *chunk)
+{
+	const u8 *at = chunk->data, *copied = at, *const end = at + chunk->size;
+	const struct stackprof_record *record;
+	GByteArray *out = g_byte_array_new();
+
+	while ((record = record_next(&at, end))) {
+		if (record->type != STACKPROF_RECORD_SPILL)
+			continue;
+		g_byte_array_append(out, copied, (const u8 *)record - copied);
+		finish(unwinder, (const void *)record, out);
+		copied = at;
+	}
+	g_byte_array_append(out, copied, end - copied);
+	g_free(chunk->data);
+	chunk->size = out->len;
+	chunk->data = g_byte_array_free(out, FALSE);
+}
+
+void unwinder_take_maps(struct unwinder *unwinder, const struct chunk *chunk)
+{
+	const struct stackprof_record *record;
+	const u8 *at = chunk->data;
+
+	while (chunk->size && (record = record_next(&at, chunk->data + chunk->size))) {
+		const struct stackprof_maps *maps = (const void *)record;
+
+		if (record->type != STACKPROF_RECORD_MAPS)
+			continue;
+		g_free(unwinder->tickets[maps->ticket % KEPT_TICKETS]);
+		unwinder->tickets[maps->ticket % KEPT_TICKETS] = g_memdup2(maps, record->size);
+	}
 }
 
 struct unwinder *unwinder_new(struct files *files, const struct stackprof_settings *settings)

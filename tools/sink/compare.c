@@ -78,14 +78,14 @@ static void changes_clear(struct changes *changes)
 /* Milliseconds for time, which compare whatever the frequencies were. */
 static double amount(const struct comparison *comparison, u64 weight)
 {
-	bool timed = comparison->profiles[BEFORE]->metadata->unit == WEIGHT_NANOSECONDS;
+	bool timed = comparison->profiles[BEFORE]->event->unit == WEIGHT_NANOSECONDS;
 
 	return timed ? (double)weight / NSEC_PER_MSEC : weight;
 }
 
 static const char *amount_unit(const struct comparison *comparison)
 {
-	enum weight_unit unit = comparison->profiles[BEFORE]->metadata->unit;
+	enum weight_unit unit = comparison->profiles[BEFORE]->event->unit;
 
 	return unit == WEIGHT_NANOSECONDS ? "ms" : weight_unit_name(unit);
 }
@@ -134,7 +134,7 @@ void comparison_write_table(FILE *out, const struct comparison *comparison)
 			profile_percent(profiles[AFTER], change->self[AFTER]));
 		for (int side = 0; side < NR_SIDES; side++)
 			fprintf(out, " %8.0f %s", amount(comparison, change->self[side]),
-				profiles[side]->metadata->unit == WEIGHT_NANOSECONDS ? "ms" : "  ");
+				profiles[side]->event->unit == WEIGHT_NANOSECONDS ? "ms" : "  ");
 		fprintf(out, " %+11.2f%%  %s\n", percent_change(comparison, change->total),
 			change->label->text);
 		any = true;

@@ -9,6 +9,7 @@
 #include "tools/sink/profile.h"
 #include "tools/sink/tree.h"
 
+/* For a format that holds several events, @profile is the first of one for each. */
 struct report {
 	FILE *out;
 	const struct profile *profile;

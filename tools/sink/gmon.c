@@ -72,7 +72,7 @@ static void gather(struct gmon *gmon, const struct row *row)
 {
 	const struct named_part *part = gmon->binary->kind == BINARY_KERNEL ? &row->stack->kernel :
 									      &row->stack->user;
-	bool counted = gmon->profile->metadata->unit == WEIGHT_CALLS;
+	bool counted = gmon->profile->event->unit == WEIGHT_CALLS;
 
 	for (u32 i = 0; i < part->nr_frames; i++) {
 		const struct frame *frame = part->frames[i];
@@ -95,7 +95,7 @@ static void gather(struct gmon *gmon, const struct row *row)
 static void put_histogram_header(const struct gmon *gmon, u64 low, u64 high)
 {
 	const struct profile *profile = gmon->profile;
-	bool timed = profile->metadata->unit == WEIGHT_NANOSECONDS && profile->totals.weight;
+	bool timed = profile->event->unit == WEIGHT_NANOSECONDS && profile->totals.weight;
 	char dimension[DIMENSION_SIZE] = "";
 	double rate = 1;
 

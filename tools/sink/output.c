@@ -28,15 +28,17 @@ static const struct format {
 	bool (*write)(const struct report *report, GError **error);
 	enum profile_detail detail;
 	bool binary;
+	bool has_events;
 } formats[NR_FORMATS] = {
 	[FORMAT_TEXT] = { .write = write_text },
+	[FORMAT_SCRIPT] = { .has_events = true },
 	[FORMAT_FOLDED] = { .write = write_folded },
 	[FORMAT_STATS] = { .write = write_stats },
 	[FORMAT_SVG] = { .write = write_svg },
 	[FORMAT_HTML] = { .write = write_html, .detail = BY_THREAD_AND_TIME },
-	[FORMAT_PPROF] = { .write = write_pprof, .detail = BY_THREAD, .binary = true },
+	[FORMAT_PPROF] = { write_pprof, BY_THREAD, .binary = true, .has_events = true },
 	[FORMAT_GMON] = { .write = write_gmon, .binary = true },
-	[FORMAT_RECORDING] = { .binary = true },
+	[FORMAT_RECORDING] = { .binary = true, .has_events = true },
 };
 
 static const struct {
@@ -66,7 +68,8 @@ static const char *const foreign_suffixes[] = {
  * @path: where
  * @file: NULL while a report is being kept up to date, which takes a new file each time
  * @recorder: for a recording
- * @profile: for a report; for the others, only its totals
+ * @metadata: the caller's
+ * @profiles: by event, for a report; for the others, only their totals
  * @began: when a report was first flushed
  * @next_save: when it is next brought up to date
  * @saved: that has been done before
@@ -76,7 +79,8 @@ struct output {
 	char *path;
 	struct outfile *file;
 	struct recorder *recorder;
-	struct profile profile;
+	const struct metadata *metadata;
+	struct profile profiles[MAX_EVENTS];
 	u64 began;
 	u64 next_save;
 	bool saved;
@@ -97,6 +101,11 @@ enum format_id format_for_path(const char *path, enum format_id otherwise)
 	return otherwise;
 }
 
+bool format_has_events(enum format_id format)
+{
+	return formats[format].has_events;
+}
+
 static bool start(struct output *output, const char *path, GError **error)
 {
 	const struct format *format = &formats[output->options.format];
@@ -111,7 +120,7 @@ static bool start(struct output *output, const char *path, GError **error)
 			    format_names[output->options.format]);
 	if (output->options.format != FORMAT_RECORDING)
 		return true;
-	output->recorder = recorder_new(fd, output->file->path, output->profile.metadata, error);
+	output->recorder = recorder_new(fd, output->file->path, output->metadata, error);
 	return output->recorder;
 }
 
@@ -122,24 +131,34 @@ struct output *output_open(const char *path, const struct output_options *option
 
 	output->options = *options;
 	output->path = g_strdup(path);
-	profile_init(&output->profile, metadata, formats[options->format].detail);
+	output->metadata = metadata;
+	for (u32 i = 0; i < MAX_EVENTS; i++) {
+		profile_init(&output->profiles[i], metadata, formats[options->format].detail);
+		output->profiles[i].event += i;
+	}
 	if (!start(output, path, error))
 		g_clear_pointer(&output, output_abandon);
 	return output;
 }
 
+static __attribute_noinline__ bool print(struct output *output, const struct named_sample *sample,
+					 GError **error)
+{
+	script_print(output->file->stream, sample, output->metadata->events[sample->event].name,
+		     &output->options);
+	return !ferror(output->file->stream) || outfile_flush(output->file, error);
+}
+
 bool output_add(void *context, const struct named_sample *sample, GError **error)
 {
 	struct output *output = context;
+	struct profile *profile = &output->profiles[sample->event];
 
-	if (formats[output->options.format].write)
-		return profile_add(&output->profile, sample, error);
-	totals_add(&output->profile.totals, sample);
-	if (output->recorder)
-		return recorder_add(output->recorder, sample, error);
-	script_print(output->file->stream, sample, output->profile.metadata->event,
-		     &output->options);
-	return !ferror(output->file->stream) || outfile_flush(output->file, error);
+	if (!output->recorder && formats[output->options.format].write)
+		return profile_add(profile, sample, error);
+	totals_add(&profile->totals, sample);
+	return output->recorder ? recorder_add(output->recorder, sample, error) :
+				  print(output, sample, error);
 }
 
 bool output_forget(struct output *output, bool frames_too)
@@ -149,9 +168,21 @@ bool output_forget(struct output *output, bool frames_too)
 	return output->recorder;
 }
 
-const struct totals *output_totals(const struct output *output)
+const struct totals *output_totals(const struct output *output, u32 event)
 {
-	return &output->profile.totals;
+	return &output->profiles[event].totals;
+}
+
+/* Returns whether there is any sample. */
+static bool set_losses(struct output *output, const struct losses *losses)
+{
+	bool any = false;
+
+	for (u32 i = 0; i < output->metadata->nr_events; i++) {
+		output->profiles[i].totals.losses = losses[i];
+		any |= output->profiles[i].totals.samples;
+	}
+	return any;
 }
 
 void report_tree(const struct report *report, struct tree *tree, bool merge)
@@ -169,7 +200,7 @@ void report_tree(const struct report *report, struct tree *tree, bool merge)
 
 static bool write_report(struct output *output, struct outfile *file, GError **error)
 {
-	struct report report = { file->stream, &output->profile, &output->options,
+	struct report report = { file->stream, output->profiles, &output->options,
 				 labels_new(output->options.inlined) };
 	bool written = formats[output->options.format].write(&report, error);
 
@@ -196,7 +227,7 @@ static bool save_as(struct output *output, const char *path, GError **error)
 }
 
 /* A folder that is gone may be back by the end. */
-static bool update_report(struct output *output, GError **error)
+static bool update_report(struct output *output, bool has_samples, GError **error)
 {
 	const u64 now = monotonic_now();
 	GError *failure = NULL;
@@ -207,7 +238,7 @@ static bool update_report(struct output *output, GError **error)
 		output->began = now;
 		return true;
 	}
-	if (now < output->next_save || !output->profile.totals.samples)
+	if (now < output->next_save || !has_samples)
 		return true;
 
 	if (!save_as(output, output->path, &failure) && failure->code != ENOENT) {
@@ -223,12 +254,13 @@ static bool update_report(struct output *output, GError **error)
 
 bool output_flush(struct output *output, const struct losses *losses, GError **error)
 {
-	output->profile.totals.losses = *losses;
+	const bool has_samples = set_losses(output, losses);
+
 	if (output->recorder)
 		return recorder_flush(output->recorder, losses, error) &&
 		       outfile_publish(output->file, true, error);
 	if (formats[output->options.format].write && (!output->file || output->file->temporary))
-		return update_report(output, error);
+		return update_report(output, has_samples, error);
 	return outfile_flush(output->file, error);
 }
 
@@ -253,7 +285,7 @@ bool output_close(struct output *output, const struct losses *losses, GError **e
 {
 	bool done = true;
 
-	output->profile.totals.losses = *losses;
+	set_losses(output, losses);
 	if (output->recorder)
 		done = recorder_finish(output->recorder, losses, error);
 	else if (output->file && formats[output->options.format].write)
@@ -273,7 +305,8 @@ void output_abandon(struct output *output)
 		return;
 	recorder_free(output->recorder);
 	outfile_discard(output->file);
-	profile_clear(&output->profile);
+	for (u32 i = 0; i < MAX_EVENTS; i++)
+		profile_clear(&output->profiles[i]);
 	g_free(output->path);
 	g_free(output);
 }

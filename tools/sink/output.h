@@ -40,6 +40,9 @@ extern const char *const order_names[];
  */
 enum format_id format_for_path(const char *path, enum format_id otherwise);
 
+/* Whether it can hold more than one event. */
+bool format_has_events(enum format_id format);
+
 /**
  * struct output_options - how to write; all but @format may be zero
  * @format: see format_for_path()
@@ -64,21 +67,24 @@ struct output_options {
 
 struct output;
 
-/* @path may be "-" or a device. @metadata must last as long as the output. */
+/*
+ * @path may be "-" or a device. @metadata must last as long as the output,
+ * and have only one event unless the format holds more.
+ */
 struct output *output_open(const char *path, const struct output_options *options,
 			   const struct metadata *metadata, GError **error);
 
 /* A sample_fn. All samples must come from one catalog, which must outlast the output. */
 bool output_add(void *output, const struct named_sample *sample, GError **error);
 
-/* Call once sampling has started, then about every second. @losses are running totals. */
+/* Call once sampling has started, then about every second. @losses are sums, by event. */
 bool output_flush(struct output *output, const struct losses *losses, GError **error);
 
 /* As recorder_forget(). False for a report, which needs all its stacks until it is closed. */
 bool output_forget(struct output *output, bool frames_too);
 
-/* Of the samples added so far, with the losses of the last flush. */
-const struct totals *output_totals(const struct output *output);
+/* By event, of the samples added so far, with the losses of the last flush. */
+const struct totals *output_totals(const struct output *output, u32 event);
 
 /* Completes the file, and frees @output whether that works or not. */
 bool output_close(struct output *output, const struct losses *losses, GError **error);

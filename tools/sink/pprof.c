@@ -19,6 +19,7 @@ enum {
 	PROFILE_PERIOD_TYPE,
 	PROFILE_PERIOD,
 	PROFILE_COMMENT,
+	PROFILE_DEFAULT_SAMPLE_TYPE,
 };
 
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
@@ -30,7 +31,8 @@ enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
 /* The parts of a message may come in any order, so each is written when first needed. */
 struct pprof {
-	const struct profile *profile;
+	const struct profile *profiles;
+	u32 nr_events;
 	GString *out;
 	GHashTable *strings;
 	struct pair_map ids;
@@ -193,9 +195,10 @@ static void put_label(struct pprof *pprof, GString *sample, const char *key, con
 	put_message(sample, SAMPLE_LABEL, MESSAGE(key_index, string_index(pprof, text), number));
 }
 
-static void put_sample(struct pprof *pprof, const struct row *row)
+/* Each event has a value of its own, which is 0 in the samples of the others. */
+static void put_sample(struct pprof *pprof, u32 event, const struct row *row)
 {
-	bool calls = pprof->profile->metadata->unit == WEIGHT_CALLS;
+	bool calls = pprof->profiles[event].event->unit == WEIGHT_CALLS;
 	GString *locations = g_string_new(NULL);
 	GString *sample = g_string_new(NULL);
 
@@ -205,7 +208,10 @@ static void put_sample(struct pprof *pprof, const struct row *row)
 	put_part(pprof, locations, &row->stack->user);
 	put_message(sample, SAMPLE_LOCATIONS, locations);
 	put_field(sample, SAMPLE_VALUES, calls ? row->weight : row->samples);
-	put_field(sample, SAMPLE_VALUES, row->weight);
+	for (u32 i = 0; i < pprof->nr_events; i++)
+		put_field(sample, SAMPLE_VALUES, i == event ? row->weight : 0);
+	if (pprof->nr_events > 1)
+		put_label(pprof, sample, "event", pprof->profiles[event].event->name, 0);
 	put_label(pprof, sample, "thread", row->thread->comm, 0);
 	put_label(pprof, sample, "pid", "", row->thread->pid);
 	put_label(pprof, sample, "tid", "", row->thread->tid);
@@ -225,29 +231,55 @@ static void put_comment(struct pprof *pprof, char *text)
 	g_free(text);
 }
 
-static void put_description(struct pprof *pprof)
+static const char *type_of(const struct pprof *pprof, const struct event *event)
 {
-	const struct profile *profile = pprof->profile;
-	const struct metadata *metadata = profile->metadata;
-	bool timed = metadata->unit == WEIGHT_NANOSECONDS;
-	const char *type = metadata->off_cpu ? "off_cpu" : timed ? "cpu" : metadata->event;
-	const char *unit = timed ? "nanoseconds" : "count";
-	g_autofree char **caveats = profile_caveats(profile);
-	u64 period = metadata->period;
+	if (event->off_cpu)
+		return "off_cpu";
+	if (pprof->nr_events > 1 && strcmp(event->name, "cpu-clock") != 0)
+		return event->name;
+	return event->unit == WEIGHT_NANOSECONDS ? "cpu" : event->name;
+}
 
-	if (timed && !period && metadata->frequency)
-		period = NSEC_PER_SEC / metadata->frequency;
-	put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
-	put_type(pprof, PROFILE_SAMPLE_TYPE, type, unit);
-	put_type(pprof, PROFILE_PERIOD_TYPE, type, unit);
-	put_field(pprof->out, PROFILE_PERIOD, metadata->off_cpu ? 1 : period);
-	put_field(pprof->out, PROFILE_TIME, metadata->start);
-	put_field(pprof->out, PROFILE_DURATION, profile->last_time - profile->origin);
-	put_comment(pprof, profile_title(profile));
+static const char *unit_of(const struct event *event)
+{
+	return event->unit == WEIGHT_NANOSECONDS ? "nanoseconds" : "count";
+}
+
+static void put_event(struct pprof *pprof, const struct profile *profile)
+{
+	g_autofree char **caveats = profile_caveats(profile);
+
+	put_type(pprof, PROFILE_SAMPLE_TYPE, type_of(pprof, profile->event),
+		 unit_of(profile->event));
 	put_comment(pprof, profile_subtitle(profile));
 	put_comment(pprof, totals_describe(&profile->totals));
 	for (char **caveat = caveats; *caveat; caveat++)
 		put_comment(pprof, *caveat);
+}
+
+static void put_description(struct pprof *pprof)
+{
+	const struct profile *profile = pprof->profiles;
+	const struct event *event = profile->event;
+	u64 period = event->period, origin = UINT64_MAX, last_time = 0;
+
+	if (event->unit == WEIGHT_NANOSECONDS && !period && event->frequency)
+		period = NSEC_PER_SEC / event->frequency;
+	put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
+	put_type(pprof, PROFILE_PERIOD_TYPE, type_of(pprof, event), unit_of(event));
+	put_field(pprof->out, PROFILE_PERIOD, event->off_cpu ? 1 : period);
+	put_field(pprof->out, PROFILE_TIME, profile->metadata->start);
+	/* Otherwise pprof shows the last. */
+	if (pprof->nr_events > 1)
+		put_field(pprof->out, PROFILE_DEFAULT_SAMPLE_TYPE,
+			  string_index(pprof, type_of(pprof, event)));
+	put_comment(pprof, profile_title(profile));
+	for (; profile < pprof->profiles + pprof->nr_events; profile++) {
+		put_event(pprof, profile);
+		origin = MIN(origin, profile->totals.samples ? profile->origin : origin);
+		last_time = MAX(last_time, profile->last_time);
+	}
+	put_field(pprof->out, PROFILE_DURATION, last_time - MIN(origin, last_time));
 }
 
 static bool write_gzip(FILE *out, const GString *data, GError **error)
@@ -276,15 +308,17 @@ bool write_pprof(const struct report *report, GError **error)
 							      NULL);
 	g_autoptr(GString) out = g_string_new(NULL);
 	const struct binary *program = profile_program(report->profile);
-	struct pprof pprof = { .profile = report->profile, .out = out, .strings = strings };
+	struct pprof pprof = { report->profile, report->profile->metadata->nr_events, out,
+			       strings };
 
 	string_index(&pprof, "");
 	put_description(&pprof);
 	/* pprof takes the first mapping for the program. */
 	if (program)
 		mapping_id(&pprof, program);
-	for_each_row(report->profile)
-		put_sample(&pprof, row);
+	for (u32 event = 0; event < pprof.nr_events; event++)
+		for_each_row(&report->profile[event])
+			put_sample(&pprof, event, row);
 	pair_map_clear(&pprof.ids);
 	return write_gzip(report->out, out, error);
 }

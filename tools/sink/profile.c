@@ -14,7 +14,8 @@ static GPtrArray *new_rows(void)
 void profile_init(struct profile *profile, const struct metadata *metadata,
 		  enum profile_detail detail)
 {
-	*profile = (struct profile){ .metadata = metadata, .detail = detail, .rows = new_rows(),
+	*profile = (struct profile){ .metadata = metadata, .event = metadata->events,
+				     .detail = detail, .rows = new_rows(),
 				     .slice_length = NSEC_PER_MSEC };
 }
 
@@ -81,9 +82,9 @@ bool profile_add(void *context, const struct named_sample *sample, GError **erro
 
 u64 profile_count(const struct profile *profile, u64 weight)
 {
-	if (profile->metadata->off_cpu)
+	if (profile->event->off_cpu)
 		return (weight + NSEC_PER_USEC / 2) / NSEC_PER_USEC;
-	if (profile->metadata->unit == WEIGHT_CALLS || !weight)
+	if (profile->event->unit == WEIGHT_CALLS || !weight)
 		return weight;
 	return llround((double)weight / profile->totals.weight * profile->totals.samples);
 }
@@ -96,9 +97,9 @@ u64 profile_count_next(const struct profile *profile, u64 *sum, u64 weight)
 
 const char *profile_count_unit(const struct profile *profile)
 {
-	if (profile->metadata->off_cpu)
+	if (profile->event->off_cpu)
 		return "microseconds";
-	return profile->metadata->unit == WEIGHT_CALLS ? "calls" : "samples";
+	return profile->event->unit == WEIGHT_CALLS ? "calls" : "samples";
 }
 
 double profile_percent(const struct profile *profile, u64 weight)
@@ -151,13 +152,14 @@ char *profile_subtitle(const struct profile *profile)
 {
 	static const char *const keys[] = { "host", "kernel", "architecture" };
 	const struct metadata *metadata = profile->metadata;
-	g_autoptr(GString) line = g_string_new(metadata->event);
+	const struct event *event = profile->event;
+	g_autoptr(GString) line = g_string_new(event->name);
 
-	if (!metadata->off_cpu && metadata->unit != WEIGHT_CALLS) {
-		if (metadata->frequency)
-			g_string_append_printf(line, " at %u Hz", metadata->frequency);
-		else if (metadata->period)
-			g_string_append_printf(line, " with a period of %llu", metadata->period);
+	if (!event->off_cpu && event->unit != WEIGHT_CALLS) {
+		if (event->frequency)
+			g_string_append_printf(line, " at %u Hz", event->frequency);
+		else if (event->period)
+			g_string_append_printf(line, " with a period of %llu", event->period);
 	}
 	g_string_append_printf(line, " over %.2f s",
 			       (double)(profile->last_time - profile->origin) / NSEC_PER_SEC);
@@ -174,20 +176,23 @@ char *profile_subtitle(const struct profile *profile)
 	return text_printable(line->str);
 }
 
-static const char *throttled_unit(const struct metadata *metadata)
+static const char *throttled_unit(const struct event *event)
 {
-	if (metadata->off_cpu)
+	if (event->off_cpu)
 		return "waits";
-	return metadata->unit == WEIGHT_CALLS ? "calls, so the counts are estimates" : "ticks";
+	return event->unit == WEIGHT_CALLS ? "calls, so the counts are estimates" : "ticks";
 }
 
 char **profile_caveats(const struct profile *profile)
 {
 	const char *selection = metadata_get(profile->metadata, "selection");
+	const char *others = metadata_get(profile->metadata, OTHER_EVENTS);
 	const struct losses *losses = &profile->totals.losses;
-	char **caveats = g_new0(char *, 5);
+	char **caveats = g_new0(char *, 6);
 	char **next = caveats;
 
+	if (others)
+		*next++ = text_printable(others);
 	if (selection)
 		*next++ = text_printable(selection);
 	if (losses->lost)
@@ -195,9 +200,9 @@ char **profile_caveats(const struct profile *profile)
 					  losses->lost, "record at a lower frequency to keep up.");
 	if (losses->throttled)
 		*next++ = g_strdup_printf("Sampling throttled itself by %llu %s; %s",
-					  losses->throttled, throttled_unit(profile->metadata),
+					  losses->throttled, throttled_unit(profile->event),
 					  "other samples weigh more, so the shares hold.");
-	if (profile->metadata->off_cpu)
+	if (profile->event->off_cpu)
 		*next++ = g_strdup("Waits count as they end: a thread that never woke is missing.");
 	return caveats;
 }

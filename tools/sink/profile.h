@@ -31,6 +31,7 @@ struct row {
 /**
  * struct profile - see above
  * @metadata: the caller's
+ * @event: of its samples; one of those in @metadata
  * @detail: see &enum profile_detail
  * @totals: of the rows; the caller sets the losses
  * @rows: of struct row *, in the order of their first samples
@@ -42,6 +43,7 @@ struct row {
  */
 struct profile {
 	const struct metadata *metadata;
+	const struct event *event;
 	enum profile_detail detail;
 	struct totals totals;
 	GPtrArray *rows;
@@ -62,6 +64,7 @@ static inline struct path row_path(struct labels *labels, const struct row *row)
 	return labels_path(labels, row->thread, row->stack, row->flags);
 }
 
+/* It is of the first event, unless the caller then sets another. */
 void profile_init(struct profile *profile, const struct metadata *metadata,
 		  enum profile_detail detail);
 void profile_clear(struct profile *profile);

@@ -36,7 +36,8 @@ struct recorder {
 	struct roll binaries;
 	GArray *jit_frames;
 	struct named_sample previous;
-	struct losses losses;
+	u32 nr_events;
+	struct losses losses[MAX_EVENTS];
 	u64 nr_samples;
 };
 
@@ -193,12 +194,25 @@ static void write_new_frames(struct recorder *recorder, const struct named_part 
 	}
 }
 
-static u8 *put_part(const u32 *numbers, u8 *at, struct named_part part)
+/* Returns NULL at a frame that is not in the file yet. */
+static u8 *put_part(struct numbering frames, u8 *at, struct named_part part)
 {
 	at = put_varint(put_varint(at, part.end), part.nr_frames);
-	for (size_t i = 0; i < part.nr_frames; i++)
-		at = put_varint(at, numbers[part.frames[i]->id] - 1);
+	for (size_t i = 0; i < part.nr_frames; i++) {
+		const u32 number = number_of(&frames, part.frames[i]->id);
+
+		if (unlikely(!number))
+			return NULL;
+		at = put_varint(at, number - 1);
+	}
 	return at;
+}
+
+static u8 *put_stack(struct recorder *recorder, const struct stack *stack)
+{
+	u8 *at = put_part(recorder->frames, begin_record(recorder, RECORD_STACK), stack->kernel);
+
+	return at ? put_part(recorder->frames, at, stack->user) : NULL;
 }
 
 static u32 write_stack(struct recorder *recorder, const struct stack *stack)
@@ -211,10 +225,11 @@ static u32 write_stack(struct recorder *recorder, const struct stack *stack)
 			     STACKPROF_MAX_DEPTH);
 		return 1;
 	}
-	write_new_frames(recorder, &stack->kernel);
-	write_new_frames(recorder, &stack->user);
-	at = put_part(recorder->frames.by_id, begin_record(recorder, RECORD_STACK), stack->kernel);
-	end_record(recorder, put_part(recorder->frames.by_id, at, stack->user));
+	while (!(at = put_stack(recorder, stack))) {
+		write_new_frames(recorder, &stack->kernel);
+		write_new_frames(recorder, &stack->user);
+	}
+	end_record(recorder, at);
 	return give_number(&recorder->stacks, stack->id);
 }
 
@@ -234,25 +249,56 @@ static inline bool healthy(const struct recorder *recorder, GError **error)
 	return false;
 }
 
-bool recorder_add(struct recorder *recorder, const struct named_sample *sample, GError **error)
+/* @stack is its number in the file. */
+static inline u8 *begin_sample(struct recorder *recorder, u32 stack, u64 time)
+{
+	const u64 elapsed = time - recorder->previous.time;
+
+	recorder->previous.time = time;
+	recorder->nr_samples++;
+	return put_varint(put_varint(begin_record(recorder, RECORD_SAMPLE), stack),
+			  zigzag(elapsed));
+}
+
+static __attribute_noinline__ bool add_in_full(struct recorder *recorder,
+					       const struct named_sample *sample, GError **error)
 {
 	const struct named_sample *previous = &recorder->previous;
 	u32 stack = number_of(&recorder->stacks, sample->stack->id) ?:
 		    write_stack(recorder, sample->stack);
 	u32 thread = number_of(&recorder->threads, sample->thread->id) ?:
 		     write_thread(recorder, sample->thread);
-	bool other_weight = sample->weight != previous->weight || sample->flags != previous->flags;
-	u8 *at = begin_record(recorder, RECORD_SAMPLE);
+	bool other_event = sample->event != previous->event;
+	bool other_weight = other_event || sample->weight != previous->weight ||
+			    sample->flags != previous->flags;
+	u8 *at = begin_sample(recorder, stack - 1, sample->time);
 
-	at = put_varint(put_varint(at, stack - 1), zigzag(sample->time - previous->time));
 	if (other_weight || sample->thread != previous->thread || sample->cpu != previous->cpu)
 		at = put_varint(put_varint(at, thread - 1), sample->cpu);
 	if (other_weight)
 		at = put_varint(put_varint(at, sample->weight), sample->flags);
+	if (other_event)
+		*at++ = sample->event;
 	end_record(recorder, at);
 	recorder->previous = *sample;
-	recorder->nr_samples++;
 	return healthy(recorder, error);
+}
+
+/* Many a sample differs from the one before only in its time, and in a stack that is known. */
+bool recorder_add(struct recorder *recorder, const struct named_sample *sample, GError **error)
+{
+	const u32 stack = number_of(&recorder->stacks, sample->stack->id);
+	const struct named_sample *previous = &recorder->previous;
+	u8 *const record = recorder->end;
+
+	if (!stack || sample->thread != previous->thread || sample->cpu != previous->cpu ||
+	    sample->weight != previous->weight || sample->flags != previous->flags ||
+	    sample->event != previous->event || record - recorder->records >= CHUNK_FULL)
+		return add_in_full(recorder, sample, error);
+
+	recorder->end = begin_sample(recorder, stack - 1, sample->time);
+	record[1] = recorder->end - (record + 2);
+	return true;
 }
 
 static void write_changes(struct recorder *recorder, const struct losses *losses)
@@ -266,10 +312,12 @@ static void write_changes(struct recorder *recorder, const struct losses *losses
 				       jit->frame);
 		jit->revision = jit->frame->revision;
 	}
-	if (memcmp(losses, &recorder->losses, sizeof(*losses)) != 0)
-		write_numbers(recorder, RECORD_LOSSES,
-			      (u64[]){ losses->lost, losses->throttled }, 2);
-	recorder->losses = *losses;
+	for (u32 i = 0; i < recorder->nr_events; i++) {
+		if (memcmp(&losses[i], &recorder->losses[i], sizeof(*losses)) != 0)
+			write_numbers(recorder, RECORD_LOSSES,
+				      (u64[]){ losses[i].lost, losses[i].throttled, i }, i ? 3 : 2);
+		recorder->losses[i] = losses[i];
+	}
 }
 
 bool recorder_flush(struct recorder *recorder, const struct losses *losses, GError **error)
@@ -314,11 +362,14 @@ static gboolean write_note(void *key, void *value, void *recorder)
 
 static void write_metadata(struct recorder *recorder, const struct metadata *metadata)
 {
-	u8 *at = put_text(begin_record(recorder, RECORD_SOURCE), metadata->event);
+	for (u32 i = 0; i < metadata->nr_events; i++) {
+		const struct event *event = &metadata->events[i];
+		u8 *at = put_text(begin_record(recorder, RECORD_SOURCE), event->name);
 
-	at = put_varint(put_varint(at, metadata->unit), metadata->off_cpu);
-	at = put_varint(put_varint(at, metadata->frequency), metadata->period);
-	end_record(recorder, put_varint(at, metadata->start));
+		at = put_varint(put_varint(at, event->unit), event->off_cpu);
+		at = put_varint(put_varint(at, event->frequency), event->period);
+		end_record(recorder, put_varint(at, metadata->start));
+	}
 	if (metadata->notes)
 		g_tree_foreach(metadata->notes, write_note, recorder);
 	end_chunk(recorder);
@@ -334,7 +385,8 @@ struct recorder *recorder_new(int fd, const char *path, const struct metadata *m
 	recorder->strings.numbers = g_hash_table_new(NULL, NULL);
 	recorder->binaries.numbers = g_hash_table_new(NULL, NULL);
 	recorder->jit_frames = g_array_new(FALSE, FALSE, sizeof(struct jit_frame));
-	chunk_writer_start(&recorder->chunks, fd, path);
+	recorder->nr_events = metadata->nr_events;
+	chunk_writer_start(&recorder->chunks, fd, path, metadata->nr_events > 1 ? 2 : 1);
 	write_metadata(recorder, metadata);
 	if (!healthy(recorder, error))
 		g_clear_pointer(&recorder, recorder_free);

@@ -15,7 +15,7 @@ struct recorder *recorder_new(int fd, const char *path, const struct metadata *m
 /* All samples must come from one catalog, which must last until the last flush. */
 bool recorder_add(struct recorder *recorder, const struct named_sample *sample, GError **error);
 
-/* Ends a chunk: what was added so far can be read, whatever happens next. */
+/* Ends a chunk: what was added so far can be read, whatever happens next. @losses by event. */
 bool recorder_flush(struct recorder *recorder, const struct losses *losses, GError **error);
 
 /* After a flush: the catalog is about to drop its stacks, or with @frames_too, to be reset. */

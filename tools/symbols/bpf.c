@@ -18,7 +18,23 @@ static int bpf(enum bpf_cmd command, union bpf_attr *attributes)
 	return (int)syscall(SYS_bpf, command, attributes, sizeof(*attributes));
 }
 
-static void add_program(GArray *functions, u32 id)
+static int open_program(u32 id)
+{
+	union bpf_attr attributes;
+
+	memset(&attributes, 0, sizeof(attributes));
+	attributes.prog_id = id;
+	return bpf(BPF_PROG_GET_FD_BY_ID, &attributes);
+}
+
+bool bpf_program_exists(u32 id)
+{
+	const int fd = open_program(id);
+
+	return fd >= 0 && !close(fd);
+}
+
+static void add_program(struct bpf_list *list, u32 id)
 {
 	u64 starts[MAX_FUNCTIONS] = {};
 	u32 sizes[MAX_FUNCTIONS] = {};
@@ -29,13 +45,11 @@ static void add_program(GArray *functions, u32 id)
 		.jited_func_lens = (uintptr_t)sizes,
 	};
 	union bpf_attr attributes;
-	int i, fd;
+	int i, fd = open_program(id);
 
-	memset(&attributes, 0, sizeof(attributes));
-	attributes.prog_id = id;
-	fd = bpf(BPF_PROG_GET_FD_BY_ID, &attributes);
 	if (fd < 0)
 		return;
+	memset(&attributes, 0, sizeof(attributes));
 	attributes.info.bpf_fd = fd;
 	attributes.info.info_len = sizeof(info);
 	attributes.info.info = (uintptr_t)&info;
@@ -46,7 +60,8 @@ static void add_program(GArray *functions, u32 id)
 			starts[i], sizes[i], monotonic_of(CLOCK_BOOTTIME, info.load_time), id
 		};
 
-		g_array_append_val(functions, function);
+		g_array_append_val(list->functions, function);
+		list->last_load = MAX(list->last_load, function.loaded_at);
 	}
 	close(fd);
 }
@@ -61,7 +76,7 @@ struct bpf_list *bpf_list_read(void)
 	while (!bpf(BPF_PROG_GET_NEXT_ID, &attributes)) {
 		attributes.start_id = attributes.next_id;
 		list->newest = attributes.next_id;
-		add_program(list->functions, attributes.next_id);
+		add_program(list, attributes.next_id);
 	}
 	list->denied = errno != ENOENT;
 	return list;

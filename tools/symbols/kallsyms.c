@@ -177,22 +177,22 @@ void kallsyms_free(struct kallsyms *kallsyms)
 	g_free(kallsyms);
 }
 
-GHashTable *modules_parse(const char *text)
+struct module_range module_find_range(const char *path, const char *name)
 {
-	GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-	char **line;
+	g_autofree char *text = NULL;
+	g_auto(GStrv) lines = g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "",
+					 "\n", 0);
 
-	for (line = lines; *line; line++) {
-		g_auto(GStrv) fields = g_strsplit(*line, " ", 0);
-		struct module_range *range;
+	for (char **line = lines; *line; line++) {
+		g_auto(GStrv) fields = g_str_has_prefix(*line, name) ? g_strsplit(*line, " ", 0) :
+								       NULL;
 
-		if (g_strv_length(fields) < MODULE_FIELDS)
-			continue;
-		range = g_new(struct module_range, 1);
-		range->start = g_ascii_strtoull(fields[MODULE_ADDRESS], NULL, 16);
-		range->size = g_ascii_strtoull(fields[MODULE_SIZE], NULL, 10);
-		g_hash_table_insert(modules, g_strdup(fields[MODULE_NAME]), range);
+		if (fields && g_strv_length(fields) >= MODULE_FIELDS &&
+		    !strcmp(fields[MODULE_NAME], name))
+			return (struct module_range){
+				g_ascii_strtoull(fields[MODULE_ADDRESS], NULL, 16),
+				g_ascii_strtoull(fields[MODULE_SIZE], NULL, 10)
+			};
 	}
-	return modules;
+	return (struct module_range){};
 }

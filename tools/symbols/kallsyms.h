@@ -36,7 +36,7 @@ struct module_range {
 	u64 size;
 };
 
-/* A new table of struct module_range by name. */
-GHashTable *modules_parse(const char *text);
+/* From a file in the format of /proc/modules; empty if it does not list @name. */
+struct module_range module_find_range(const char *path, const char *name);
 
 #endif /* _STACKPROF_KALLSYMS_H */

@@ -11,9 +11,12 @@
 #define MAX_DWARF_BYTES		(2ULL << 30)
 #define MOST_OF_MEMORY		8
 #define MAX_NESTING		256
+#define FEW_RANGES		64
 #define MAX_ORIGINS		16
 /* Allows for the line tables and indexes that look-ups build later. */
 #define MEMORY_PER_DWARF_BYTE	2
+/* What is mapped from the cache takes memory only where it is read. */
+#define MAPPED_BYTES_PER_USED	8
 
 /* Addresses that belong to a compilation unit or to a function. */
 struct span {
@@ -31,7 +34,7 @@ struct source_info {
 	struct dwarf_file own;
 	struct dwarf_file shared;
 	u64 bytes;
-	GArray *units;		/* of struct span */
+	GArray *units;		/* of struct span; NULL until it is needed */
 	GHashTable *functions;	/* a unit's DIE address -> array of struct span */
 	GStringChunk *paths;
 };
@@ -39,7 +42,7 @@ struct source_info {
 static bool is_unused_section(const char *name)
 {
 	static const char *const prefixes[] = {
-		"loc", "mac", "pub", "gnu_pub", "names", "frame", "aranges",
+		"loc", "mac", "pub", "gnu_pub", "names", "frame",
 	};
 	const char *kind = strstr(name, "debug_");
 	size_t i;
@@ -91,13 +94,13 @@ static u64 trim_sections(const struct elf_file *file)
 }
 
 /* libdw would drop a section that it cannot unpack, without a word. */
-static bool unpack_sections(const struct elf_file *file)
+static bool unpack_sections(struct elf_file *file)
 {
 	Elf_Scn *section = NULL;
 	GElf_Chdr packed;
 
 	while (next_debug_section(file->elf, &section))
-		if (gelf_getchdr(section, &packed) && !elf_section_data(file, section))
+		if (gelf_getchdr(section, &packed) && !elf_section_unpack(file, section))
 			return false;
 	return true;
 }
@@ -135,6 +138,7 @@ static void terminate_strings(Elf *elf)
 static bool read_dwarf(struct source_info *info, struct dwarf_file *part, GError **error)
 {
 	const u64 bytes = trim_sections(part->file);
+	u64 mapped;
 
 	info->bytes += bytes;
 	if (!elf_file_may_hold(part->file, bytes))
@@ -144,6 +148,8 @@ static bool read_dwarf(struct source_info *info, struct dwarf_file *part, GError
 		return fail(error, "its %llu MiB would take too much memory", info->bytes >> 20);
 	if (!unpack_sections(part->file))
 		return fail(error, "it cannot be unpacked");
+	mapped = part->file->mapped;
+	info->bytes -= MIN(bytes, mapped - mapped / MAPPED_BYTES_PER_USED);
 	pass_off_as_dwarf(part->file);
 	part->dwarf = dwarf_begin_elf(part->file->elf, DWARF_C_READ, NULL);
 	terminate_strings(part->file->elf);
@@ -187,17 +193,44 @@ static Dwarf_Die *find_span(GArray *spans, u64 address)
 	return low && address < all[low - 1].end ? &all[low - 1].die : NULL;
 }
 
-/* By the units' own ranges: clang and Go write no .debug_aranges. */
 static void index_units(struct source_info *info)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 	u8 type;
 
+	info->units = g_array_new(FALSE, FALSE, sizeof(struct span));
 	while (!dwarf_get_units(info->own.dwarf, unit, &unit, NULL, &type, &die, NULL))
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			add_spans(info->units, &die);
 	g_array_sort(info->units, compare_spans);
+}
+
+/* False also if it has so many ranges that an index is better. */
+static bool has_range(Dwarf_Die *unit, u64 address)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	for (int i = 0; i < FEW_RANGES; i++) {
+		next = dwarf_ranges(unit, next, &base, &start, &end);
+		if (next <= 0)
+			break;
+		if (start > 1 && start <= address && address < end)
+			return true;
+	}
+	return false;
+}
+
+/* .debug_aranges is quick, but clang and Go write none, and it lists discarded code too. */
+static Dwarf_Die *find_unit(struct source_info *info, u64 address, Dwarf_Die *unit)
+{
+	if (!info->units && dwarf_addrdie(info->own.dwarf, address, unit) &&
+	    has_range(unit, address))
+		return unit;
+	if (!info->units)
+		index_units(info);
+	return find_span(info->units, address);
 }
 
 static void index_functions(GArray *spans, Dwarf_Die *parent, int depth)
@@ -253,7 +286,6 @@ struct source_info *source_info_new(struct elf_file *file, struct elf_file *shar
 
 	info->own.file = file;
 	info->shared.file = shared;
-	info->units = g_array_new(FALSE, FALSE, sizeof(struct span));
 	info->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	info->paths = g_string_chunk_new(1024);
 	if (!read_dwarf(info, &info->own, error) ||
@@ -265,7 +297,6 @@ struct source_info *source_info_new(struct elf_file *file, struct elf_file *shar
 	dwarf_setalt(info->own.dwarf, shared ? info->shared.dwarf : info->own.dwarf);
 	if (shared)
 		dwarf_setalt(info->shared.dwarf, info->shared.dwarf);
-	index_units(info);
 	return info;
 }
 
@@ -277,7 +308,7 @@ void source_info_free(struct source_info *info)
 	dwarf_end(info->shared.dwarf);
 	elf_file_close(info->own.file);
 	elf_file_close(info->shared.file);
-	g_array_unref(info->units);
+	g_clear_pointer(&info->units, g_array_unref);
 	g_hash_table_unref(info->functions);
 	g_string_chunk_free(info->paths);
 	g_free(info);
@@ -388,8 +419,7 @@ static bool find_inlined_call(Dwarf_Die *scope, u64 address, Dwarf_Die *call, in
 
 void source_info_find(struct source_info *info, u64 address, GArray *frames)
 {
-	Dwarf_Die *unit = find_span(info->units, address);
-	Dwarf_Die *scope, call;
+	Dwarf_Die found, call, *scope, *unit = find_unit(info, address, &found);
 	Dwarf_Line *line;
 	int number;
 

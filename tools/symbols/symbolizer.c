@@ -10,6 +10,7 @@
 #include "tools/symbols/image.h"
 #include "tools/symbols/jit.h"
 #include "tools/symbols/kernel.h"
+#include "tools/symbols/running.h"
 
 #define MAX_IMAGES	1024
 #define MAX_IMAGE_BYTES	(256U << 20)
@@ -17,7 +18,7 @@
 #define GUEST		"[guest]"
 
 /* Images that are out of use are kept within this much. */
-#define IDLE_IMAGE_BYTES	(3U << 20)
+#define IDLE_IMAGE_BYTES	(6U << 20)
 #define IMAGE_IN_USE		NSEC_PER_SEC
 /* One that had to be read again counts as in use for this many times what that took. */
 #define RELOAD_FACTOR		100
@@ -46,6 +47,7 @@ struct cached_image {
 struct symbolizer {
 	struct symbolizer_options options;
 	char *sysroot;
+	struct running_kernel *running;	/* or else: */
 	struct kernel_names *kernel;
 	struct lru *images;		/* by object id */
 	u32 dropped[REMEMBERED_DROPS];	/* ids, each in the slot of its remainder */
@@ -79,7 +81,10 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 
 	symbolizer->options = *options;
 	symbolizer->sysroot = g_strdup(options->sysroot);
-	symbolizer->kernel = kernel_names_new(options->kallsyms, options->live);
+	if (options->find_symbol)
+		symbolizer->running = running_kernel_new(&symbolizer->options);
+	else
+		symbolizer->kernel = kernel_names_new(options->kallsyms);
 	symbolizer->images = lru_new(MAX_IMAGES, MIN(MAX_IMAGE_BYTES, memory_limit() / 4),
 				     drop_image);
 	symbolizer->jit_maps = options->live ? jit_maps_new() : NULL;
@@ -94,6 +99,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
+	running_kernel_free(symbolizer->running);
 	kernel_names_free(symbolizer->kernel);
 	symbolizer->options.forget_object = NULL;
 	lru_free(symbolizer->images);
@@ -165,12 +171,15 @@ const struct location *symbolizer_kernel(struct symbolizer *symbolizer, u64 fram
 {
 	u64 address = stackprof_frame_address(frame);
 	unsigned int back = begin(symbolizer, frame);
-	struct match match = kernel_names_find(symbolizer->kernel, address - back);
+	struct running_kernel *running = symbolizer->running;
+	struct match match = running ? running_kernel_find(running, address - back) :
+				       kernel_names_find(symbolizer->kernel, address - back);
 	const char *unnamed = UNKNOWN, *path = match.binary->path;
 
 	if (address == STACKPROF_ADDRESS_GUEST) {
 		match.name = GUEST;
-	} else if (kernel_names_hidden(symbolizer->kernel)) {
+	} else if (running ? running_kernel_hidden(running) :
+			     kernel_names_hidden(symbolizer->kernel)) {
 		address = 0;
 		match.start = 0;
 	} else if (!match.name && match.base) {
@@ -276,14 +285,9 @@ void symbolizer_module_event(struct symbolizer *symbolizer, const char *name, u6
 	kernel_names_module_event(symbolizer->kernel, name, start, size);
 }
 
-void symbolizer_confirm_modules(struct symbolizer *symbolizer)
-{
-	kernel_names_confirm_modules(symbolizer->kernel);
-}
-
 bool symbolizer_kernel_changed(struct symbolizer *symbolizer)
 {
-	return kernel_names_changed(symbolizer->kernel);
+	return symbolizer->running && running_kernel_changed(symbolizer->running);
 }
 
 bool symbolizer_jit_changed(struct symbolizer *symbolizer)

@@ -97,7 +97,9 @@ struct location {
  * @context: for those three
  * @sysroot: where to look for debug files; NULL for this machine's root
  * @kallsyms: a file in the format of /proc/kallsyms; NULL for no kernel names
- * @live: the samples' processes and kernel are those of this machine, now
+ * @find_symbol: for the running kernel, names @symbol->address as the module does; else NULL
+ * @symbol_context: for that
+ * @live: the samples' processes are those of this machine, now
  */
 struct symbolizer_options {
 	int (*open_object)(void *context, struct stackprof_object *object);
@@ -106,6 +108,8 @@ struct symbolizer_options {
 	void *context;
 	const char *sysroot;
 	const char *kallsyms;
+	void (*find_symbol)(void *context, struct stackprof_symbol *symbol);
+	void *symbol_context;
 	bool live;
 };
 
@@ -122,13 +126,8 @@ void symbolizer_free(struct symbolizer *symbolizer);
 const struct location *symbolizer_kernel(struct symbolizer *symbolizer, u64 frame);
 const struct location *symbolizer_user(struct symbolizer *symbolizer, u64 frame, u32 pid);
 
-/*
- * A module was loaded at this range, or with a @size of 0, unloaded. That voids cached
- * kernel frames. Live, its names may be those of a later load, so they are guesses until
- * the caller has passed on every such event so far, and confirms that.
- */
+/* In a saved trace, a module was loaded at this range. That voids cached kernel frames. */
 void symbolizer_module_event(struct symbolizer *symbolizer, const char *name, u64 start, u64 size);
-void symbolizer_confirm_modules(struct symbolizer *symbolizer);
 
 /*
  * Live, call these two once samples have been taken and before they are named. Each says

@@ -5,7 +5,7 @@
 #include <asm/unistd.h>
 
 #include "module/arch/arch.h"
-#include "module/unwind/page.h"
+#include "module/arch/lib/page.h"
 
 struct signal_frame {
 	siginfo_t info;

@@ -7,8 +7,8 @@
 #include <asm/unistd.h>
 
 #include "module/arch/arch.h"
-#include "module/object/object.h"
-#include "module/unwind/page.h"
+#include "module/arch/lib/page.h"
+#include "module/arch/lib/vdso.h"
 
 #define SVC	0x0a
 

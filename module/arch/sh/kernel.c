@@ -10,7 +10,7 @@
 #include <asm/irq_regs.h>
 
 #include "module/arch/arch.h"
-#include "module/compat.h"
+#include "module/base/compat.h"
 
 const struct sp_chain sp_arch_kernel_chain = { .reg = SP_NO_REG };
 

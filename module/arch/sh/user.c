@@ -3,7 +3,7 @@
 #include <asm/cacheflush.h>
 
 #include "module/arch/arch.h"
-#include "module/unwind/kernel.h"
+#include "module/arch/lib/stopped_in.h"
 
 #define NR_GPRS		16
 /* In a gUSA atomic sequence r15 holds a negative length, and r1 the stack pointer. */

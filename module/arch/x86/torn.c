@@ -6,9 +6,9 @@
 #include <asm/sigframe.h>
 
 #include "module/arch/arch.h"
-#include "module/object/object.h"
-#include "module/unwind/kernel.h"
-#include "module/unwind/page.h"
+#include "module/arch/lib/page.h"
+#include "module/arch/lib/stopped_in.h"
+#include "module/arch/lib/vdso.h"
 
 /* From <asm/unistd_32.h>, which cannot be included beside the native numbers. */
 #define NR_SIGRETURN_32		119

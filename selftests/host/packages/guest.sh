@@ -78,7 +78,7 @@ start_systemd()
 
 is_sampling()
 {
-	grep -qx 1 /proc/stackprof/enable
+	grep -q . /proc/stackprof/sessions
 }
 
 service_status()

@@ -21,9 +21,11 @@ static long samples_taken(void)
 	FILE *stats = fopen("/proc/stackprof/stats", "r");
 	char line[64];
 
-	if (!stats || !fgets(line, sizeof(line), stats) || fclose(stats))
+	while (stats && fgets(line, sizeof(line), stats) && !strstr(line, "all_samples "))
+		;
+	if (!stats || fclose(stats))
 		err(1, "/proc/stackprof/stats");
-	return strtol(line + strlen("taken "), NULL, 10);
+	return strtol(line + strlen("all_samples "), NULL, 10);
 }
 
 /* For a clock's samples: an emulator on a busy host takes few in any given time. */

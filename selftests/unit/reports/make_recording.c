@@ -4,7 +4,8 @@
  * same catalog and output as stackprof record. Words take C escapes, such as \040.
  *
  *	COUNT WEIGHT PID/TID COMM FRAME...	samples 1 ms apart; the root comes first
- *	event NAME UNIT [off-cpu]		before the first sample
+ *	event NAME UNIT [off-cpu]		before the first sample; once for each event
+ *	use NUMBER				the event of the samples and losses that follow
  *	note KEY VALUE				likewise
  *	binary NAME PATH WORD little|big START [BUILD_ID]	before its first use
  *	losses LOST THROTTLED
@@ -28,11 +29,12 @@ struct place {
 	struct source_frame inlined[MAX_INLINED];
 };
 
-static struct metadata metadata = { .event = "cpu-clock", .frequency = 1000 };
+static struct metadata metadata;
+static u8 event;
 static GHashTable *binaries, *numbers;
 static struct catalog *catalog;
 static struct output *output;
-static struct losses losses;
+static struct losses losses[MAX_EVENTS];
 static GStringChunk *strings;
 static GPtrArray *places;
 static const char *path;
@@ -134,6 +136,8 @@ static void open_output(void)
 {
 	struct output_options options = { .format = format_for_path(path, FORMAT_RECORDING) };
 
+	if (!metadata.nr_events)
+		metadata_add_event(&metadata, &(struct event){ "cpu-clock", .frequency = 1000 });
 	output = output ?: output_open(path, &options, &metadata, &failure);
 	check(output);
 }
@@ -144,6 +148,7 @@ static void add_samples(char **words)
 	struct sample sample = { .weight = strtoull(words[1], NULL, 10),
 				 .tid = strtoul(split_off(words[2], '/'), NULL, 10),
 				 .pid = strtoul(words[2], NULL, 10),
+				 .event = event,
 				 .kernel.frames = frames[1], .user.frames = frames[0] };
 	struct named_sample named;
 
@@ -172,20 +177,23 @@ static void obey(const char *line)
 	if (!*words || **words == '#')
 		return;
 	if (!strcmp(words[0], "event")) {
-		g_strlcpy(metadata.event, words[1], sizeof(metadata.event));
-		while (strcmp(weight_unit_name(metadata.unit), words[2]) != 0)
-			metadata.unit++;
-		metadata.off_cpu = words[3];
+		struct event added = { words[1], .off_cpu = words[3], .frequency = 1000 };
+
+		while (strcmp(weight_unit_name(added.unit), words[2]) != 0)
+			added.unit++;
+		metadata_add_event(&metadata, &added);
+	} else if (!strcmp(words[0], "use")) {
+		event = strtoul(words[1], NULL, 10);
 	} else if (!strcmp(words[0], "note")) {
 		metadata_set(&metadata, words[1], unescape(words[2]));
 	} else if (!strcmp(words[0], "binary")) {
 		add_binary(words + 1);
 	} else if (!strcmp(words[0], "losses")) {
-		losses.lost = strtoull(words[1], NULL, 10);
-		losses.throttled = strtoull(words[2], NULL, 10);
+		losses[event].lost = strtoull(words[1], NULL, 10);
+		losses[event].throttled = strtoull(words[2], NULL, 10);
 	} else if (!strcmp(words[0], "flush")) {
 		open_output();
-		check(output_flush(output, &losses, &failure));
+		check(output_flush(output, losses, &failure));
 	} else if (!strcmp(words[0], "reset")) {
 		obey("flush");
 		output_forget(output, true);
@@ -213,6 +221,6 @@ int main(int argc, char **argv)
 	while (getline(&line, &size, stdin) > 0)
 		obey(g_strstrip(line));
 	open_output();
-	check(output_close(output, &losses, &failure));
+	check(output_close(output, losses, &failure));
 	return EXIT_SUCCESS;
 }

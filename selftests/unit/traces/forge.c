@@ -97,7 +97,7 @@ static GString *begin(const struct machine *machine, enum forged_type type, cons
 		      size_t count, const char *text)
 {
 	GString *event = g_string_new(NULL);
-	char padded[STACKPROF_EVENT_LEN] = {};
+	char padded[STACKPROF_TRACE_EVENT_LEN] = {};
 
 	g_strlcpy(padded, text, sizeof(padded));
 	forge_number(event, machine, type, 2);

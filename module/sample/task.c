@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * With the mmap lock, mappings come from VMAs. When it is busy, which it is for a
+ * good share of samples, the VMA tree must not be touched, and a remembered
+ * mapping may be stale. But a present page knows its own file and offset, and
+ * pages that hold return addresses nearly always are present.
+ */
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "module/arch/arch.h"
+#include "module/arch/lib/page.h"
+#include "module/base/compat.h"
+#include "module/sample/maps.h"
+#include "module/sample/sampler.h"
+
+#define FEW_PAGES	16
+
+static struct sp_task_walk *task_walk(struct sp_walk *walk)
+{
+	return container_of(walk, struct sp_task_walk, walk);
+}
+
+/* If the ring is full, the next walk tries again. */
+static noinline void tell_tool(struct sp_task_walk *user, struct sp_object *object)
+{
+	struct sp_ring *ring = &user->writer->ring;
+	struct stackprof_sighting *sighting = sp_ring_reserve(ring, sizeof(*sighting), 0);
+
+	if (!sighting)
+		return;
+	sp_object_set_told(object, user->tool);
+	*sighting = (struct stackprof_sighting) { .id = object->id };
+	sp_ring_add(ring, &sighting->record, STACKPROF_RECORD_OBJECT, sizeof(*sighting));
+	sp_ring_publish(ring);
+	sp_channel_wake(user->sampler->channel);
+}
+
+static __always_inline enum sp_lookup found(struct sp_task_walk *user,
+					    const struct stackprof_map *map,
+					    struct sp_object *object, struct sp_mapping *mapping)
+{
+	mapping->start = map->start;
+	mapping->size = map->size;
+	mapping->offset = map->offset;
+	mapping->object = 0;
+	mapping->table = NULL;
+	if (!object)
+		return SP_LOOKUP_FOUND;
+
+	mapping->object = object->id;
+	mapping->table = rcu_dereference(object->table);
+	sp_object_touch(object);
+	if (unlikely(!user->tool))
+		sp_stream_uses_object(object, &user->announced);
+	else if (unlikely(!(READ_ONCE(object->told) & user->tool)))
+		tell_tool(user, object);
+	return SP_LOOKUP_FOUND;
+}
+
+static enum sp_lookup find_by_vma(struct sp_walk *walk, u64 address, struct sp_mapping *mapping)
+{
+	struct sp_task_walk *user = task_walk(walk);
+	const struct vm_area_struct *vma = vma_lookup(user->mm, address);
+	struct stackprof_map map;
+	struct sp_object *object;
+	enum sp_lookup lookup;
+
+	lookup = vma ? sp_map_of_vma(vma, user->abi, user->tool, &map, &object) : SP_LOOKUP_NONE;
+	return lookup == SP_LOOKUP_FOUND ? found(user, &map, object, mapping) : lookup;
+}
+
+static enum sp_lookup find_by_page(struct sp_walk *walk, u64 address, struct sp_mapping *mapping)
+{
+	struct sp_task_walk *user = task_walk(walk);
+	struct stackprof_map map = { sp_arch_vdso_start(user->mm) };
+	struct sp_object *object = sp_object_of_vdso(user->mm, NULL, user->abi);
+	const struct inode *inode;
+	u64 offset;
+
+	if (object && map.start && address - map.start < object->key.size) {
+		map.size = object->key.size;
+		return found(user, &map, object, mapping);
+	}
+	if (address >= TASK_SIZE)
+		return SP_LOOKUP_NONE;
+
+	inode = sp_user_page_file(address, &offset);
+	object = inode ? sp_object_of_inode(inode, NULL, user->abi, 0) : NULL;
+	/* The tool could not open the file; a spill has the worker fetch it. */
+	if (!object || (user->tool & ~READ_ONCE(object->offered)) || offset + PAGE_SIZE > U32_MAX)
+		return SP_LOOKUP_UNKNOWN;
+
+	map = (struct stackprof_map) { address & PAGE_MASK, PAGE_SIZE, offset };
+	return found(user, &map, object, mapping);
+}
+
+static enum stackprof_end read_by_page(struct sp_walk *walk, u64 address, void *to, size_t size)
+{
+	return sp_user_page_read(to, address, size) ? 0 : STACKPROF_END_UNREADABLE;
+}
+
+static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u64 address,
+		      void *to, size_t size)
+{
+	return sp_user_page_read(to, address, size);
+}
+
+static const struct sp_walk_ops by_vma_and_page = { find_by_vma, read_by_page, read_code };
+
+/* A copy of no bytes still checks that the task's page tables are the ones loaded. */
+static bool open_window(struct sp_walk *walk, unsigned long address)
+{
+	const struct vm_area_struct *vma = vma_lookup(task_walk(walk)->mm, address);
+
+	if (!vma || (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)))
+		return false;
+	if (!copy_from_user_nofault(&walk->window, (const void __user *)address, 0)) {
+		walk->window.start = vma->vm_start;
+		walk->window.size = vma->vm_end - vma->vm_start;
+	}
+	return true;
+}
+
+/* For a stack of a few pages, the page tables answer sooner than the tree of VMAs. */
+static void open_first_window(struct sp_task_walk *user, const struct sp_sample *sample)
+{
+	struct sp_walk *walk = &user->walk;
+	const unsigned long sp = walk->regs.r[walk->abi->sp];
+	const unsigned long reach = sp_stack_reach(user->mm, sp);
+
+	if (sample->from_user_mode && reach < FEW_PAGES * PAGE_SIZE && sp < TASK_SIZE_MAX &&
+	    sp_user_pages_are_memory(sp, sp + reach)) {
+		walk->window.start = sp;
+		walk->window.size = reach;
+	} else {
+		open_window(walk, sp);
+	}
+}
+
+static enum stackprof_end read_by_vma(struct sp_walk *walk, u64 address, void *to, size_t size)
+{
+	if (address - walk->window.start >= walk->window.size && !open_window(walk, address))
+		return STACKPROF_END_UNREADABLE;
+	if (!copy_from_user_nofault(to, (const void __user *)(unsigned long)address, size))
+		return 0;
+
+	/*
+	 * A present page faults too if it was aged or marked by the NUMA balancer, or just
+	 * after a task switch. Each further load through the window would take a fault.
+	 */
+	walk->window.size = 0;
+	walk->ops = &by_vma_and_page;
+	return read_by_page(walk, address, to, size);
+}
+
+static const struct sp_walk_ops by_vma = { find_by_vma, read_by_vma, read_code };
+static const struct sp_walk_ops by_page = { find_by_page, read_by_page, read_code };
+
+static void start_at_top(struct sp_task_walk *user)
+{
+	user->walk.flags = STACKPROF_BY_REGS | STACKPROF_FRAME_EXACT;
+	user->abi = sp_arch_user_regs(&user->walk);
+	user->walk.nr_kept = 0;
+}
+
+static noinline void spill_walk(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	if (user->walk.spill_reason == SP_SPILL_REASON_RESTART)
+		start_at_top(user);
+
+	if (sp_spill(user, sample))
+		sample->flags |= STACKPROF_SAMPLE_SPILLED;
+	else
+		sample->user_end = STACKPROF_END_SPILL_LIMIT;
+}
+
+/* On PREEMPT_RT the lock cannot be released from an interrupt. */
+static bool try_lock(struct mm_struct *mm)
+{
+	/* The mmap_read_*() wrappers have tracepoints that are not safe here. */
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) && down_read_trylock(&mm->mmap_lock);
+}
+
+static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	struct sp_walk *walk = &user->walk;
+
+	start_at_top(user);
+	user->locked = try_lock(user->mm);
+	walk->ops = user->locked ? &by_vma : &by_page;
+	walk->can_spill = user->spills && user->abi != STACKPROF_ABI_NONE;
+	walk->frames = sample->frames + sample->nr_kernel;
+	walk->window.size = 0;
+
+	pagefault_disable();
+	if (user->locked)
+		open_first_window(user, sample);
+	sample->user_end = sp_walk_user(walk);
+	sample->nr_user = walk->nr_frames;
+	if (unlikely(walk->spill_reason))
+		spill_walk(user, sample);
+	else if (IS_ENABLED(CONFIG_PREEMPT_RT) && walk->unsure)
+		sp_maps_request(user->sampler->maps, user->mm, user->abi, NULL);
+	pagefault_enable();
+
+	if (user->locked)
+		up_read(&user->mm->mmap_lock);
+}
+
+/* The stack of a joined thread, or of a vfork() child, is in use again before the mm is dropped. */
+static bool has_left(const struct mm_struct *mm)
+{
+	return unlikely(current->flags & PF_EXITING) && (!mm || sp_task_released_mm(current));
+}
+
+enum stackprof_end sp_task_lacks_user_part(void)
+{
+	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
+		return STACKPROF_END_ABSENT;
+	/* In exec, the mm, the page tables and the registers change at different times. */
+	if (current->in_execve || has_left(current->mm))
+		return STACKPROF_END_NOUSER;
+	return current->mm ? 0 : STACKPROF_END_ABSENT;
+}
+
+void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	user->mm = current->mm;
+	sample->nr_user = 0;
+	sample->user_end = sp_task_lacks_user_part();
+	if (sample->user_end)
+		return;
+
+	rcu_read_lock();
+	if (sample->nr_kernel && sp_arch_user_regs_torn(sample->frames, sample->nr_kernel))
+		sample->user_end = STACKPROF_END_BAD_FRAME;
+	else
+		walk_user(user, sample);
+	rcu_read_unlock();
+}
+
+int sp_task_walk_init(struct sp_task_walk *user, struct sp_sampler *sampler, unsigned int cpu)
+{
+	struct sp_channel *channel = sampler->channel;
+
+	memset(user, 0, sizeof(*user));
+	user->walk.cache = kvzalloc_node(sizeof(*user->walk.cache), GFP_KERNEL, cpu_to_node(cpu));
+	user->walk.unwinder = sampler->settings.user_unwinder;
+	user->walk.max_frames = sampler->settings.max_depth;
+	user->walk.scan_depth = sampler->settings.scan_depth;
+	user->sampler = sampler;
+	user->tool = sampler->tool;
+	user->writer = channel ? sp_channel_writer(channel, cpu) : NULL;
+	user->spills = channel && channel->spills;
+	return user->walk.cache && (user->writer || !channel) ? 0 : -ENOMEM;
+}
+
+void sp_task_walk_free(struct sp_task_walk *user)
+{
+	kvfree(user->walk.cache);
+	user->walk.cache = NULL;
+}

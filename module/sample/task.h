@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The user walker, applied to the task that an interrupt found running. */
+#ifndef _STACKPROF_SAMPLE_TASK_H
+#define _STACKPROF_SAMPLE_TASK_H
+
+#include "module/channel/channel.h"
+#include "module/sample/witness.h"
+#include "module/tracefs/stream.h"
+#include "module/walker/walk.h"
+
+struct sp_sampler;
+
+/**
+ * struct sp_task_walk - a session's user walk on one CPU
+ * @walk: the walker's state
+ * @sampler: the session's
+ * @tool: that of @sampler
+ * @writer: for the CPU's ring; NULL in the built-in session
+ * @spills: the tool finishes walks
+ * @mm: the task's address space
+ * @abi: enum stackprof_abi of the task
+ * @locked: the mmap lock is held; otherwise only the page tables are consulted
+ * @announced: in the built-in session, what this CPU's trace events have said lately
+ * @witnesses: for a spill that cannot list the mappings
+ */
+struct sp_task_walk {
+	struct sp_walk walk;
+	struct sp_sampler *sampler;
+	unsigned long tool;
+	struct sp_writer *writer;
+	bool spills;
+	struct mm_struct *mm;
+	u8 abi;
+	bool locked;
+	struct sp_announced announced;
+	struct sp_witnesses witnesses;
+};
+
+int sp_task_walk_init(struct sp_task_walk *user, struct sp_sampler *sampler, unsigned int cpu);
+void sp_task_walk_free(struct sp_task_walk *user);
+
+/* Any context: how the current task's user part ends without a walk, or 0 if it has one. */
+enum stackprof_end sp_task_lacks_user_part(void);
+
+/* In a hard interrupt: add the user part to @sample, and spill if need be. */
+void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample);
+
+/*
+ * How far above @sp the stack of the current thread ends, going by what the kernel knows; or
+ * much too far. The entry point's frame may reach a little above the initial stack pointer,
+ * and glibc keeps a thread's id just above its stack.
+ */
+static inline unsigned long sp_stack_reach(const struct mm_struct *mm, unsigned long sp)
+{
+	return min(mm->start_stack + 64 - sp, (unsigned long)current->clear_child_tid - sp);
+}
+
+/* spill.c. For sp_walk_task(), once @user->walk has the registers to go on from. */
+bool sp_spill(struct sp_task_walk *user, const struct sp_sample *sample);
+
+#endif /* _STACKPROF_SAMPLE_TASK_H */

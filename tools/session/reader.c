@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/session/reader.h"
+
+/**
+ * struct cursor - what one CPU's ring has said so far
+ * @at: the next record of the current chunk
+ * @end: of that chunk
+ * @next: the sample that comes next, with all records before it taken in
+ * @resumed: the rest of its user part, or NULL
+ * @read: has the context
+ * @cells: the dictionary of stacks
+ * @memos: one for each cell
+ */
+struct cursor {
+	const u8 *at;
+	const u8 *end;
+	const struct stackprof_sample *next;
+	const struct resumed_frames *resumed;
+	struct read_sample read;
+	u64 (*cells)[STACKPROF_CELL_BYTES / sizeof(u64)];
+	struct memo *memos;
+};
+
+/* @heap has the cursors that have a sample, the earliest first. */
+struct reader {
+	read_fn take;
+	void *context;
+	u32 nr_cpus;
+	u32 nr_cells;
+	u32 nr_events;
+	struct cursor *cursors;
+	struct cursor **heap;
+	u64 joined[STACKPROF_MAX_DEPTH];
+};
+
+/* Its size in bytes, or 0 if it would not fit at @cell. */
+static inline size_t stack_size(const struct reader *reader, const struct stackprof_stack *stack,
+				u32 cell)
+{
+	const size_t size = sizeof(*stack) + (stack->nr_kernel + stack->nr_user) * sizeof(u64);
+
+	return MAX(stack->nr_kernel, stack->nr_user) <= STACKPROF_MAX_DEPTH &&
+	       size <= (size_t)(reader->nr_cells - cell) * STACKPROF_CELL_BYTES ? size : 0;
+}
+
+static void take_stack(const struct reader *reader, struct cursor *cursor,
+		       const struct stackprof_stack *stack)
+{
+	const size_t size = stack_size(reader, stack, MIN(stack->cell, reader->nr_cells));
+
+	if (!size || size > stack->record.size)
+		return;
+	memcpy(cursor->cells[stack->cell], stack, size);
+	cursor->memos[stack->cell] = (struct memo){};
+}
+
+static void take_context(struct read_sample *read, const struct stackprof_context *context)
+{
+	memcpy(read->sample.comm, context->comm, sizeof(read->sample.comm) - 1);
+	read->sample.pid = context->pid;
+	read->sample.tid = context->tid;
+	read->generation = context->generation;
+	read->thread = (struct memo){};
+}
+
+static __attribute_noinline__ void take_definition(const struct reader *reader,
+						   struct cursor *cursor,
+						   const struct stackprof_record *record)
+{
+	if (record->type == STACKPROF_RECORD_STACK &&
+	    record->size >= sizeof(struct stackprof_stack))
+		take_stack(reader, cursor, (const void *)record);
+	else if (record->type == STACKPROF_RECORD_CONTEXT &&
+		 record->size >= sizeof(struct stackprof_context))
+		take_context(&cursor->read, (const void *)record);
+	else if (record->type == RECORD_RESUMED && record->size >= sizeof(*cursor->resumed))
+		cursor->resumed = (const void *)record;
+}
+
+/* Returns whether there is another sample. */
+static inline bool advance(const struct reader *reader, struct cursor *cursor)
+{
+	const struct stackprof_record *record;
+
+	cursor->resumed = NULL;
+	while ((record = record_next(&cursor->at, cursor->end))) {
+		cursor->next = (const void *)record;
+		if (likely(record->type == STACKPROF_RECORD_SAMPLE &&
+			   record->size >= sizeof(*cursor->next)))
+			return true;
+		take_definition(reader, cursor, record);
+	}
+	return false;
+}
+
+/* The module's own walk stands if it got further, and this one did not reach the root. */
+static __attribute_noinline__ bool deliver_resumed(struct reader *reader, struct read_sample *read,
+						   const struct resumed_frames *rest)
+{
+	const size_t nr_frames = (rest->record.size - sizeof(*rest)) / sizeof(u64);
+	struct stack_part *user = &read->sample.user;
+	struct memo unshared = {};
+
+	if (rest->kept <= user->nr_frames && rest->kept + nr_frames <= STACKPROF_MAX_DEPTH &&
+	    (rest->kept + nr_frames >= user->nr_frames || rest->end == STACKPROF_END_ROOT)) {
+		memcpy(reader->joined, user->frames, rest->kept * sizeof(u64));
+		memcpy(reader->joined + rest->kept, rest->frames, nr_frames * sizeof(u64));
+		*user = (struct stack_part){ reader->joined, rest->kept + nr_frames, rest->end };
+		read->stack = &unshared;
+	}
+	return reader->take(reader->context, read);
+}
+
+static inline bool deliver(struct reader *reader, struct cursor *cursor)
+{
+	const struct stackprof_sample *next = cursor->next;
+	struct sample *sample = &cursor->read.sample;
+	const struct stackprof_stack *stack;
+
+	if (unlikely(next->cell >= reader->nr_cells || next->event >= reader->nr_events))
+		return true;
+	stack = (const void *)cursor->cells[next->cell];
+	if (unlikely(!stack_size(reader, stack, next->cell)))
+		return true;
+
+	sample->time = next->time;
+	sample->weight = next->weight;
+	sample->flags = next->flags;
+	sample->event = next->event;
+	sample->kernel = (struct stack_part){ stack->frames, stack->nr_kernel, stack->kernel_end };
+	sample->user = (struct stack_part){ stack->frames + stack->nr_kernel, stack->nr_user,
+					    stack->user_end };
+	cursor->read.stack = &cursor->memos[next->cell];
+	if (unlikely(next->flags & STACKPROF_SAMPLE_SPILLED) && cursor->resumed)
+		return deliver_resumed(reader, &cursor->read, cursor->resumed);
+	return reader->take(reader->context, &cursor->read);
+}
+
+static inline void sift_down(struct cursor **heap, size_t count, size_t at)
+{
+	struct cursor *const moving = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1]->next->time < heap[child]->next->time;
+		if (moving->next->time <= heap[child]->next->time)
+			break;
+		heap[at] = heap[child];
+		heap[child] = moving;
+	}
+}
+
+static struct cursor *open_chunk(struct reader *reader, const struct chunk *chunk)
+{
+	struct cursor *cursor = &reader->cursors[chunk->ring];
+
+	if (!cursor->cells) {
+		cursor->cells = g_malloc0_n(reader->nr_cells, sizeof(*cursor->cells));
+		cursor->memos = g_new0(struct memo, reader->nr_cells);
+		cursor->read.sample.cpu = chunk->ring;
+	}
+	cursor->at = chunk->data;
+	cursor->end = chunk->data + chunk->size;
+	return cursor;
+}
+
+bool reader_read(struct reader *reader, const struct chunk *chunks, size_t nr_chunks)
+{
+	struct cursor **heap = reader->heap;
+	size_t count = 0;
+
+	for (size_t i = 0; i < nr_chunks; i++) {
+		heap[count] = open_chunk(reader, &chunks[i]);
+		count += advance(reader, heap[count]);
+	}
+	for (size_t i = count / 2; i--;)
+		sift_down(heap, count, i);
+
+	while (count) {
+		if (!deliver(reader, *heap))
+			return false;
+		if (!advance(reader, *heap))
+			*heap = heap[--count];
+		sift_down(heap, count, 0);
+	}
+	return true;
+}
+
+struct reader *reader_new(const struct stackprof_attach *attach, u32 nr_events, read_fn take,
+			  void *context)
+{
+	struct reader *reader = g_new0(struct reader, 1);
+
+	reader->take = take;
+	reader->context = context;
+	reader->nr_cpus = attach->nr_cpus;
+	reader->nr_cells = attach->nr_cells;
+	reader->nr_events = nr_events;
+	reader->cursors = g_new0(struct cursor, attach->nr_cpus);
+	reader->heap = g_new(struct cursor *, attach->nr_cpus);
+	return reader;
+}
+
+void reader_free(struct reader *reader)
+{
+	if (!reader)
+		return;
+	for (u32 cpu = 0; cpu < reader->nr_cpus; cpu++) {
+		g_free(reader->cursors[cpu].cells);
+		g_free(reader->cursors[cpu].memos);
+	}
+	g_free(reader->cursors);
+	g_free(reader->heap);
+	g_free(reader);
+}
