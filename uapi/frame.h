@@ -20,7 +20,7 @@
 
 #include <linux/types.h>
 
-/* How a frame was found. */
+/* How a frame was found. The values from 5 to 7 are kept for frames of language runtimes. */
 enum stackprof_method {
 	STACKPROF_BY_TABLE,	/* unwind tables, or the in-tree kernel unwinder */
 	STACKPROF_BY_REGS,	/* the sampled pc */

@@ -48,9 +48,10 @@ static size_t copy_names(char *to, struct module *module, unsigned long start, u
 #ifdef CONFIG_KALLSYMS
 	/* Only the task that is calling the notifiers changes this. */
 	const struct mod_kallsyms *all = rcu_dereference_protected(module->kallsyms, true);
-	typeof(all->symtab) symbol;
+	unsigned int i;
 
-	for (symbol = all->symtab + 1; symbol < all->symtab + all->num_symtab; symbol++) {
+	for (i = 1; i < all->num_symtab; i++) {
+		const Elf_Sym *symbol = &all->symtab[i];
 		const char *name = all->strtab + symbol->st_name;
 		const u32 offset = kallsyms_symbol_value(symbol) - start;
 
