@@ -14,6 +14,7 @@ stackprof-features := \
 	$(call stackprof-probe,fs.h,inode_get_ctime,INODE_GET_CTIME) \
 	$(call stackprof-probe,fs.h,inode_get_mtime,INODE_GET_MTIME) \
 	$(call stackprof-probe,hrtimer.h,void hrtimer_setup.struct,HRTIMER_SETUP) \
+	$(call stackprof-probe,hrtimer_bases.h,hrtimer_clock_base,HRTIMER_BASES) \
 	$(call stackprof-probe,module.h,MOD_TEXT,MODULE_MEMORY) \
 	$(call stackprof-probe,sched.h,futex_sched_data,FUTEX_SCHED_DATA) \
 	$(call stackprof-probe,shmem_fs.h,vma_flags_t,SHMEM_VMA_FLAGS) \

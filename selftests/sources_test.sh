@@ -39,7 +39,8 @@ nmis_lose_no_weight() {
 	load_test_module irqs_off
 	set_setting cpu_percent 100
 	profile -e r5350 -C 1 --idle -- taskset 2 sh -c '"$0" sleep 50 0 2000
-		echo task >/sys/module/irqs_off/parameters/run' "$PROGRAMS/periodic"
+		echo task >/sys/module/irqs_off/parameters/run
+		echo 0 >/sys/module/nmi_counter/parameters/counting' "$PROGRAMS/periodic"
 	expect lost "$(value lost)" -eq 0
 	expect weight "$(value weight)" -eq "$(cat /sys/module/nmi_counter/parameters/counted)"
 }

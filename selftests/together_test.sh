@@ -57,7 +57,9 @@ each_gets_its_own() {
 	stackprof report -i faults --format=folded >folded
 	expect faults "$(count "^events;$TO_MAIN;touch\$")" -eq 500
 	expect "faults of others" "$(count '^(chain|counted|stackprof)')" -eq 0
-	stackprof report -i cpu-2*Z.data --format=folded >folded
+	for file in cpu-2*Z.data; do
+		stackprof report -i "$file" --format=folded
+	done >folded
 	expect_chain chain 1
 	expect "the trace events' session" "$(cat $PROC/enable)" = 1
 	set_setting enable 0

@@ -10,6 +10,10 @@
 #include <linux/sched.h>
 #include <linux/trace.h>
 
+#ifdef SP_HAVE_HRTIMER_BASES
+#include <linux/hrtimer_bases.h>
+#endif
+
 #ifndef CONFIG_EVENT_TRACING
 #error "stackprof needs a kernel with CONFIG_EVENT_TRACING"
 #endif
@@ -98,5 +102,12 @@ static inline struct trace_array *sp_trace_instance(const char *name)
 	return trace_array_get_by_name(name);
 #endif
 }
+
+/* True from the first time that the function-graph tracer is on, for as long as the task lives. */
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+#define sp_task_is_graph_traced(task)	(!!(task)->ret_stack)
+#else
+#define sp_task_is_graph_traced(task)	false
+#endif
 
 #endif /* _STACKPROF_COMPAT_H */

@@ -12,14 +12,22 @@
 static enum cpuhp_state hotplug_state;
 
 /* Samples are taken with interrupts off, so none is under way but in an NMI. */
-static void activate(void *cpu)
+static void activate(void *data)
 {
-	WRITE_ONCE(((struct sp_event_cpu *)cpu)->active, true);
+	struct sp_event_cpu *cpu = data;
+
+	WRITE_ONCE(cpu->active, true);
+	if (cpu->event->source->start_here)
+		cpu->event->source->start_here(cpu);
 }
 
-static void deactivate(void *cpu)
+static void deactivate(void *data)
 {
-	WRITE_ONCE(((struct sp_event_cpu *)cpu)->active, false);
+	struct sp_event_cpu *cpu = data;
+
+	WRITE_ONCE(cpu->active, false);
+	if (cpu->event->source->stop_here)
+		cpu->event->source->stop_here(cpu);
 }
 
 static int start_event_on(struct sp_event *event, unsigned int id)

@@ -94,7 +94,7 @@ static enum hrtimer_restart on_tick(struct hrtimer *timer)
 	const u64 periods = ticker->periods + periods_missed(ticker, clock->period, start);
 	u64 end;
 
-	if (likely(wanted && regs && cpu->active)) {
+	if (likely(wanted && regs)) {
 		if (unlikely(ticker->periods > 1))
 			local64_add(ticker->periods - 1, &cpu->throttled);
 		sp_sample_tick(cpu, regs, handler, start, periods * clock->period);
@@ -137,9 +137,9 @@ void sp_ticker_resume(void *data)
 	local_irq_restore(flags);
 }
 
-static void start_here(void *data)
+static void start_ticker(struct sp_event_cpu *cpu)
 {
-	struct sp_ticker *ticker = data;
+	struct sp_ticker *ticker = sp_ticker_of(cpu);
 	const u64 period = sp_clock_of(ticker->cpu.event)->period;
 
 	ticker->usual_delay = hrtimer_resolution > 1 ? hrtimer_resolution :
@@ -149,12 +149,8 @@ static void start_here(void *data)
 	sp_ticker_resume(ticker);
 }
 
-static int start_ticker(struct sp_event_cpu *cpu, unsigned int id)
-{
-	return smp_call_function_single(id, start_here, sp_ticker_of(cpu), true);
-}
-
-static void stop_ticker(struct sp_event_cpu *cpu, unsigned int id)
+/* The timer is pinned to this CPU, so it is not running and this does not wait. */
+static void stop_ticker(struct sp_event_cpu *cpu)
 {
 	hrtimer_cancel(&sp_ticker_of(cpu)->timer);
 }
@@ -175,9 +171,9 @@ static void init_clock(struct sp_event *event)
 	.event_size = sizeof(struct sp_clock),			\
 	.cpu_size = sizeof(struct sp_ticker),			\
 	.init = init_clock,					\
-	.start_cpu = start_ticker,				\
+	.start_here = start_ticker,				\
 	.start = sp_clock_watch,				\
-	.stop_cpu = stop_ticker,				\
+	.stop_here = stop_ticker,				\
 	.stop = sp_clock_unwatch,				\
 }
 

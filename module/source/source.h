@@ -10,7 +10,7 @@
 #define SP_MAX_PERIOD	(S64_MAX >> 16)
 
 /**
- * struct sp_source - one kind of source; the functions may sleep; only the last two are needed
+ * struct sp_source - one kind of source; of the functions, only the last two are needed
  * @name: of its event, if it has just one. A colon and an argument may follow it
  * @name_of: otherwise, the name of its nth event, or NULL past the last
  * @probe: 0 if this machine has the event. With @name_of, -ENOENT for another's
@@ -24,6 +24,8 @@
  * @init: for a new event; there is nothing to undo
  * @start_cpu: for each sampled CPU, also when one comes online; it may run on another
  * @stop_cpu: for each CPU that started, which is no longer active by then
+ * @start_here: on the CPU itself, in the interrupt that makes it active; it must not sleep
+ * @stop_here: on the CPU itself, in the interrupt that makes it inactive; it must not sleep
  * @start: runs once the CPUs that are online have started
  * @stop: runs once all CPUs have stopped
  */
@@ -41,6 +43,8 @@ struct sp_source {
 	void (*init)(struct sp_event *event);
 	int (*start_cpu)(struct sp_event_cpu *cpu, unsigned int id);
 	void (*stop_cpu)(struct sp_event_cpu *cpu, unsigned int id);
+	void (*start_here)(struct sp_event_cpu *cpu);
+	void (*stop_here)(struct sp_event_cpu *cpu);
 	int (*start)(struct sp_event *event);
 	void (*stop)(struct sp_event *event);
 };

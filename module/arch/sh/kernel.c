@@ -39,7 +39,7 @@ int __init sp_arch_init(void)
 
 static bool is_text_of(const struct module *module, unsigned long address)
 {
-	unsigned long size, start = sp_module_text(module, &size);
+	unsigned long size, start = sp_module_text(module, false, &size);
 
 	return module->state != MODULE_STATE_UNFORMED && address - start < size;
 }

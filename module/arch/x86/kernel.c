@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "module/arch/arch.h"
+#include "module/base/compat.h"
 
 #define ROOT_WORDS	8
 
@@ -21,6 +22,19 @@ void sp_arch_kernel_start(struct pt_regs *regs, struct sp_kernel_frame *frame,
 unsigned long sp_arch_task_stack_end(void)
 {
 	return (unsigned long)task_pt_regs(current);
+}
+
+/* get_stack_info() is not exported, but starting the unwinder calls it. */
+static noinline struct stack_info stack_at(unsigned long address)
+{
+	struct pt_regs regs = { .sp = address, .bp = address, .cs = __KERNEL_CS };
+	struct unwind_state state;
+
+	unwind_start(&state, current, &regs, NULL);
+	if (address < (unsigned long)state.stack_info.begin ||
+	    address >= (unsigned long)state.stack_info.end)
+		return (struct stack_info) {};
+	return state.stack_info;
 }
 
 #ifdef CONFIG_UNWINDER_ORC
@@ -50,6 +64,22 @@ static bool may_skip_caller(const struct pt_regs *regs)
 	return false;
 }
 
+/*
+ * The ORC data of the function-graph tracer's return hook is wrong at some instructions.
+ * unwind_start() would take the first step at once, with no chance to rehearse it.
+ */
+static bool start_without_step(struct unwind_state *state, struct pt_regs *regs)
+{
+	if (likely(!sp_task_is_graph_traced(current)))
+		return false;
+	*state = (struct unwind_state) {
+		.stack_info = stack_at(regs->sp), .task = current,
+		.signal = true, .full_regs = true, .regs = regs,
+		.sp = regs->sp, .bp = regs->bp, .ip = regs->ip,
+	};
+	return state->stack_info.begin;
+}
+
 #else
 
 #define CALLEE_SAVED_REGS	6
@@ -62,6 +92,11 @@ static void get_position(const struct unwind_state *state, struct sp_kernel_fram
 }
 
 static bool set_position(struct unwind_state *state, const struct sp_kernel_frame *frame)
+{
+	return false;
+}
+
+static bool start_without_step(struct unwind_state *state, struct pt_regs *regs)
 {
 	return false;
 }
@@ -109,19 +144,6 @@ static bool may_skip_caller(const struct pt_regs *regs)
 
 #endif
 
-/* get_stack_info() is not exported, but starting the unwinder calls it. */
-static noinline struct stack_info stack_at(unsigned long address)
-{
-	struct pt_regs regs = { .sp = address, .bp = address, .cs = __KERNEL_CS };
-	struct unwind_state state;
-
-	unwind_start(&state, current, &regs, NULL);
-	if (address < (unsigned long)state.stack_info.begin ||
-	    address >= (unsigned long)state.stack_info.end)
-		return (struct stack_info) {};
-	return state.stack_info;
-}
-
 /*
  * The unwinder also ends without an error at some trampolines, and where rbp leads off
  * the stack. A true root has at most a few words above it, or is in entry code that
@@ -142,7 +164,7 @@ static enum sp_step judge_end(const struct sp_kernel_frame *frame)
 	return SP_STEP_ROOT;
 }
 
-/* A guess can lead to nonsense, which the unwinder logs unless its error flag is set. */
+/* A guess or a false rule leads to nonsense, which the unwinder logs unless it has an error. */
 static noinline enum sp_step rehearse(const struct unwind_state *state,
 				      const struct sp_kernel_frame *frame)
 {
@@ -155,16 +177,18 @@ static noinline enum sp_step rehearse(const struct unwind_state *state,
 static enum sp_step advance(struct sp_native *native, const struct sp_kernel_frame *frame)
 {
 	struct unwind_state *state = &native->state;
+	struct pt_regs *first = native->first;
 	enum sp_step trial;
 
-	if (native->first) {
-		unwind_start(state, current, native->first, NULL);
-		native->first = NULL;
+	native->first = NULL;
+	if (first && !start_without_step(state, first)) {
+		unwind_start(state, current, first, NULL);
 	} else {
 		if (unlikely(native->adrift) && !set_position(state, frame))
 			return SP_STEP_FAILED;
 		native->resumed |= native->adrift;
-		trial = unlikely(native->resumed) ? rehearse(state, frame) : SP_STEP_TAKEN;
+		trial = unlikely(native->resumed || sp_task_is_graph_traced(current)) ?
+			rehearse(state, frame) : SP_STEP_TAKEN;
 		if (trial != SP_STEP_TAKEN)
 			return trial;
 		state->error = false;

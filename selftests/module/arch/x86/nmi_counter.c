@@ -21,6 +21,9 @@ static struct task_struct *sender;
 static atomic_t in_flight;
 static unsigned long counted;
 module_param(counted, ulong, 0400);
+/* Cleared to end the count while the session is still sampling. */
+static bool counting = true;
+module_param(counting, bool, 0600);
 
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
@@ -29,7 +32,7 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 
 	if (smp_processor_id() != RECEIVER || !atomic_xchg(&in_flight, 0))
 		return NMI_DONE;
-	if (event) {
+	if (event && READ_ONCE(counting)) {
 		counted += PERIOD;
 		perf_sample_data_init(&data, 0, PERIOD);
 		event->overflow_handler(event, &data, regs);
