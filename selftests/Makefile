@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The kselftests. "make -C selftests run_tests" runs them on this machine, as root.
 #
-# NAME_test.sh is a test, and programs/NAME.c becomes $(OUTPUT)/programs/NAME. A *.mk file
-# in programs/ can set flags for one of those, or change PROGRAMS and give rules of its own.
+# SUBJECT/NAME_test.sh is a test; all are put side by side in $(OUTPUT), with their libraries.
+# programs/NAME.c becomes $(OUTPUT)/programs/NAME. A *.mk file in programs/ can set flags for
+# one of those, or change PROGRAMS and give rules of its own.
 
 include ../tools/config.mk
 
@@ -26,8 +27,10 @@ PROGRAMS := $(basename $(wildcard programs/*.c))
 .DEFAULT_GOAL := all
 include $(wildcard programs/*.mk)
 
-TEST_PROGS := $(sort $(wildcard *_test.sh))
-TEST_FILES := $(filter-out $(TEST_PROGS),$(wildcard *.sh *.awk *.py)) workloads config settings
+SCRIPTS := $(wildcard $(addsuffix /*_test.sh,safety sessions sources stacks))
+NAMES := $(sort $(notdir $(SCRIPTS)))
+TEST_CUSTOM_PROGS := $(addprefix $(OUTPUT)/,$(NAMES))
+TEST_FILES := $(wildcard *.sh *.awk *.py) workloads config settings
 TEST_GEN_FILES := $(PROGRAMS)
 
 OVERRIDE_TARGETS := 1
@@ -42,8 +45,8 @@ all: scripts
 scripts:
 	@mkdir -p $(OUTPUT)
 	@rm -f $(OUTPUT)/*_test.sh
-	@rsync -a $(TEST_PROGS) $(TEST_FILES) $(OUTPUT)
-	@printf '%s\n' $(TEST_PROGS:%=$(COLLECTION):%) >$(OUTPUT)/kselftest-list.txt
+	@rsync -a $(SCRIPTS) $(TEST_FILES) $(OUTPUT)
+	@printf '%s\n' $(NAMES:%=$(COLLECTION):%) >$(OUTPUT)/kselftest-list.txt
 
 # The runner finds "settings" only inside a kernel tree.
 run_tests: export kselftest_override_timeout := $(shell sed -n 's/^timeout=//p' settings)

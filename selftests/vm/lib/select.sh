@@ -3,6 +3,8 @@
 # Which tests a part has, in the check that "tier" names.
 # A part is "unit", a script in selftests/host, or ARCH-KERNEL[-SUBSET].
 
+KSELFTESTS="selftests/@(safety|sessions|sources|stacks)"
+
 is_guest()
 {
 	[[ $1 =~ ^(x86_64|arm64|s390|sh)-[a-z0-9.]+(-smoke|-module|-icount|-numa)?$ ]]
@@ -50,9 +52,10 @@ all_tests()
 	local files=("selftests/host/$1_test.sh")
 
 	[ "$1" != unit ] || files=(selftests/unit/*_test.{c,sh})
-	! is_guest "$1" || files=(selftests/*_test.sh)
+	# shellcheck disable=SC2206 # a pattern
+	! is_guest "$1" || files=($KSELFTESTS/*_test.sh)
 	[ -e "${files[0]}" ] || die "no part is named \"$1\"; selftests/vm/parts lists them"
-	printf '%s\n' "${files[@]##*/}" | sed -E 's/_test\.(c|sh)$//'
+	printf '%s\n' "${files[@]##*/}" | sed -E 's/_test\.(c|sh)$//' | sort
 }
 
 # own_tests PART
@@ -61,7 +64,8 @@ own_tests()
 	local name
 
 	all_tests "$1" | while read -r name; do
-		if ! is_guest "$1" || belongs "selftests/${name}_test.sh" "$1"; then
+		# shellcheck disable=SC2086 # a pattern
+		if ! is_guest "$1" || belongs $KSELFTESTS/"${name}_test.sh" "$1"; then
 			echo "$name"
 		fi
 	done

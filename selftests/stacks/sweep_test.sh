@@ -76,7 +76,9 @@ switches() {
 	[ "$(uname -m)" = aarch64 ] && in_switch=550 || in_switch=100
 	expect_marks jumps 150
 	expect_callers jumps 'jumps;jump;jumper'
-	expect_marks fiber "$in_switch" 'libc\.so\.6\+0x[0-9a-f]+;fiber_entry'
+	# On s390x the fiber's root is code that runs, so a sample can have that frame alone.
+	root=$(sed -En 's/^fiber;libc\.so\.6\+(0x[0-9a-f]+);fiber_entry[; ].*/\1/p' folded | sort -u)
+	expect_marks fiber "$in_switch" "libc\\.so\\.6\\+$root(;fiber_entry|\$)"
 	expect_callers fiber 'fiber;resume_fiber'
 	expect_marks throw 100
 	expect_stacks '^throw;.*~guard' ";main;throws(;thrower[^;]*){1,3};guard::~guard[^;]*\$" 0
