@@ -29,7 +29,7 @@ stackprof-y += $(addprefix module/arch/$(stackprof-arch)/, $(stackprof-arch-y))
 stackprof-lib-y += page.o $(stackprof-page-y) stopped_in.o vdso.o
 stackprof-y += $(addprefix module/arch/lib/, $(stackprof-lib-y))
 
-ccflags-y += -I$(src) -I$(src)/module/arch/$(stackprof-arch)
+ccflags-y += -I$(src) -I$(src)/module/tracefs -I$(src)/module/arch/$(stackprof-arch)
 # The "calls" source would trace itself.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 

@@ -104,10 +104,13 @@ static inline struct trace_array *sp_trace_instance(const char *name)
 }
 
 /* True from the first time that the function-graph tracer is on, for as long as the task lives. */
+static inline bool sp_task_is_graph_traced(const struct task_struct *task)
+{
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
-#define sp_task_is_graph_traced(task)	(!!(task)->ret_stack)
+	return task->ret_stack;
 #else
-#define sp_task_is_graph_traced(task)	false
+	return false;
 #endif
+}
 
 #endif /* _STACKPROF_COMPAT_H */

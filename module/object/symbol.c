@@ -51,7 +51,7 @@ static size_t copy_names(char *to, struct module *module, unsigned long start, u
 	unsigned int i;
 
 	for (i = 1; i < all->num_symtab; i++) {
-		const Elf_Sym *symbol = &all->symtab[i];
+		typeof(*all->symtab) *symbol = &all->symtab[i];
 		const char *name = all->strtab + symbol->st_name;
 		const u32 offset = kallsyms_symbol_value(symbol) - start;
 

@@ -226,7 +226,7 @@ TRACE_EVENT(stackprof_module,
 #endif /* _STACKPROF_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH module/tracefs
+#define TRACE_INCLUDE_PATH .
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>
