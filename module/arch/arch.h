@@ -164,4 +164,11 @@ static inline bool sp_arch_cross_exception(struct sp_kernel_frame *frame,
 }
 #endif
 
+/* Optional: a port has its own where the kernel's cannot be trusted. */
+#ifdef sp_arch_copy_nofault
+long sp_arch_copy_nofault(void *to, const void *from, size_t size);
+#else
+#define sp_arch_copy_nofault copy_from_kernel_nofault
+#endif
+
 #endif /* _STACKPROF_ARCH_H */

@@ -64,7 +64,7 @@ static bool follows_call(unsigned long address)
 	u8 code[SP_CALL_BYTES];
 	s64 target;
 
-	return !copy_from_kernel_nofault(code, (void *)address - sizeof(code), sizeof(code)) &&
+	return !sp_arch_copy_nofault(code, (void *)address - sizeof(code), sizeof(code)) &&
 	       SP_KERNEL_ABI.decode_call(code, &target) != SP_CALL_NONE;
 }
 

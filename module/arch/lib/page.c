@@ -27,7 +27,7 @@ static bool read_in_page(void *to, unsigned long address, size_t size)
 		return false;
 	mapped = kmap_local_page(page);
 	sp_arch_sync_alias(mapped + offset_in_page(address), address, size);
-	err = copy_from_kernel_nofault(to, mapped + offset_in_page(address), size);
+	err = sp_arch_copy_nofault(to, mapped + offset_in_page(address), size);
 	kunmap_local(mapped);
 	return sp_user_page_end(page, address) && !err;
 }

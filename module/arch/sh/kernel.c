@@ -7,6 +7,7 @@
 #include <linux/ioport.h>
 #include <linux/mm.h>
 #include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
 #include <asm/irq_regs.h>
 
 #include "module/arch/arch.h"
@@ -107,4 +108,15 @@ bool sp_arch_kernel_stack(unsigned long address, struct sp_kernel_stack *stack)
 unsigned long sp_arch_kernel_return_address(unsigned long word)
 {
 	return word;
+}
+
+/* The kernel copies eight aligned bytes through a long, and so loses half of them. */
+long sp_arch_copy_nofault(void *to, const void *from, size_t size)
+{
+	size_t at;
+
+	for (at = 0; at < size; at += sizeof(long))
+		if (copy_from_kernel_nofault(to + at, from + at, min(size - at, sizeof(long))))
+			return -EFAULT;
+	return 0;
 }
