@@ -101,7 +101,7 @@ unloads_under_a_reader() {
 record_at_random() {
 	local targets=('-a -F 99' '-a -e timer,page-faults -F 49' '-a --off-cpu') signals=(INT KILL)
 
-	RANDOM=1
+	RANDOM=$round
 	until [ -e calm ]; do
 		# shellcheck disable=SC2086 # a list of words
 		stackprof record ${targets[RANDOM % 3]} -o random.data 2>/dev/null &
@@ -115,9 +115,9 @@ record_at_random() {
 }
 
 toggle_at_random() {
-	RANDOM=2
+	RANDOM=$((1000 + round))
 	until [ -e calm ]; do
-		echo $((RANDOM % 2)) >"$LAST_CPU"
+		echo $((!$(<"$LAST_CPU"))) >"$LAST_CPU"
 		echo $((RANDOM % 2)) >$PROC/enable
 		sleep 0.$((RANDOM % 10))
 	done
