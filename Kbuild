@@ -4,13 +4,16 @@ obj-m := stackprof.o
 
 stackprof-folder = $(patsubst %,module/$(1)/%.o,$(2))
 stackprof-y := module/main.o \
-	$(call stackprof-folder,walker,fallback fast rule state table walk) \
+	$(call stackprof-folder,walker,fallback fast overlay rule state table walk) \
+	$(call stackprof-folder,runtime,define memory runtime cpython/frames go/switch) \
+	$(call stackprof-folder,runtime/hotspot,arm64 blob frames method x86) \
+	$(call stackprof-folder,runtime/v8,code edge frames object translation) \
 	$(call stackprof-folder,base,access tracepoint) \
 	$(call stackprof-folder,object,build_id object query symbol table worker) \
 	$(call stackprof-folder,channel,channel writer) \
 	$(call stackprof-folder,tracefs,stream text) \
 	$(call stackprof-folder,sample,deferred governor kernel maps sample spill tally target) \
-	$(call stackprof-folder,sample,task witness) \
+	$(call stackprof-folder,sample,runtimes task witness) \
 	$(call stackprof-folder,source,clock clock_watch offcpu source trigger) \
 	$(call stackprof-folder,session,builtin counts cpus session settings) \
 	$(call stackprof-folder,procfs,control procfs tally_file)

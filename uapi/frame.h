@@ -20,13 +20,16 @@
 
 #include <linux/types.h>
 
-/* How a frame was found. The values from 5 to 7 are kept for frames of language runtimes. */
+/* How a frame was found. */
 enum stackprof_method {
 	STACKPROF_BY_TABLE,	/* unwind tables, or the in-tree kernel unwinder */
 	STACKPROF_BY_REGS,	/* the sampled pc */
 	STACKPROF_BY_CHAIN,	/* frame pointer or back chain */
 	STACKPROF_BY_SCAN,	/* a word on the stack that looks like a caller */
 	STACKPROF_BY_LINK,	/* the link register */
+	STACKPROF_BY_RUNTIME,	/* what a language runtime keeps of its stacks */
+	STACKPROF_LANGUAGE,	/* not a native frame, but a language's; see runtime.h */
+	STACKPROF_INTERPRETER,	/* the native frame that runs the language frames before it */
 };
 
 #define STACKPROF_FRAME_METHOD	0x07
@@ -75,6 +78,11 @@ static inline __u64 stackprof_frame_address(__u64 frame)
 static inline unsigned int stackprof_frame_flags(__u64 frame)
 {
 	return (frame ^ stackprof_frame_address(frame)) >> STACKPROF_FRAME_FLAGS_SHIFT;
+}
+
+static inline enum stackprof_method stackprof_frame_method(__u64 frame)
+{
+	return (enum stackprof_method)(stackprof_frame_flags(frame) & STACKPROF_FRAME_METHOD);
 }
 
 static inline __u64 stackprof_object_frame(__u32 id, __u32 offset, unsigned int flags)

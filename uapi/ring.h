@@ -43,6 +43,9 @@ enum stackprof_record_type {
 	STACKPROF_RECORD_OBJECT,	/* struct stackprof_sighting */
 	STACKPROF_RECORD_SPILL,		/* struct stackprof_spill */
 	STACKPROF_RECORD_MAPS,		/* struct stackprof_maps */
+	STACKPROF_RECORD_FUNCTION,	/* struct stackprof_function, in runtime.h */
+	STACKPROF_RECORD_SITE,		/* struct stackprof_site, there too */
+	STACKPROF_RECORD_OVERLAY,	/* struct stackprof_overlay, there too */
 };
 
 struct stackprof_record {
@@ -54,6 +57,7 @@ struct stackprof_record {
 #define STACKPROF_SAMPLE_SPILLED	0x01	/* the last spill in its ring belongs to it */
 #define STACKPROF_SAMPLE_ASLEEP		0x02	/* the weight is time spent asleep */
 #define STACKPROF_SAMPLE_RUNNABLE	0x04	/* or spent waiting for a CPU */
+#define STACKPROF_SAMPLE_OVERLAID	0x08	/* the last overlay in its ring belongs to it */
 
 /**
  * struct stackprof_sample - a sample of the task in the last context of its ring

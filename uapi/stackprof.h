@@ -15,10 +15,11 @@
 
 #include "frame.h"
 #include "ring.h"
+#include "runtime.h"
 #include "table.h"
 
 /* Changes only when a tool built for the previous value would misbehave. */
-#define STACKPROF_UAPI_VERSION	2
+#define STACKPROF_UAPI_VERSION	3
 /* Likewise for the trace events. tracefs publishes their layout; find fields by name. */
 #define STACKPROF_TRACE_VERSION	1
 #define STACKPROF_TRACE_EVENT_LEN 32
@@ -212,6 +213,18 @@ struct stackprof_load {
 };
 
 /**
+ * struct stackprof_load_layout - say that an object is a language runtime
+ * @id: as in &struct stackprof_load
+ * @fd: likewise
+ * @layout: see uapi/runtime.h
+ */
+struct stackprof_load_layout {
+	__u32 id;
+	__s32 fd;
+	struct stackprof_layout layout;
+};
+
+/**
  * struct stackprof_symbol - the kernel function at an address, as it was for a sample
  * @address: given by the caller
  * @generation: given by the caller, from the sample's context; the rest is the result
@@ -252,6 +265,11 @@ struct stackprof_symbol {
 #define STACKPROF_IOC_OPEN	_IO(STACKPROF_IOC, 0x46)
 /* All sessions share the table. EEXIST if the object has one. */
 #define STACKPROF_IOC_LOAD	_IOW(STACKPROF_IOC, 0x47, struct stackprof_load)
+/*
+ * A layout is shared too, and goes with the object's table; load it before that. It decides
+ * what is read of a process, so this takes CAP_SYS_ADMIN or CAP_SYS_PTRACE.
+ */
+#define STACKPROF_IOC_LOAD_LAYOUT _IOW(STACKPROF_IOC, 0x4c, struct stackprof_load_layout)
 /* Takes an object id. The next sample that meets the file makes it fit to open again. */
 #define STACKPROF_IOC_REOFFER	_IO(STACKPROF_IOC, 0x48)
 /* Waits until the tickets of all spills so far have been served; see &struct stackprof_maps. */

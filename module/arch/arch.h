@@ -104,6 +104,16 @@ static inline int sp_arch_init(void)
 }
 #endif
 
+/* Optional: the register by which the task finds its thread-local storage. */
+#ifdef sp_arch_thread_pointer
+unsigned long sp_arch_thread_pointer(void);
+#else
+static inline unsigned long sp_arch_thread_pointer(void)
+{
+	return 0;
+}
+#endif
+
 /* Optional: the kernel's copy of the vDSO, with its @size and @abi; or NULL. */
 #ifdef sp_arch_vdso_image
 const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *size, u8 *abi);

@@ -42,6 +42,7 @@ struct sp_object_key {
  * @told: tools whose rings have had a sighting
  * @used_at: the epoch of the last sample
  * @table: or NULL
+ * @layout: if it is a language runtime; it is dropped with @table
  * @path: set once, by the worker
  * @build_id: in hex, and set before @path; empty if none was found
  * @mtime_ns: lets a reader tell whether the contents have changed
@@ -59,7 +60,7 @@ struct sp_object_key {
  * @keep: the table stays when the last tool goes, and is not evicted
  *
  * @offered, @told and @file to @waiting change under sp_objects_lock; @table,
- * and all from @by_id on, under sp_objects_mutex.
+ * @layout and all from @by_id on, under sp_objects_mutex.
  */
 struct sp_object {
 	struct hlist_node by_key;
@@ -71,6 +72,7 @@ struct sp_object {
 	unsigned long told;
 	unsigned long used_at;
 	struct stackprof_table __rcu *table;
+	struct stackprof_layout __rcu *layout;
 	const char *path;
 	char build_id[2 * SP_BUILD_ID_MAX + 1];
 	s64 mtime_ns;
@@ -123,6 +125,9 @@ struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_
 				    u8 abi);
 void sp_object_set_told(struct sp_object *object, unsigned long tool);
 
+/* How many layouts have ever been loaded. */
+extern unsigned int sp_layouts_loaded;
+
 /* For the module's work that must not wait behind anyone else's. */
 extern struct workqueue_struct *sp_workqueue;
 
@@ -140,6 +145,7 @@ int sp_object_describe(struct stackprof_object *info);
 struct file *sp_object_open(u32 id, unsigned long tool);
 int sp_object_reoffer(unsigned long id, unsigned long tool);
 int sp_table_load(const struct stackprof_load *request, unsigned long tool);
+int sp_layout_load(const struct stackprof_load_layout *request, unsigned long tool);
 
 int sp_objects_show(struct seq_file *out, const void *data);
 void sp_objects_show_stats(struct seq_file *out);

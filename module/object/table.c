@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loads unwind tables, within a budget of memory. */
+/* Loads unwind tables, within a budget of memory, and the layouts that go with them. */
 #include <linux/file.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "module/object/internal.h"
-#include "module/walker/walk.h"
+#include "module/runtime/runtime.h"
 
 #define IN_USE_TIME	(5 * HZ)
 
@@ -14,9 +14,28 @@ struct loaded_table {
 	struct stackprof_table table;	/* and all that follows it */
 };
 
+struct loaded_layout {
+	struct rcu_head rcu;
+	struct stackprof_layout layout;
+};
+
+unsigned int sp_layouts_loaded;
+
 static struct stackprof_table *table_of(struct sp_object *object)
 {
 	return rcu_dereference_protected(object->table, lockdep_is_held(&sp_objects_mutex));
+}
+
+static void drop_layout(struct sp_object *object)
+{
+	struct stackprof_layout *layout = rcu_replace_pointer(object->layout, NULL,
+							      lockdep_is_held(&sp_objects_mutex));
+	struct loaded_layout *loaded;
+
+	if (!layout)
+		return;
+	loaded = container_of(layout, struct loaded_layout, layout);
+	kfree_rcu(loaded, rcu);
 }
 
 void sp_table_drop(struct sp_object *object)
@@ -24,6 +43,7 @@ void sp_table_drop(struct sp_object *object)
 	struct stackprof_table *table = table_of(object);
 	struct loaded_table *loaded;
 
+	drop_layout(object);
 	if (!table)
 		return;
 
@@ -81,16 +101,19 @@ static struct sp_object *object_of_descriptor(int fd, u8 abi, unsigned long tool
 	return object ?: ERR_PTR(-ENOMEM);
 }
 
+static struct sp_object *object_of_request(u32 id, int fd, u8 abi, unsigned long tool)
+{
+	sp_objects_flush_pending();
+	return id ? sp_object_by_id(id) ?: ERR_PTR(-ENOENT) : object_of_descriptor(fd, abi, tool);
+}
+
 static int install(const struct stackprof_load *request, struct stackprof_table *table,
 		   unsigned long tool)
 {
-	struct sp_object *object;
+	struct sp_object *object = object_of_request(request->id, request->fd, table->abi, tool);
 
-	sp_objects_flush_pending();
-	object = request->id ? sp_object_by_id(request->id) :
-		 object_of_descriptor(request->fd, table->abi, tool);
-	if (IS_ERR_OR_NULL(object))
-		return object ? PTR_ERR(object) : -ENOENT;
+	if (IS_ERR(object))
+		return PTR_ERR(object);
 
 	/* The CPUs' rule caches may hold rules from the one that is there. */
 	if (table_of(object)) {
@@ -141,4 +164,32 @@ int sp_table_load(const struct stackprof_load *request, unsigned long tool)
 	if (err)
 		kvfree(loaded);
 	return err == -EALREADY ? 0 : err;
+}
+
+int sp_layout_load(const struct stackprof_load_layout *request, unsigned long tool)
+{
+	struct loaded_layout *loaded;
+	struct sp_object *object;
+	int err;
+
+	if (!sp_layout_check(&request->layout))
+		return -EINVAL;
+	loaded = kmalloc(sizeof(*loaded), GFP_KERNEL);
+	if (!loaded)
+		return -ENOMEM;
+	loaded->layout = request->layout;
+
+	mutex_lock(&sp_objects_mutex);
+	object = object_of_request(request->id, request->fd, request->layout.abi, tool);
+	err = PTR_ERR_OR_ZERO(object);
+	if (!err && rcu_access_pointer(object->layout))
+		err = -EEXIST;
+	if (!err) {
+		rcu_assign_pointer(object->layout, &loaded->layout);
+		WRITE_ONCE(sp_layouts_loaded, sp_layouts_loaded + 1 ?: 1);
+	}
+	mutex_unlock(&sp_objects_mutex);
+	if (err)
+		kfree(loaded);
+	return err;
 }

@@ -23,6 +23,7 @@ union argument {
 	struct stackprof_stats stats;
 	struct stackprof_object object;
 	struct stackprof_load load;
+	struct stackprof_load_layout layout;
 	struct stackprof_symbol symbol;
 };
 
@@ -113,6 +114,10 @@ static long run_in_session(struct sp_session *session, unsigned int command, uni
 		return 0;
 	case STACKPROF_IOC_OPEN:
 		return open_object(session, value);
+	case STACKPROF_IOC_LOAD_LAYOUT:
+		if (!capable(CAP_SYS_ADMIN) && !capable(CAP_SYS_PTRACE))
+			return -EPERM;
+		return sp_layout_load(&arg->layout, session->sampler.tool);
 	case STACKPROF_IOC_REOFFER:
 		return sp_object_reoffer(value, session->sampler.tool);
 	case STACKPROF_IOC_FLUSH:

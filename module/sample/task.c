@@ -40,16 +40,22 @@ static __always_inline enum sp_lookup found(struct sp_task_walk *user,
 					    const struct stackprof_map *map,
 					    struct sp_object *object, struct sp_mapping *mapping)
 {
+	const struct stackprof_layout *layout;
+
 	mapping->start = map->start;
 	mapping->size = map->size;
 	mapping->offset = map->offset;
 	mapping->object = 0;
 	mapping->table = NULL;
+	mapping->layout = NULL;
 	if (!object)
 		return SP_LOOKUP_FOUND;
 
 	mapping->object = object->id;
 	mapping->table = rcu_dereference(object->table);
+	layout = rcu_dereference(object->layout);
+	if (unlikely(layout) && user->runtimes && layout->abi == user->abi)
+		mapping->layout = layout;
 	sp_object_touch(object);
 	if (unlikely(!user->tool))
 		sp_stream_uses_object(object, &user->announced);
@@ -108,18 +114,34 @@ static bool read_code(struct sp_walk *walk, const struct sp_mapping *mapping, u6
 
 static const struct sp_walk_ops by_vma_and_page = { find_by_vma, read_by_page, read_code };
 
+static const struct vm_area_struct *ordinary_memory_at(struct mm_struct *mm, unsigned long address)
+{
+	const struct vm_area_struct *vma = vma_lookup(mm, address);
+
+	return vma && !(vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)) ? vma : NULL;
+}
+
 /* A copy of no bytes still checks that the task's page tables are the ones loaded. */
+static bool page_tables_are_loaded(struct sp_walk *walk, unsigned long address)
+{
+	return !copy_from_user_nofault(&walk->window, (const void __user *)address, 0);
+}
+
 static bool open_window(struct sp_walk *walk, unsigned long address)
 {
-	const struct vm_area_struct *vma = vma_lookup(task_walk(walk)->mm, address);
+	const struct vm_area_struct *vma = ordinary_memory_at(task_walk(walk)->mm, address);
 
-	if (!vma || (vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP)))
-		return false;
-	if (!copy_from_user_nofault(&walk->window, (const void __user *)address, 0)) {
+	if (vma && page_tables_are_loaded(walk, address)) {
 		walk->window.start = vma->vm_start;
 		walk->window.size = vma->vm_end - vma->vm_start;
 	}
-	return true;
+	return vma;
+}
+
+/* A window that is open shows that loads work. */
+const struct vm_area_struct *sp_task_memory_at(struct sp_task_walk *user, unsigned long address)
+{
+	return user->locked && user->walk.window.size ? ordinary_memory_at(user->mm, address) : NULL;
 }
 
 /* For a stack of a few pages, the page tables answer sooner than the tree of VMAs. */
@@ -164,15 +186,28 @@ static void start_at_top(struct sp_task_walk *user)
 	user->walk.nr_kept = 0;
 }
 
-static noinline void spill_walk(struct sp_task_walk *user, struct sp_sample *sample)
+/* The tool then merges any overlay, so that is no longer the walk's. */
+static void spill_walk(struct sp_task_walk *user, struct sp_sample *sample)
 {
-	if (user->walk.spill_reason == SP_SPILL_REASON_RESTART)
+	struct sp_walk *walk = &user->walk;
+
+	if (walk->spill_reason == SP_SPILL_REASON_RESTART)
 		start_at_top(user);
 
-	if (sp_spill(user, sample))
-		sample->flags |= STACKPROF_SAMPLE_SPILLED;
-	else
+	if ((walk->overlay && !sp_send_overlay(user)) || !sp_spill(user, sample)) {
 		sample->user_end = STACKPROF_END_SPILL_LIMIT;
+		return;
+	}
+	sample->flags |= STACKPROF_SAMPLE_SPILLED | (walk->overlay ? STACKPROF_SAMPLE_OVERLAID : 0);
+	walk->overlay = NULL;
+}
+
+static noinline void finish_cut_walk(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	if (user->runtimes)
+		sp_runtimes_seek_overlay(user->runtimes);
+	if (user->walk.spill_reason)
+		spill_walk(user, sample);
 }
 
 /* On PREEMPT_RT the lock cannot be released from an interrupt. */
@@ -192,20 +227,26 @@ static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 	walk->can_spill = user->spills && user->abi != STACKPROF_ABI_NONE;
 	walk->frames = sample->frames + sample->nr_kernel;
 	walk->window.size = 0;
+	user->pid = sample->pid;
 
 	pagefault_disable();
 	if (user->locked)
 		open_first_window(user, sample);
 	sample->user_end = sp_walk_user(walk);
 	sample->nr_user = walk->nr_frames;
-	if (unlikely(walk->spill_reason))
-		spill_walk(user, sample);
-	else if (IS_ENABLED(CONFIG_PREEMPT_RT) && walk->unsure)
+	if (unlikely(sample->user_end))
+		finish_cut_walk(user, sample);
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && walk->unsure && !walk->spill_reason)
 		sp_maps_request(user->sampler->maps, user->mm, user->abi, NULL);
 	pagefault_enable();
 
 	if (user->locked)
 		up_read(&user->mm->mmap_lock);
+	if (unlikely(walk->overlay)) {
+		sample->nr_user = sp_overlay_merge(walk->overlay, walk->frames, sample->nr_user,
+						   walk->max_frames, &sample->user_end);
+		walk->overlay = NULL;
+	}
 }
 
 /* The stack of a joined thread, or of a vfork() child, is in use again before the mm is dropped. */
@@ -253,11 +294,20 @@ int sp_task_walk_init(struct sp_task_walk *user, struct sp_sampler *sampler, uns
 	user->tool = sampler->tool;
 	user->writer = channel ? sp_channel_writer(channel, cpu) : NULL;
 	user->spills = channel && channel->spills;
-	return user->walk.cache && (user->writer || !channel) ? 0 : -ENOMEM;
+	if (!user->walk.cache || (channel && !user->writer))
+		return -ENOMEM;
+
+	/* Trace events cannot define functions, since any of them may be filtered out. */
+	if (!channel || user->walk.unwinder > STACKPROF_UNWINDER_TABLE)
+		return 0;
+	user->runtimes = sp_task_runtimes_new(user, cpu);
+	return user->runtimes ? 0 : -ENOMEM;
 }
 
 void sp_task_walk_free(struct sp_task_walk *user)
 {
 	kvfree(user->walk.cache);
 	user->walk.cache = NULL;
+	sp_task_runtimes_free(user->runtimes);
+	user->runtimes = NULL;
 }

@@ -4,6 +4,7 @@
 #define _STACKPROF_SAMPLE_TASK_H
 
 #include "module/channel/channel.h"
+#include "module/sample/runtimes.h"
 #include "module/sample/witness.h"
 #include "module/tracefs/stream.h"
 #include "module/walker/walk.h"
@@ -17,7 +18,9 @@ struct sp_sampler;
  * @tool: that of @sampler
  * @writer: for the CPU's ring; NULL in the built-in session
  * @spills: the tool finishes walks
+ * @runtimes: NULL in the built-in session, and with a fixed unwinder
  * @mm: the task's address space
+ * @pid: of the sample
  * @abi: enum stackprof_abi of the task
  * @locked: the mmap lock is held; otherwise only the page tables are consulted
  * @announced: in the built-in session, what this CPU's trace events have said lately
@@ -29,7 +32,9 @@ struct sp_task_walk {
 	unsigned long tool;
 	struct sp_writer *writer;
 	bool spills;
+	struct sp_runtimes *runtimes;
 	struct mm_struct *mm;
+	u32 pid;
 	u8 abi;
 	bool locked;
 	struct sp_announced announced;
@@ -54,6 +59,9 @@ static inline unsigned long sp_stack_reach(const struct mm_struct *mm, unsigned 
 {
 	return min(mm->start_stack + 64 - sp, (unsigned long)current->clear_child_tid - sp);
 }
+
+/* During a walk: the mapping at @address, if that can be loaded from directly; else NULL. */
+const struct vm_area_struct *sp_task_memory_at(struct sp_task_walk *user, unsigned long address);
 
 /* spill.c. For sp_walk_task(), once @user->walk has the registers to go on from. */
 bool sp_spill(struct sp_task_walk *user, const struct sp_sample *sample);

@@ -13,7 +13,7 @@ struct sp_config {
 };
 
 #define SP_DEFAULT_CONFIG {							\
-	.settings = { .max_depth = 1024, .scan_depth = 20, .min_wait_us = 50 },	\
+	.settings = { .max_depth = 4096, .scan_depth = 20, .min_wait_us = 50 },	\
 	.event = { .name = "cpu-clock", .frequency = 999 },			\
 }
 

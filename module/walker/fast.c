@@ -103,7 +103,8 @@ static bool cache_rule(struct sp_walk *walk, const struct sp_mapping *mapping, u
 	const struct stackprof_rule *rule = sp_rule_at(mapping, pc - 1);
 	struct sp_cached_rule packed = { .key = pc + mapping->bias };
 
-	if (rule->flags & (STACKPROF_RULE_PLANTED | STACKPROF_RULE_CLONE))
+	if ((rule->flags & (STACKPROF_RULE_PLANTED | STACKPROF_RULE_CLONE)) ||
+	    sp_is_claimed(mapping, pc - 1))
 		return false;
 	if (rule->kind == STACKPROF_RULE_ROOT)
 		packed.key ^= ROOT;
@@ -292,6 +293,15 @@ static unsigned long pc_of(const struct position *at)
 	return at->frame - at->first_frame + at->code;
 }
 
+/* No step reads above the anchor, so the run ends with the frame that holds it, or before. */
+static void stop_at_anchor(const struct sp_overlay *overlay, struct position *at)
+{
+	const unsigned long anchor = sp_overlay_anchor(overlay);
+
+	if (anchor && anchor + at->bias >= at->sp && anchor + at->bias < at->top)
+		at->top = anchor + at->bias;
+}
+
 static const struct sp_mapping *enter_mapping(struct sp_walk *walk, struct position *at)
 {
 	const unsigned long pc = pc_of(at);
@@ -299,6 +309,10 @@ static const struct sp_mapping *enter_mapping(struct sp_walk *walk, struct posit
 
 	if (!mapping || !mapping->table)
 		return NULL;
+	if (unlikely(mapping->layout))
+		walk->hooks->meet(walk, mapping);
+	if (unlikely(walk->overlay))
+		stop_at_anchor(walk->overlay, at);
 	at->code = mapping->start + 1;
 	at->code_size = mapping->size;
 	at->first_frame = at->code + mapping->bias;
@@ -339,7 +353,7 @@ static void leave_slot(struct sp_walk *walk, unsigned int slot, unsigned long pl
 
 static void leave(struct sp_walk *walk, const struct position *at, u32 nr_steps)
 {
-	const unsigned long sp = at->sp - at->bias;
+	const unsigned long sp = at->sp - at->bias, from_sp = sp_stack_pointer(walk);
 	u32 kept;
 
 	leave_slot(walk, STACKPROF_SLOT_FP, at->fp_at);
@@ -347,6 +361,8 @@ static void leave(struct sp_walk *walk, const struct position *at, u32 nr_steps)
 	kept = nr_steps == 1 ? sp_untouched_regs(walk, sp) : 0;
 	sp_walk_enter(walk, pc_of(at), sp, STACKPROF_BY_TABLE);
 	walk->regs.valid |= kept;
+	if (walk->overlay)
+		sp_overlay_note_step(walk, from_sp);
 }
 
 bool sp_steps_by_cache(struct sp_walk *walk)

@@ -6,6 +6,7 @@
 #ifndef _STACKPROF_WALKER_STEP_H
 #define _STACKPROF_WALKER_STEP_H
 
+#include "module/walker/overlay.h"
 #include "module/walker/walk.h"
 
 static inline u32 sp_reg_bit(unsigned int reg)
@@ -32,6 +33,13 @@ static inline bool sp_contains(const struct sp_mapping *mapping, u64 address)
 static inline u32 sp_file_offset(const struct sp_mapping *mapping, u64 address)
 {
 	return address - mapping->start + mapping->offset;
+}
+
+/* Whether a runtime's walker, and not the table, is to step out of the code at @address. */
+static inline bool sp_is_claimed(const struct sp_mapping *mapping, u64 address)
+{
+	return unlikely(mapping->layout) &&
+	       sp_extent_has(&mapping->layout->claimed, sp_file_offset(mapping, address));
 }
 
 static inline unsigned int sp_known_mappings(const struct sp_walk *walk)

@@ -59,8 +59,11 @@ static enum stackprof_end step_by_table(struct sp_walk *walk, const struct sp_ma
 		return end;
 
 	end = sp_step_by_rule(walk, rule);
-	if (end == STACKPROF_END_NO_RULE && walk->can_spill && !walk->sp_is_low)
-		walk->spill_reason = SP_SPILL_REASON_RESTART;
+	if (end != STACKPROF_END_NO_RULE || !walk->can_spill || walk->sp_is_low)
+		return end;
+	if (walk->met & SP_MET_FRAMES)
+		return stop_for_spill(walk, walk->nr_frames - 1, end);
+	walk->spill_reason = SP_SPILL_REASON_RESTART;
 	return end;
 }
 
@@ -113,13 +116,42 @@ static enum stackprof_end step(struct sp_walk *walk, const struct sp_mapping *ma
 	return end;
 }
 
+static bool may_be_a_runtimes(const struct sp_mapping *mapping, u64 address)
+{
+	return !mapping || !mapping->object || sp_is_claimed(mapping, address) ||
+	       (mapping->layout && is_dead_end(sp_rule_at(mapping, address)));
+}
+
+/* The hooks may look up other mappings, after which @mapping is no longer valid. */
+static enum sp_claim offer_to_runtimes(struct sp_walk *walk, const struct sp_mapping **mapping,
+				       u64 address, enum stackprof_end *end)
+{
+	const bool unsure = walk->unsure;
+	enum sp_claim claim;
+
+	if (*mapping && (*mapping)->layout)
+		walk->hooks->meet(walk, *mapping);
+	if (!may_be_a_runtimes(*mapping, address))
+		return SP_CLAIM_NONE;
+
+	claim = walk->hooks->step(walk, *mapping, end);
+	if (claim != SP_CLAIM_NONE)
+		walk->met |= SP_MET_FRAMES;
+	else if (*mapping)
+		*mapping = sp_walk_mapping(walk, address);
+	walk->unsure = unsure;
+	return claim;
+}
+
 /* Write the frame that walk->regs describes, and move to its caller. */
 static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end)
 {
 	const u64 address = walk->regs.pc - !(walk->flags & STACKPROF_FRAME_EXACT);
 	const struct stackprof_rule *rule;
 	const struct sp_mapping *mapping;
+	const u64 sp = sp_stack_pointer(walk);
 	unsigned int flags = walk->flags;
+	enum sp_claim claim;
 
 	if (walk->nr_frames == walk->max_frames) {
 		*end = STACKPROF_END_DEPTH;
@@ -128,6 +160,9 @@ static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end
 
 	walk->unsure = false;
 	mapping = sp_walk_mapping(walk, address);
+	claim = walk->hooks ? offer_to_runtimes(walk, &mapping, address, end) : SP_CLAIM_NONE;
+	if (claim != SP_CLAIM_NONE)
+		return claim == SP_CLAIM_STEPPED;
 	if (!mapping) {
 		*end = STACKPROF_END_NO_MAPPING;
 		if (walk->unsure)
@@ -148,6 +183,8 @@ static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end
 		return false;
 
 	*end = step(walk, mapping, address, rule);
+	if (walk->overlay && !*end)
+		sp_overlay_note_step(walk, sp);
 	return !*end;
 }
 
@@ -165,6 +202,7 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 	walk->nr_switches = 0;
 	walk->unsure = false;
 	walk->sp_is_low = false;
+	walk->met = 0;
 	walk->nr_mappings = 0;
 
 	do {

@@ -21,6 +21,7 @@
  * @offset: file offset of @start; the range must end below 4 GiB in the file
  * @object: id of the file, or 0 for anonymous memory
  * @table: a table that passed sp_table_check(), or NULL
+ * @layout: if the file is a language runtime, one that passed sp_layout_check(); else NULL
  * @bias: the walker's own: added to an address, gives its frame
  */
 struct sp_mapping {
@@ -29,6 +30,7 @@ struct sp_mapping {
 	u32 offset;
 	u32 object;
 	const struct stackprof_table *table;
+	const struct stackprof_layout *layout;
 	u64 bias;
 };
 
@@ -74,6 +76,26 @@ struct sp_walk_ops {
 	int (*evaluate)(struct sp_walk *walk, const struct sp_mapping *mapping, u32 offset);
 };
 
+enum sp_claim {
+	SP_CLAIM_NONE,		/* the frame is not a runtime's, and the walk is as it was */
+	SP_CLAIM_STEPPED,	/* frames were written, and the registers are those of the next */
+	SP_CLAIM_ENDED,
+};
+
+/**
+ * struct sp_walk_hooks - where language runtimes come in; see module/runtime
+ * @meet: the walk has come to @mapping, which has a layout. May set the overlay
+ * @step: offers the frame in @walk->regs, which no rule can step out of. @mapping is NULL if
+ *	it has none, or that cannot be told. With SP_CLAIM_ENDED, sets @end
+ */
+struct sp_walk_hooks {
+	void (*meet)(struct sp_walk *walk, const struct sp_mapping *mapping);
+	enum sp_claim (*step)(struct sp_walk *walk, const struct sp_mapping *mapping,
+			      enum stackprof_end *end);
+};
+
+struct sp_overlay;
+
 /* Why a walk stopped where someone who knows more could go on. */
 enum sp_spill_reason {
 	SP_SPILL_REASON_NONE,
@@ -83,10 +105,15 @@ enum sp_spill_reason {
 
 #define SP_WALK_MAPPINGS	8
 
+#define SP_MET_RUNTIME		0x01	/* they have set up their state for this walk */
+#define SP_MET_INTERPRETER	0x02	/* they have looked for an overlay */
+#define SP_MET_FRAMES		0x04	/* they have stepped, which no tool could do again */
+
 /**
  * struct sp_walk - one walk
  * @abi: the task's ABI
  * @ops: see above
+ * @hooks: or NULL, for native frames only. Then no mapping may have a layout
  * @cache: rule cache, or NULL
  * @unwinder: auto, or the one method to use
  * @can_spill: stop for a missing table or mapping, rather than fall back
@@ -98,6 +125,7 @@ enum sp_spill_reason {
  * @flags: flags of that frame: STACKPROF_BY_REGS | STACKPROF_FRAME_EXACT for a leaf
  * @window: addresses from @window.start, for @window.size bytes, can be loaded
  *	with sp_window_load() after adding @window.bias. May be empty
+ * @overlay: frames whose hosts the walk is to find, or NULL; see overlay.h
  * @nr_frames: result: frames written
  * @spill_reason: result
  * @nr_kept: result: with a spill, the frames that whoever goes on must keep
@@ -106,12 +134,14 @@ enum sp_spill_reason {
  * @nr_switches: private: steps to a stack at a lower address
  * @unsure: private: a lookup gave SP_LOOKUP_UNKNOWN
  * @sp_is_low: private: the true sp is somewhere above the one in @regs
+ * @met: private: what the hooks have done; SP_MET_*
  * @nr_mappings: private: mappings looked up
  * @mappings: private: the latest of them
  */
 struct sp_walk {
 	const struct sp_abi *abi;
 	const struct sp_walk_ops *ops;
+	struct sp_walk_hooks *hooks;
 	struct sp_rule_cache *cache;
 	enum stackprof_unwinder unwinder;
 	bool can_spill;
@@ -126,6 +156,7 @@ struct sp_walk {
 		u64 size;
 		u64 bias;
 	} window;
+	struct sp_overlay *overlay;
 
 	u32 nr_frames;
 	enum sp_spill_reason spill_reason;
@@ -136,13 +167,14 @@ struct sp_walk {
 	u8 nr_switches;
 	bool unsure;
 	bool sp_is_low;
+	u8 met;
 	u32 nr_mappings;
 	struct sp_mapping mappings[SP_WALK_MAPPINGS];
 };
 
 /**
  * sp_walk_user() - walk a user stack
- * @walk: with every field down to @walk->window set
+ * @walk: with every field down to @walk->overlay set
  *
  * With @walk->ops->evaluate set, DWARF takes the place of the table's CFA rules.
  *

@@ -10,6 +10,7 @@
 
 #define sp_arch_kernel_link sp_arch_kernel_link
 #define sp_arch_cross_exception sp_arch_cross_exception
+#define sp_arch_thread_pointer sp_arch_thread_pointer
 #define sp_arch_user_regs_torn sp_arch_user_regs_torn
 
 /**

@@ -26,6 +26,11 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	return STACKPROF_ABI_ARM64;
 }
 
+unsigned long sp_arch_thread_pointer(void)
+{
+	return read_sysreg(tpidr_el0);
+}
+
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)
 {
 	return (unsigned long)mm->context.vdso;

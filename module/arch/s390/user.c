@@ -39,6 +39,17 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	return STACKPROF_ABI_S390X;
 }
 
+/* It is in two access registers, which the kernel leaves alone. */
+unsigned long sp_arch_thread_pointer(void)
+{
+	unsigned int high, low;
+
+	asm volatile("	ear	%0,%%a0\n"
+		     "	ear	%1,%%a1\n"
+		     : "=d" (high), "=d" (low));
+	return (unsigned long)high << 32 | low;
+}
+
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)
 {
 	return mm->context.vdso_base;

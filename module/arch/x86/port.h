@@ -10,6 +10,7 @@
 #define SP_COUNTERS_GIVE_REGS	true
 
 #define sp_arch_vdso_image sp_arch_vdso_image
+#define sp_arch_thread_pointer sp_arch_thread_pointer
 #define sp_arch_user_regs_torn sp_arch_user_regs_torn
 
 /**

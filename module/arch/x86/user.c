@@ -56,6 +56,12 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	return STACKPROF_ABI_I386;
 }
 
+/* The C library sets it by a system call, so the saved copy is up to date. */
+unsigned long sp_arch_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}
+
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)
 {
 	return (unsigned long)mm->context.vdso;

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "module/runtime/memory.h"
+
+#define COST_READ		24
+#define BYTES_PER_COST		32
+#define COST_LOAD		3
+#define LOWEST_ADDRESS		4096
+
+bool sp_read(struct sp_runtimes *rt, u64 address, void *to, size_t size)
+{
+	if (sp_spend(rt, COST_READ + size / BYTES_PER_COST) && rt->ops->read(rt, address, to, size))
+		return true;
+	memset(to, 0, size);
+	rt->missed = true;
+	return false;
+}
+
+/* A range that is kept ends early enough for any fetch that starts in it. */
+bool sp_find_range(struct sp_runtimes *rt, u64 address, struct sp_range *near)
+{
+	const u32 count = rt->nr_ranges < SP_NR_RANGES ? rt->nr_ranges : SP_NR_RANGES;
+	struct sp_range *range;
+
+	if (!sp_spend(rt, COST_LOAD))
+		return false;
+	for (range = rt->ranges; range != rt->ranges + count; range++)
+		if (address - range->start < range->size)
+			goto found;
+
+	if (address < LOWEST_ADDRESS || !sp_spend(rt, SP_COST_LOOKUP))
+		return false;
+	range = &rt->ranges[rt->nr_ranges % SP_NR_RANGES];
+	if (!rt->ops->open(rt, address, range))
+		return false;
+	rt->nr_ranges++;
+found:
+	if (range->size - (address - range->start) <= SP_FETCH_SPAN)
+		return false;
+	*near = (struct sp_range) { range->start, range->size - SP_FETCH_SPAN, range->bias };
+	return true;
+}
+
+/* A page that faults may be present all the same: aged, or marked by the NUMA balancer. */
+bool sp_fetch_slowly(struct sp_runtimes *rt, u64 base, u16 offset, u64 *word, bool faulted)
+{
+	if (faulted)
+		sp_spend(rt, SP_COST_FAULT);
+	return sp_read(rt, base + (offset & (SP_FETCH_SPAN - sizeof(*word))), word, sizeof(*word));
+}
+
+u64 sp_mix_slowly(struct sp_runtimes *rt, u64 hash, u64 address, u32 size)
+{
+	const u32 count = (size + sizeof(u64) - 1) / sizeof(u64);
+	u32 i;
+
+	sp_read(rt, address, rt->scratch, count * sizeof(u64));
+	for (i = 0; i < count; i++)
+		hash = sp_mix(hash, rt->scratch[i]);
+	return hash;
+}
+
+/* HotSpot and V8 align their fields, so one that lies across two words is no field. */
+u64 sp_load(struct sp_runtimes *rt, u64 address, unsigned int size)
+{
+	const unsigned int offset = address % sizeof(u64);
+
+	if (unlikely(offset + size > sizeof(u64) || !sp_spend(rt, COST_LOAD))) {
+		rt->missed = true;
+		return 0;
+	}
+	return sp_part(sp_fetch_one(rt, &rt->near[SP_NR_NEAR - 1], address - offset, 0), offset,
+		       size);
+}
+
+u8 sp_next_byte(struct sp_runtimes *rt, struct sp_bytes *bytes)
+{
+	const u64 word_at = bytes->at & ~(sizeof(u64) - 1);
+
+	if (bytes->at >= bytes->end || !sp_spend(rt, 1)) {
+		rt->missed = true;
+		return 0;
+	}
+	if (word_at != bytes->word_at) {
+		bytes->word = sp_load_word(rt, word_at);
+		bytes->word_at = word_at;
+	}
+	return sp_part(bytes->word, bytes->at++, 1);
+}
+
+int sp_find_bytes(const u8 *code, int length, const char *pattern, int size)
+{
+	int at;
+
+	for (at = 0; at + size <= length; at++)
+		if (code[at] == (u8)*pattern && !memcmp(code + at, pattern, size))
+			return at;
+	return -1;
+}
