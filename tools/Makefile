@@ -52,8 +52,8 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 link = $(call say,LINK)$(CC) $(TOOL_CFLAGS) $(TOOL_LDFLAGS) -o $@ \
 	$(filter %.o,$^) $(filter %.a,$^) $(TOOL_LIBS)
 
-LIB_SOURCES := $(filter-out tools/cmd/% tools/loader/%,$(wildcard tools/*/*.c tools/*/arch/*.c)) \
-	$(wildcard module/walker/*.c module/arch/*/abi.c)
+LIB_SOURCES := $(filter-out tools/cmd/% tools/loader/%,$(wildcard tools/*/*.c tools/*/*/*.c)) \
+	$(wildcard module/walker/*.c module/runtime/*.c module/runtime/*/*.c module/arch/*/abi.c)
 CAT_SOURCES := tools/cmd/cat.c
 CMD_SOURCES := $(filter-out $(CAT_SOURCES),$(wildcard tools/cmd/*.c))
 LIB := $(O)/libstackprof.a

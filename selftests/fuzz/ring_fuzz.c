@@ -34,6 +34,7 @@ struct scene {
 	struct stackprof_ring *positions;
 	struct sp_writer *writers[NR_RINGS];
 	struct rings *rings;
+	struct definitions *definitions;
 	struct reader *reader;
 	GQueue written;
 	u64 now;
@@ -74,6 +75,11 @@ static void *checksum(const struct sample *sample, u32 generation)
 }
 
 /* A memo must not outlive its stack, so this keeps the stack's checksum in it. */
+static bool read_nothing(void *context, u32 id, u32 pid, u32 offset, void *to, size_t size)
+{
+	return false;
+}
+
 static bool check_sample(void *context, struct read_sample *read)
 {
 	const struct sample stack = { .kernel = read->sample.kernel, .user = read->sample.user };
@@ -177,7 +183,8 @@ static void set_up(struct scene *scene, int fd, u32 first_position)
 		scene->writers[cpu] = writer;
 	}
 	scene->rings = rings_map(fd, NR_RINGS, NULL);
-	scene->reader = reader_new(&attach, NR_EVENTS, check_sample, scene);
+	scene->definitions = definitions_new(attach.nr_cpus, read_nothing, NULL);
+	scene->reader = reader_new(&attach, NR_EVENTS, scene->definitions, check_sample, scene);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -202,6 +209,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	g_queue_clear(&scene.written);
 	reader_free(scene.reader);
+	definitions_free(scene->definitions);
 	rings_unmap(scene.rings);
 	for (u32 cpu = 0; cpu < NR_RINGS; cpu++) {
 		unmap_guarded(scene.writers[cpu]->ring.data);

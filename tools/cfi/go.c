@@ -7,15 +7,24 @@
 #include "tools/cfi/machine.h"
 #include "tools/elf/gopclntab.h"
 
-/* A signal handler fakes calls to these, from any instruction. */
-static bool is_injected(const struct go_function *function)
+/*
+ * A function that switches stacks is a dead end for the table. Its rules keep the size of its
+ * frame, for the walker of Go's runtime.
+ */
+static bool is_dead_end(const struct go_function *function)
 {
-	static const char *const names[] = {
-		"runtime.asyncPreempt", "runtime.sigpanic", "runtime.sigpanic0",
-		"runtime.debugCallV2", NULL
-	};
+	return (function->flags & GO_FLAG_WRITES_SP) || go_is_injected(function);
+}
 
-	return g_strv_contains(names, function->name);
+/* C calls Go through this, which keeps a frame record at the top of its frame for that. */
+static void restore_c_frame(struct stackprof_rule *rule)
+{
+	const s32 word = sizeof(u64);
+
+	rule->where[STACKPROF_SLOT_FP] = STACKPROF_WHERE_CFA;
+	rule->saved[STACKPROF_SLOT_FP] = -2 * word;
+	rule->where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA;
+	rule->saved[STACKPROF_SLOT_RA] = -word;
 }
 
 /* With a link register, a function that has a frame keeps the link at its sp. */
@@ -25,6 +34,8 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 	struct cursor values = cursor_over(function->frame_sizes, function->frame_sizes_limit,
 					   false);
 	const u64 end = start + (function->end - function->start);
+	const bool has_records = compiler->arch->abi == &sp_abi_x86_64 ||
+				 compiler->arch->abi == &sp_abi_arm64;
 	u64 at = start;
 	s64 size = -1;
 
@@ -46,6 +57,10 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 			rule.where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA;
 			rule.saved[STACKPROF_SLOT_RA] = -rule.cfa_offset;
 		}
+		if (is_dead_end(function))
+			memcpy(rule.where, cfi_dead_end.where, sizeof(rule.where));
+		else if (size > 2 * sizeof(u64) && has_records && !strcmp(function->name, "crosscall2"))
+			restore_c_frame(&rule);
 		cfi_add(compiler, at, MIN(at + length, end), &rule);
 		at += length;
 	}
@@ -74,10 +89,10 @@ static void add_function(struct cfi_compiler *compiler, const struct go_function
 	if ((function->flags & GO_FLAG_TOP_FRAME) &&
 	    !g_str_equal(function->name, "runtime.sigtramp"))
 		cfi_add(compiler, start, end, &cfi_root);
-	else if ((function->flags & GO_FLAG_WRITES_SP) || is_injected(function))
-		cfi_add(compiler, start, end, &cfi_dead_end);
 	else if (function->frame_sizes)
 		add_frames(compiler, function, start, &rule, budget);
+	else if (is_dead_end(function))
+		cfi_add(compiler, start, end, &cfi_dead_end);
 }
 
 void cfi_add_go(struct cfi_compiler *compiler)

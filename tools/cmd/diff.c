@@ -39,6 +39,10 @@ static void parse(struct job *job, int argc, char **argv)
 		  .value = &order, .choices = order_names },
 		{ 0, "inline", NULL, "show inlined functions", cli_flag,
 		  .value = &options->inlined },
+		{ 0, "lines", NULL, "show the file and line of each frame", cli_flag,
+		  .value = &options->lines },
+		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'", cli_choice,
+		  .value = &options->view, .choices = view_names },
 		{ 0, "min-percent", "N", "in text, leave out changes under N% (0.1)", cli_percent,
 		  .value = &options->min_percent },
 		{ 0, "sysroot", "DIR", "where the files of a raw stream or trace.dat are",
@@ -67,6 +71,7 @@ static void parse(struct job *job, int argc, char **argv)
 		job->inputs[side] = (struct input){ operands[side], sysroot, profile_add,
 						    &job->profiles[side], true, event, true };
 		profile_init(&job->profiles[side], &job->inputs[side].metadata, BY_COMM);
+		job->profiles[side].view = options->view;
 	}
 }
 

@@ -20,6 +20,7 @@ struct top {
 	struct request request;
 	u64 delay;
 	bool inlined;
+	int view;
 	struct metadata metadata;
 	struct profile profile;
 	struct losses earlier;
@@ -35,6 +36,8 @@ static void parse(struct top *top, int argc, char **argv)
 		{ 0, "delay", "SECONDS", "show this much time on each screen (2)", cli_duration,
 		  .value = &top->delay },
 		{ 0, "inline", NULL, "show inlined functions", cli_flag, .value = &top->inlined },
+		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'", cli_choice,
+		  .value = &top->view, .choices = view_names },
 	};
 	struct cli_command command = {
 		.name = "stackprof top",
@@ -56,6 +59,12 @@ static void parse(struct top *top, int argc, char **argv)
 		cli_usage_error("top shows one event at a time");
 	if (top->delay < SHORTEST_DELAY)
 		cli_usage_error("--delay must be at least 0.1 seconds");
+}
+
+static void start_profile(struct top *top)
+{
+	profile_init(&top->profile, &top->metadata, BY_COMM);
+	top->profile.view = top->view;
 }
 
 static bool start(struct top *top, GError **error)
@@ -92,7 +101,7 @@ static void end_interval(struct top *top)
 	top->earlier = now;
 	screen_show(top->screen, &top->profile, top->inlined);
 	profile_clear(&top->profile);
-	profile_init(&top->profile, &top->metadata, BY_COMM);
+	start_profile(top);
 	if (catalog_bytes(catalog) > CATALOG_LIMIT)
 		catalog_reset(catalog);
 }
@@ -141,7 +150,7 @@ int cmd_top(int argc, char **argv)
 	bool done;
 
 	parse(&top, argc, argv);
-	profile_init(&top.profile, &top.metadata, BY_COMM);
+	start_profile(&top);
 	done = start(&top, &error) && run(&top, &error);
 	screen_close(top.screen);
 	live_close(top.live);

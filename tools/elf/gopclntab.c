@@ -133,9 +133,20 @@ void go_table_function(const struct go_table *table, u32 index, struct go_functi
 		.end = table->text + code_offset(table, index + 1),
 		.name = table->names + function_field(table, record + RECORD_NAME),
 		.flags = table->functions[record + table->flags_offset],
+		.record = record,
 		.frame_sizes = frame_sizes ? table->values + frame_sizes : NULL,
 		.frame_sizes_limit = table->values_size - frame_sizes,
 	};
+}
+
+bool go_is_injected(const struct go_function *function)
+{
+	static const char *const names[] = {
+		"runtime.asyncPreempt", "runtime.sigpanic", "runtime.sigpanic0",
+		"runtime.debugCallV2", NULL
+	};
+
+	return g_strv_contains(names, function->name);
 }
 
 static bool in_one_segment(const struct elf_file *file, u64 start, u64 end, u32 flag)
@@ -231,6 +242,8 @@ static bool read_table(struct go_table *table, const struct module_data *module)
 	table->flags_offset = magic == MAGIC_1_18 ? RECORD_FLAGS_1_18 : RECORD_FLAGS_1_20;
 	table->names = (char *)table->bytes + (parts[NAMES].address - module->header);
 	table->names_size = parts[NAMES].length;
+	table->units = table->bytes + (parts[UNITS].address - module->header);
+	table->files = (char *)table->bytes + (parts[FILES].address - module->header);
 	table->values = table->bytes + (parts[VALUES].address - module->header);
 	table->values_size = parts[VALUES].length;
 	table->functions = table->bytes + (parts[FUNCTIONS].address - module->header);
@@ -268,7 +281,7 @@ static struct go_table *search(const struct elf_file *file, u64 address, u64 siz
 	elf_file_relocate(file, address, bytes, size);
 
 	for (at = -address % file->word; at + module_size <= size; at += file->word) {
-		struct go_table table = { .file = file };
+		struct go_table table = { .file = file, .module = address + at };
 
 		if (!read_module_data(file, bytes + at, &module))
 			continue;

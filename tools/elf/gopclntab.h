@@ -23,6 +23,9 @@
  * @flags_offset: where a function's record has its flags, which depends on the version
  * @names: the names of all functions, each ending in a NUL
  * @names_size: bytes in @names
+ * @module: the address of the runtime's module data
+ * @units: for each compilation unit, the u32 offsets of its files in @files
+ * @files: their names, each ending in a NUL. They start where @units end
  * @values: the encoded tables that map a pc to a value
  * @values_size: bytes in @values
  * @functions: the list of functions, followed by their records
@@ -37,6 +40,9 @@ struct go_table {
 	u8 flags_offset;
 	const char *names;
 	u32 names_size;
+	u64 module;
+	const u8 *units;
+	const char *files;
 	const u8 *values;
 	u32 values_size;
 	const u8 *functions;
@@ -49,6 +55,7 @@ struct go_table {
  * @end: where the next one starts, which can be @start
  * @name: within &go_table.names
  * @flags: GO_FLAG_*
+ * @record: the offset of its record in &go_table.functions
  * @frame_sizes: pairs of varints, not checked: a zigzag change to the size, which
  *	starts at -1, and the length of code that it holds for. NULL for C code
  * @frame_sizes_limit: bytes that may be read at @frame_sizes
@@ -58,6 +65,7 @@ struct go_function {
 	u64 end;
 	const char *name;
 	u8 flags;
+	u32 record;
 	const u8 *frame_sizes;
 	u32 frame_sizes_limit;
 };
@@ -70,5 +78,8 @@ struct go_table *go_table_read(const struct elf_file *file);
 void go_table_free(struct go_table *table);
 /* @index is below @table->nr_functions. Addresses rise with it. */
 void go_table_function(const struct go_table *table, u32 index, struct go_function *function);
+
+/* Whether a signal handler fakes calls to it, from any instruction. */
+bool go_is_injected(const struct go_function *function);
 
 #endif /* _STACKPROF_GOPCLNTAB_H */

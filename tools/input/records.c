@@ -104,6 +104,7 @@ static void read_string(struct decoder *decoder, struct cursor *body)
 static void read_binary(struct decoder *decoder, struct cursor *body)
 {
 	struct binary *binary = arena_alloc(&decoder->arena, sizeof(*binary));
+	u64 language = LANGUAGE_NONE;
 
 	binary->kind = get_number(body, BINARY_JIT);
 	binary->path = get_defined(body, decoder->strings);
@@ -113,6 +114,11 @@ static void read_binary(struct decoder *decoder, struct cursor *body)
 	binary->text_start = get_number(body, G_MAXUINT64);
 	binary->text_end = get_number(body, G_MAXUINT64);
 	binary->text_offset = get_number(body, G_MAXUINT64);
+	if (body->at < body->end)
+		language = get_number(body, G_MAXUINT64);
+	/* That of a later version is still generated code. */
+	if (binary->kind == BINARY_JIT && language < NR_LANGUAGES)
+		binary->language = language;
 	g_ptr_array_add(decoder->binaries, intern(decoder, binary, binary, sizeof(*binary)));
 }
 

@@ -88,7 +88,7 @@ static const struct binary *intern_binary(struct catalog *catalog, const struct 
 	const char *path = intern_string(catalog, binary->path);
 	const char *build_id = intern_string(catalog, binary->build_id);
 	u64 layout = hash_step(hash_step((size_t)build_id, binary->text_start), binary->text_end);
-	u64 identity = hash_step(layout, binary->kind);
+	u64 identity = hash_step(layout, binary->kind | binary->language << 8);
 	struct binary *known = pair_map_get(&catalog->binaries, (size_t)path, identity);
 
 	if (!known) {

@@ -6,7 +6,6 @@
 
 #include "tools/base/clock.h"
 #include "tools/base/lru.h"
-#include "tools/base/untrusted.h"
 #include "tools/session/contents.h"
 #include "tools/session/files.h"
 
@@ -240,18 +239,12 @@ void files_load_table(struct files *files, u32 id)
 	file->used_at = monotonic_now();
 }
 
-void files_preload(struct files *files, const char *path)
+void files_preload(struct files *files, int fd, const char *path)
 {
-	g_autofree char *real = realpath(path, NULL);
-	int fd = real ? untrusted_open(NULL, real, LINKS_REFUSED) : -1;
-	g_autoptr(GBytes) table = NULL;
+	g_autoptr(GBytes) table = cfi_table(fd, path, NULL, NULL);
 
-	if (fd < 0)
-		return;
-	table = cfi_table(fd, real, NULL, NULL);
 	if (table)
 		load(files, 0, fd, table);
-	close(fd);
 }
 
 static struct contents *open_for_walk(struct files *files, struct file *file, u32 pid, int *fd)
@@ -336,21 +329,33 @@ void files_release_unused(struct files *files, u64 named_until)
 	g_hash_table_foreach_remove(files->evaluators, is_closed, files);
 }
 
-int files_open_object(void *context, struct stackprof_object *object)
+/* Drops the lock. */
+static int unlock_and_dup(struct files *files, struct file *file, struct stackprof_object *object)
 {
-	struct files *files = context;
-	struct file *file = lock_file(files, object->id);
 	struct contents *contents;
 	int fd;
 
 	*object = file->object;
-	file->is_named = true;
-	file->retry_at = 0;
 	open_file(files, file, 0, 0);
 	contents = unlock_and_wait(files, file, &fd);
 	fd = contents && contents_unchanged(contents) ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
 	contents_put(contents);
 	return fd;
+}
+
+int files_dup(struct files *files, struct stackprof_object *object)
+{
+	return unlock_and_dup(files, lock_file(files, object->id), object);
+}
+
+int files_open_object(void *context, struct stackprof_object *object)
+{
+	struct files *files = context;
+	struct file *file = lock_file(files, object->id);
+
+	file->is_named = true;
+	file->retry_at = 0;
+	return unlock_and_dup(files, file, object);
 }
 
 void files_forget_object(void *context, u32 id)

@@ -5,7 +5,7 @@
  * module is asked to offer the file again with the next sample that meets it.
  *
  * One thread unwinds and may call everything. Any other may call files_open_early(),
- * files_open_object() and files_forget_object().
+ * files_read(), files_open_object() and files_forget_object().
  */
 #ifndef _STACKPROF_FILES_H
 #define _STACKPROF_FILES_H
@@ -25,7 +25,10 @@ void files_open_early(struct files *files, u32 id);
 void files_load_table(struct files *files, u32 id);
 
 /* Likewise for a file that it is about to meet. */
-void files_preload(struct files *files, const char *path);
+void files_preload(struct files *files, int fd, const char *path);
+
+/* Fills in @object, whose id is set. Returns a new descriptor for its contents, or -1. */
+int files_dup(struct files *files, struct stackprof_object *object);
 
 /* NULL if there is none. Valid until files_release_unused(). The process @pid maps the file. */
 const struct stackprof_table *files_table(struct files *files, u32 id, u32 pid);

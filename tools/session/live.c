@@ -23,6 +23,8 @@ struct live {
 	struct rings *rings;
 	struct reader *reader;
 	struct files *files;
+	struct runtimes *runtimes;
+	struct definitions *definitions;
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
 	struct pipeline *pipeline;
@@ -71,6 +73,20 @@ static void find_symbol(void *context, struct stackprof_symbol *symbol)
 	ioctl(live->control, STACKPROF_IOC_SYMBOL, symbol);
 }
 
+static const struct location *locate(void *context, u64 frame, bool kernel, u32 pid)
+{
+	const struct live *live = context;
+
+	if (!kernel && stackprof_frame_method(frame) == STACKPROF_LANGUAGE)
+		return definitions_locate(live->definitions, frame);
+	return locate_by_symbolizer(live->symbolizer, frame, kernel, pid);
+}
+
+static bool read_object(void *files, u32 id, u32 pid, u32 offset, void *to, size_t size)
+{
+	return files_read(files, id, pid, offset, to, size);
+}
+
 /* With one arena and a fixed threshold, what is freed can go back to the system. */
 static void keep_heap_small(void)
 {
@@ -110,6 +126,8 @@ struct live *live_open(const struct live_options *options, const struct request 
 	}
 
 	live->files = files_new(live->control);
+	live->runtimes = runtimes_new(live->control, live->files);
+	live->definitions = definitions_new(live->attach.nr_cpus, read_object, live->files);
 	live->symbolizer = symbolizer_new(&(struct symbolizer_options){
 		.open_object = files_open_object,
 		.forget_object = files_forget_object,
@@ -119,27 +137,32 @@ struct live *live_open(const struct live_options *options, const struct request 
 		.symbol_context = live,
 		.live = true,
 	});
-	live->catalog = catalog_new(locate_by_symbolizer, live->symbolizer);
+	live->catalog = catalog_new(locate, live);
 	return live;
 }
 
 void live_preload(struct live *live, const char *path)
 {
-	files_preload(live->files, path);
+	runtimes_preload_program(live->runtimes, path);
 }
 
 bool live_start(struct live *live, struct metadata *metadata, GError **error)
 {
-	const u64 since = monotonic_now();
+	const struct request *request = live->request;
+	u64 since;
 
+	if (!request->functions && !request->command)
+		runtimes_preload_processes(live->runtimes, request->pids);
+	since = monotonic_now();
 	/* Buffers would use little of a huge page. COMMAND is forked already. */
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-	if (!request_start(live->request, live->control, &live->attach, metadata, error))
+	if (!request_start(request, live->control, &live->attach, metadata, error))
 		return false;
 
 	symbolizer_trim(live->symbolizer, since);
-	live->reader = reader_new(&live->attach, metadata->nr_events, on_sample, live);
-	live->pipeline = pipeline_start(live->control, live->rings, live->files,
+	live->reader = reader_new(&live->attach, metadata->nr_events, live->definitions, on_sample,
+				  live);
+	live->pipeline = pipeline_start(live->control, live->rings, live->files, live->runtimes,
 					&live->attach.settings, live->options.interval_ms, since,
 					error);
 	return live->pipeline;
@@ -230,6 +253,8 @@ void live_close(struct live *live)
 		catalog_free(live->catalog);
 		symbolizer_free(live->symbolizer);
 	}
+	definitions_free(live->definitions);
+	runtimes_free(live->runtimes);
 	files_free(live->files);
 	reader_free(live->reader);
 	rings_unmap(live->rings);

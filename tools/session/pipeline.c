@@ -23,6 +23,7 @@ struct pipeline {
 	int control;
 	struct rings *rings;
 	struct files *files;
+	struct runtimes *runtimes;
 	struct unwinder *unwinder;
 	int interval_ms;
 	u64 since;
@@ -140,6 +141,9 @@ static void *fetch(void *data)
 
 static void finish_batch(struct pipeline *pipeline, struct batch *batch)
 {
+	/* Even at the end, since the user is told of a runtime that is not understood. */
+	for (guint i = 0; !pipeline->abandoned && i < batch->sightings->len; i++)
+		runtimes_load(pipeline->runtimes, g_array_index(batch->sightings, u32, i));
 	/* After the last samples, the module has no more use for tables. */
 	for (guint i = 0; !pipeline->ending && i < batch->sightings->len; i++)
 		files_load_table(pipeline->files, g_array_index(batch->sightings, u32, i));
@@ -179,8 +183,8 @@ static void close_events(const struct pipeline *pipeline)
 }
 
 struct pipeline *pipeline_start(int control, struct rings *rings, struct files *files,
-				const struct stackprof_settings *settings, int interval_ms,
-				u64 since, GError **error)
+				struct runtimes *runtimes, const struct stackprof_settings *settings,
+				int interval_ms, u64 since, GError **error)
 {
 	struct pipeline *pipeline = g_new0(struct pipeline, 1);
 	bool failed = false;
@@ -198,6 +202,7 @@ struct pipeline *pipeline_start(int control, struct rings *rings, struct files *
 	pipeline->control = control;
 	pipeline->rings = rings;
 	pipeline->files = files;
+	pipeline->runtimes = runtimes;
 	pipeline->unwinder = unwinder_new(files, settings);
 	pipeline->interval_ms = interval_ms;
 	pipeline->since = since;

@@ -4,11 +4,12 @@
  *
  * The drainer empties the rings, and does nothing that can block. The fetcher starts to open
  * new files, and gets the mappings for which the module may have to wait for a process. The
- * finisher loads tables and finishes the spills, which must not wait for debug files.
+ * finisher loads layouts and tables, and finishes the spills, which must not wait for debug files.
  */
 #ifndef _STACKPROF_PIPELINE_H
 #define _STACKPROF_PIPELINE_H
 
+#include "tools/session/runtimes.h"
 #include "tools/session/spills.h"
 
 /**
@@ -42,8 +43,8 @@ struct pipeline;
  * before @since. Block signals first.
  */
 struct pipeline *pipeline_start(int control, struct rings *rings, struct files *files,
-				const struct stackprof_settings *settings, int interval_ms,
-				u64 since, GError **error);
+				struct runtimes *runtimes, const struct stackprof_settings *settings,
+				int interval_ms, u64 since, GError **error);
 
 /* Readable when there may be a batch. */
 int pipeline_fd(const struct pipeline *pipeline);

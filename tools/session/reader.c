@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "module/walker/overlay.h"
 #include "tools/session/reader.h"
 
 /**
@@ -7,6 +8,7 @@
  * @end: of that chunk
  * @next: the sample that comes next, with all records before it taken in
  * @resumed: the rest of its user part, or NULL
+ * @overlay: the last that came with it, or NULL
  * @read: has the context
  * @cells: the dictionary of stacks
  * @memos: one for each cell
@@ -16,6 +18,7 @@ struct cursor {
 	const u8 *end;
 	const struct stackprof_sample *next;
 	const struct resumed_frames *resumed;
+	const struct stackprof_overlay *overlay;
 	struct read_sample read;
 	u64 (*cells)[STACKPROF_CELL_BYTES / sizeof(u64)];
 	struct memo *memos;
@@ -25,6 +28,8 @@ struct cursor {
 struct reader {
 	read_fn take;
 	void *context;
+	struct definitions *definitions;
+	u32 max_depth;
 	u32 nr_cpus;
 	u32 nr_cells;
 	u32 nr_events;
@@ -47,10 +52,13 @@ static void take_stack(const struct reader *reader, struct cursor *cursor,
 		       const struct stackprof_stack *stack)
 {
 	const size_t size = stack_size(reader, stack, MIN(stack->cell, reader->nr_cells));
+	struct stackprof_stack *kept;
 
 	if (!size || size > stack->record.size)
 		return;
-	memcpy(cursor->cells[stack->cell], stack, size);
+	kept = memcpy(cursor->cells[stack->cell], stack, size);
+	definitions_translate(reader->definitions, cursor->read.sample.cpu,
+			      kept->frames + kept->nr_kernel, kept->nr_user);
 	cursor->memos[stack->cell] = (struct memo){};
 }
 
@@ -75,6 +83,10 @@ static __attribute_noinline__ void take_definition(const struct reader *reader,
 		take_context(&cursor->read, (const void *)record);
 	else if (record->type == RECORD_RESUMED && record->size >= sizeof(*cursor->resumed))
 		cursor->resumed = (const void *)record;
+	else if (record->type == STACKPROF_RECORD_OVERLAY)
+		cursor->overlay = (const void *)record;
+	else if (record->type == STACKPROF_RECORD_FUNCTION || record->type == STACKPROF_RECORD_SITE)
+		definitions_take(reader->definitions, cursor->read.sample.cpu, record);
 }
 
 /* Returns whether there is another sample. */
@@ -94,21 +106,47 @@ static inline bool advance(const struct reader *reader, struct cursor *cursor)
 }
 
 /* The module's own walk stands if it got further, and this one did not reach the root. */
-static __attribute_noinline__ bool deliver_resumed(struct reader *reader, struct read_sample *read,
-						   const struct resumed_frames *rest)
+static void join_resumed(struct reader *reader, struct stack_part *user,
+			 const struct resumed_frames *rest)
 {
 	const size_t nr_frames = (rest->record.size - sizeof(*rest)) / sizeof(u64);
-	struct stack_part *user = &read->sample.user;
-	struct memo unshared = {};
 
 	if (rest->kept <= user->nr_frames && rest->kept + nr_frames <= STACKPROF_MAX_DEPTH &&
 	    (rest->kept + nr_frames >= user->nr_frames || rest->end == STACKPROF_END_ROOT)) {
-		memcpy(reader->joined, user->frames, rest->kept * sizeof(u64));
 		memcpy(reader->joined + rest->kept, rest->frames, nr_frames * sizeof(u64));
 		*user = (struct stack_part){ reader->joined, rest->kept + nr_frames, rest->end };
-		read->stack = &unshared;
 	}
-	return reader->take(reader->context, read);
+}
+
+static void merge_overlay(struct reader *reader, struct sample *sample,
+			  const struct stackprof_overlay *record)
+{
+	g_autofree struct stackprof_overlay *copy = g_memdup2(record, record->record.size);
+	struct stack_part *user = &sample->user;
+	struct sp_overlay overlay;
+
+	if (!sp_overlay_open(&overlay, copy))
+		return;
+	definitions_translate(reader->definitions, sample->cpu, overlay.frames,
+			      overlay.head.nr_frames);
+	user->nr_frames = sp_overlay_merge(&overlay, reader->joined, user->nr_frames,
+					   reader->max_depth, &user->end);
+}
+
+static __attribute_noinline__ bool deliver_spilled(struct reader *reader, struct cursor *cursor)
+{
+	struct sample *sample = &cursor->read.sample;
+	struct memo unshared = {};
+
+	sample->user.frames = memcpy(reader->joined, sample->user.frames,
+				     sample->user.nr_frames * sizeof(u64));
+	if (cursor->resumed)
+		join_resumed(reader, &sample->user, cursor->resumed);
+	if ((sample->flags & STACKPROF_SAMPLE_OVERLAID) && cursor->overlay)
+		merge_overlay(reader, sample, cursor->overlay);
+	sample->flags &= ~STACKPROF_SAMPLE_OVERLAID;
+	cursor->read.stack = &unshared;
+	return reader->take(reader->context, &cursor->read);
 }
 
 static inline bool deliver(struct reader *reader, struct cursor *cursor)
@@ -131,8 +169,8 @@ static inline bool deliver(struct reader *reader, struct cursor *cursor)
 	sample->user = (struct stack_part){ stack->frames + stack->nr_kernel, stack->nr_user,
 					    stack->user_end };
 	cursor->read.stack = &cursor->memos[next->cell];
-	if (unlikely(next->flags & STACKPROF_SAMPLE_SPILLED) && cursor->resumed)
-		return deliver_resumed(reader, &cursor->read, cursor->resumed);
+	if (unlikely(next->flags & STACKPROF_SAMPLE_SPILLED))
+		return deliver_spilled(reader, cursor);
 	return reader->take(reader->context, &cursor->read);
 }
 
@@ -158,6 +196,7 @@ static struct cursor *open_chunk(struct reader *reader, const struct chunk *chun
 		cursor->memos = g_new0(struct memo, reader->nr_cells);
 		cursor->read.sample.cpu = chunk->ring;
 	}
+	cursor->overlay = NULL;
 	cursor->at = chunk->data;
 	cursor->end = chunk->data + chunk->size;
 	return cursor;
@@ -185,13 +224,15 @@ bool reader_read(struct reader *reader, const struct chunk *chunks, size_t nr_ch
 	return true;
 }
 
-struct reader *reader_new(const struct stackprof_attach *attach, u32 nr_events, read_fn take,
-			  void *context)
+struct reader *reader_new(const struct stackprof_attach *attach, u32 nr_events,
+			  struct definitions *definitions, read_fn take, void *context)
 {
 	struct reader *reader = g_new0(struct reader, 1);
 
 	reader->take = take;
 	reader->context = context;
+	reader->definitions = definitions;
+	reader->max_depth = MIN(attach->settings.max_depth, STACKPROF_MAX_DEPTH);
 	reader->nr_cpus = attach->nr_cpus;
 	reader->nr_cells = attach->nr_cells;
 	reader->nr_events = nr_events;

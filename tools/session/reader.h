@@ -4,6 +4,7 @@
 #define _STACKPROF_READER_H
 
 #include "tools/model/catalog.h"
+#include "tools/runtime/definitions.h"
 #include "tools/session/rings.h"
 
 /* Takes the place of a spill once that is finished: the user part after its first @kept frames. */
@@ -34,8 +35,9 @@ typedef bool (*read_fn)(void *context, struct read_sample *read);
 
 struct reader;
 
-struct reader *reader_new(const struct stackprof_attach *attach, u32 nr_events, read_fn take,
-			  void *context);
+/* @definitions is the caller's, and gets the functions of language frames. */
+struct reader *reader_new(const struct stackprof_attach *attach, u32 nr_events,
+			  struct definitions *definitions, read_fn take, void *context);
 void reader_free(struct reader *reader);
 
 /* Passes on samples for as long as they are taken. Records that make no sense are skipped. */

@@ -42,7 +42,7 @@ void request_source_options(struct request *request, GArray *options)
 		  &request->frequency, 1, STACKPROF_MAX_FREQUENCY },
 		{ 'c', "period", "PERIOD", "events a sample; nanoseconds for a clock", cli_u64,
 		  &request->period, 1 },
-		{ 0, "max-depth", "N", "most frames in the kernel and in the user part (1024)",
+		{ 0, "max-depth", "N", "most frames in the kernel and in the user part (4096)",
 		  cli_u32, &request->max_depth, 1, STACKPROF_MAX_DEPTH },
 		{ 0, "idle", NULL, "sample idle CPUs too", cli_flag, &request->idle },
 		{ 0, "off-cpu", NULL, "sample where threads wait, weighted by time", cli_flag,

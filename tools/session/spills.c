@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "module/walker/overlay.h"
 #include "tools/session/reader.h"
 #include "tools/session/spills.h"
 
@@ -11,6 +12,7 @@ struct unwinder {
 	struct stackprof_settings settings;
 	struct stackprof_maps *tickets[KEPT_TICKETS];
 	const struct stackprof_spill *spill;
+	struct stackprof_overlay *overlay;	/* just before @spill, or NULL */
 	const struct stackprof_map *maps;
 	u32 nr_maps;
 	struct sp_rule_cache cache;
@@ -95,6 +97,7 @@ static const struct sp_walk_ops by_dwarf = { find_mapping, read_stack, read_code
 static enum stackprof_end walk_spill(struct unwinder *unwinder, const struct sp_walk_ops *ops)
 {
 	const struct stackprof_spill *spill = unwinder->spill;
+	struct sp_overlay overlay;
 
 	unwinder->walk = (struct sp_walk){
 		.abi = abi_by_id(spill->abi),
@@ -114,6 +117,10 @@ static enum stackprof_end walk_spill(struct unwinder *unwinder, const struct sp_
 			.bias = (uintptr_t)spill_stack(spill) - spill->stack_start,
 		},
 	};
+	if (unwinder->overlay && sp_overlay_open(&overlay, unwinder->overlay)) {
+		overlay.base = spill->kept;
+		unwinder->walk.overlay = &overlay;
+	}
 	return sp_walk_user(&unwinder->walk);
 }
 
@@ -143,13 +150,21 @@ void unwinder_finish(struct unwinder *unwinder, struct chunk *chunk)
 {
 	const u8 *at = chunk->data, *copied = at, *const end = at + chunk->size;
 	const struct stackprof_record *record;
+	g_autoptr(GByteArray) resumed = g_byte_array_new();
 	GByteArray *out = g_byte_array_new();
 
+	unwinder->overlay = NULL;
 	while ((record = record_next(&at, end))) {
+		if (record->type == STACKPROF_RECORD_OVERLAY)
+			unwinder->overlay = (void *)record;
 		if (record->type != STACKPROF_RECORD_SPILL)
 			continue;
+		/* The walk writes to the overlay, so that is copied only after it. */
+		g_byte_array_set_size(resumed, 0);
+		finish(unwinder, (const void *)record, resumed);
+		unwinder->overlay = NULL;
 		g_byte_array_append(out, copied, (const u8 *)record - copied);
-		finish(unwinder, (const void *)record, out);
+		g_byte_array_append(out, resumed->data, resumed->len);
 		copied = at;
 	}
 	g_byte_array_append(out, copied, end - copied);

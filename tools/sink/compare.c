@@ -53,7 +53,7 @@ static void changes_init(struct changes *changes, const struct comparison *compa
 {
 	*changes = (struct changes){
 		.comparison = comparison,
-		.labels = labels_new(comparison->options->inlined),
+		.labels = labels_new(comparison->options->inlined, comparison->options->lines),
 		.by_label = g_array_new(FALSE, TRUE, sizeof(struct change)),
 		.before_by_node = g_array_new(FALSE, TRUE, sizeof(struct node *)),
 	};

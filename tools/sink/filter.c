@@ -49,13 +49,14 @@ static void anchor(struct time_range *range, u64 first)
 		range->to += first;
 }
 
-static u8 match_frame(const struct filter *filter, const struct location *location)
+static u8 match_frame(const struct filter *filter, const struct frame *frame)
 {
+	const struct location *location = &frame->location;
 	bool function = !filter->function ||
 			function_matches(&location->function, filter->function);
 	bool object = !filter->object || object_matches(filter->object, location->binary);
 
-	for (u32 i = 0; filter->inlined && !function && i < location->nr_inlined; i++)
+	for (u32 i = 0; !function && i < frame_nr_inlined(frame, filter->inlined); i++)
 		function = function_matches(&location->inlined[i], filter->function);
 	return FRAME_SEEN | (function ? FRAME_HAS_FUNCTION : 0) | (object ? FRAME_HAS_OBJECT : 0);
 }
@@ -71,7 +72,7 @@ static u8 match_part(struct filter *filter, const struct named_part *part)
 		if (frame->id >= filter->matches->len)
 			g_array_set_size(filter->matches, frame->id + 1);
 		match = &g_array_index(filter->matches, u8, frame->id);
-		*match = *match ?: match_frame(filter, &frame->location);
+		*match = *match ?: match_frame(filter, frame);
 		found |= *match;
 	}
 	return found;

@@ -40,6 +40,26 @@ GArray *functions_weigh(const struct profile *profile, struct labels *labels, bo
 	return functions;
 }
 
+GArray *functions_weigh_languages(const struct profile *profile, struct labels *labels)
+{
+	GArray *functions = functions_new();
+
+	for_each_row(profile) {
+		struct path path = row_path(labels, row);
+		const struct label *innermost = NULL;
+
+		for (size_t i = 0; i < path.length; i++) {
+			if (!path.labels[i]->language)
+				continue;
+			innermost = path.labels[i];
+			functions_credit(functions, innermost, row);
+		}
+		if (innermost)
+			functions_credit(functions, innermost, row)->self += row->weight;
+	}
+	return functions;
+}
+
 static int heavier(u64 left, u64 right)
 {
 	return (left < right) - (left > right);

@@ -22,6 +22,9 @@ struct function_weight *functions_credit(GArray *functions, const struct label *
 /* Credits every function in @profile; with @merge, those of one name in any file as one. */
 GArray *functions_weigh(const struct profile *profile, struct labels *labels, bool merge);
 
+/* The same for the functions of languages. Their own weight has that of the native code they call. */
+GArray *functions_weigh_languages(const struct profile *profile, struct labels *labels);
+
 /* Heaviest first, without the unused entries. The array is then no longer by id. */
 void functions_sort(GArray *functions, bool by_total);
 

@@ -8,6 +8,7 @@
 
 struct labels {
 	bool inlined;
+	bool lines;
 	struct arena arena;
 	GStringChunk *strings;
 	GPtrArray *all;
@@ -35,18 +36,42 @@ static void escape_at(GString *text, size_t offset)
 	g_string_insert(g_string_erase(text, offset, 1), offset, escape);
 }
 
+static bool ends_in_mark(const GString *text)
+{
+	const char *end = text->str + text->len;
+
+	if (end[-1] != ']')
+		return false;
+	for (size_t i = 0; i < NR_LANGUAGES; i++)
+		if (g_str_has_suffix(text->str, languages[i].mark))
+			return true;
+	return text->len >= 4 && !strncmp(end - 4, "_[", 2);
+}
+
 char *function_text(const char *raw)
 {
 	g_autofree char *printable = text_printable(*raw ? raw : "[unnamed]");
 	GString *text = g_string_new(printable);
 	const char *end = text->str + text->len;
 
-	if (end[-1] == ' ' || (end[-1] == ']' && text->len >= 4 && !strncmp(end - 4, "_[", 2)))
+	if (end[-1] == ' ' || ends_in_mark(text))
 		escape_at(text, text->len - 1);
 	if (*raw == ' ' || g_str_has_prefix(raw, "? ") || g_str_has_prefix(raw, "[cut:") ||
 	    !strcmp(raw, "[asleep]") || !strcmp(raw, "[runnable]"))
 		escape_at(text, 0);
 	return g_string_free(text, FALSE);
+}
+
+char *source_text(const struct frame *frame, const struct source_frame *source, bool lines)
+{
+	g_autofree char *name = function_text(source->name);
+	g_autofree char *file = NULL;
+
+	if (!*source->file || !((lines && source->line) || languages[frame_language(frame)].shows_file))
+		return g_steal_pointer(&name);
+	file = text_printable(source->file);
+	return lines && source->line ? g_strdup_printf("%s (%s:%u)", name, file, source->line) :
+				       g_strdup_printf("%s (%s)", name, file);
 }
 
 /* A last word that is a number would be read as a count, as in a differential profile. */
@@ -95,15 +120,24 @@ static const struct label *function_label(struct labels *labels, const struct fr
 		[BINARY_JIT] = { LABEL_JIT, "_[j]" },
 	};
 	const struct binary *binary = frame->location.binary;
+	const enum language language = binary->language;
 	bool guessed = frame->flags & STACKPROF_FRAME_GUESS;
-	g_autofree char *name = function_text(source->name);
-	g_autofree char *file = text_printable(binary->path);
+	g_autofree char *name = source_text(frame, source, labels->lines);
+	g_autofree char *file = text_printable(language && *source->file ? source->file :
+									   binary->path);
+	const char *suffix = inlined ? "_[i]" : marks[binary->kind].suffix;
 	g_autofree char *text = g_strconcat(guessed ? "? " : "", name,
-					    inlined ? "_[i]" : marks[binary->kind].suffix, NULL);
+					    language ? languages[language].mark : suffix, NULL);
 
-	return intern(labels, (struct label){ .kind = marks[binary->kind].kind, .guessed = guessed,
-					      .inlined = inlined, .text = text, .file = file,
-					      .source = source });
+	return intern(labels, (struct label){
+		.kind = language ? LABEL_LANGUAGE : marks[binary->kind].kind,
+		.guessed = guessed,
+		.inlined = inlined && !language,
+		.text = text,
+		.file = file,
+		.language = language,
+		.source = source,
+	});
 }
 
 static const struct label **frame_labels(struct labels *labels, const struct frame *frame)
@@ -118,7 +152,7 @@ static const struct label **frame_labels(struct labels *labels, const struct fra
 	if (list)
 		return list;
 
-	nr_inlined = labels->inlined ? location->nr_inlined : 0;
+	nr_inlined = frame_nr_inlined(frame, labels->inlined);
 	list = arena_alloc(&labels->arena, (nr_inlined + 2) * sizeof(struct label *));
 	list[0] = function_label(labels, frame, &location->function, false);
 	for (u32 i = 0; i < nr_inlined; i++)
@@ -202,11 +236,12 @@ void labels_forget_frames(struct labels *labels)
 	g_hash_table_remove_all(labels->by_comm);
 }
 
-struct labels *labels_new(bool inlined)
+struct labels *labels_new(bool inlined, bool lines)
 {
 	struct labels *labels = g_new0(struct labels, 1);
 
 	labels->inlined = inlined;
+	labels->lines = lines;
 	labels->strings = g_string_chunk_new(1 << 16);
 	labels->all = g_ptr_array_new();
 	labels->by_frame = g_ptr_array_new();

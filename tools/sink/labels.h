@@ -3,7 +3,7 @@
 #ifndef _STACKPROF_LABELS_H
 #define _STACKPROF_LABELS_H
 
-#include "tools/model/named.h"
+#include "tools/model/view.h"
 
 /* assets/model.js has the same order. */
 enum label_kind {
@@ -13,6 +13,7 @@ enum label_kind {
 	LABEL_JIT,
 	LABEL_CUT,
 	LABEL_WAIT,
+	LABEL_LANGUAGE,
 };
 
 /**
@@ -23,7 +24,8 @@ enum label_kind {
  * @inlined: the function was inlined into the one before it
  * @text: with its marks, such as "? schedule_[k]"
  * @folded: @text, as it can stand in a folded stack
- * @file: of the function's code; "" for the others
+ * @file: of the function's code or, in a language, its source; "" for the others
+ * @language: of a LABEL_LANGUAGE
  * @merged: the first label that has the same @folded
  * @source: the function, with its raw names; NULL for the others
  */
@@ -35,6 +37,7 @@ struct label {
 	const char *text;
 	const char *folded;
 	const char *file;
+	enum language language;
 	const struct label *merged;
 	const struct source_frame *source;
 };
@@ -46,7 +49,7 @@ struct path {
 
 struct labels;
 
-struct labels *labels_new(bool inlined);
+struct labels *labels_new(bool inlined, bool lines);
 void labels_free(struct labels *labels);
 u32 labels_count(const struct labels *labels);
 const struct label *labels_get(const struct labels *labels, u32 id);
@@ -69,6 +72,12 @@ const struct label *path_leaf(struct path path);
 
 /* What to print for @raw, a function's name, so that it cannot pass for a mark. A new string. */
 char *function_text(const char *raw);
+
+/*
+ * The same for @source, which is a function of @frame, with its file if that is part of its name
+ * or @lines is set. Without marks.
+ */
+char *source_text(const struct frame *frame, const struct source_frame *source, bool lines);
 
 /* Whether @glob is or matches the function's name, or matches its symbol. */
 bool function_matches(const struct source_frame *function, const char *glob);

@@ -135,6 +135,7 @@ struct output *output_open(const char *path, const struct output_options *option
 	for (u32 i = 0; i < MAX_EVENTS; i++) {
 		profile_init(&output->profiles[i], metadata, formats[options->format].detail);
 		output->profiles[i].event += i;
+		output->profiles[i].view = options->format == FORMAT_GMON ? VIEW_NATIVE : options->view;
 	}
 	if (!start(output, path, error))
 		g_clear_pointer(&output, output_abandon);
@@ -201,7 +202,7 @@ void report_tree(const struct report *report, struct tree *tree, bool merge)
 static bool write_report(struct output *output, struct outfile *file, GError **error)
 {
 	struct report report = { file->stream, output->profiles, &output->options,
-				 labels_new(output->options.inlined) };
+				 labels_new(output->options.inlined, output->options.lines) };
 	bool written = formats[output->options.format].write(&report, error);
 
 	labels_free(report.labels);

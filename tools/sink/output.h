@@ -12,6 +12,7 @@
 
 #include "tools/model/metadata.h"
 #include "tools/model/totals.h"
+#include "tools/model/view.h"
 #include "tools/sink/object.h"
 
 enum format_id {
@@ -49,6 +50,8 @@ bool format_has_events(enum format_id format);
  * @callee_order: stacks start at the leaf, as they otherwise do only in the script
  * @script_from_root: the script, unlike that of perf, starts each stack at its root
  * @inlined: show inlined functions
+ * @lines: show the file and line of each frame
+ * @view: enum view. A recording has all frames, and gmon the native ones
  * @function: a glob; the text report shows the callers and callees of what it matches
  * @object: what gmon is about; NULL for the program that has the most samples
  * @sysroot: where gmon looks for the kernel's debug package
@@ -59,6 +62,8 @@ struct output_options {
 	bool callee_order;
 	bool script_from_root;
 	bool inlined;
+	bool lines;
+	int view;
 	const char *function;
 	const struct object *object;
 	const char *sysroot;

@@ -19,11 +19,31 @@ void profile_init(struct profile *profile, const struct metadata *metadata,
 				     .slice_length = NSEC_PER_MSEC };
 }
 
-void profile_clear(struct profile *profile)
+static void clear_rows(struct profile *profile)
 {
 	g_ptr_array_unref(profile->rows);
 	pair_map_clear(&profile->index);
 	arena_clear(&profile->arena);
+}
+
+void profile_clear(struct profile *profile)
+{
+	clear_rows(profile);
+	pair_map_clear(&profile->views);
+	arena_clear(&profile->view_arena);
+}
+
+/* Most stacks are their own view, and take no room here. */
+static const struct stack *view_of(struct profile *profile, const struct stack *stack)
+{
+	const struct stack *view = pair_map_get(&profile->views, stack->id, 1);
+
+	if (view)
+		return view;
+	view = stack_view(stack, profile->view, &profile->view_arena);
+	if (view != stack)
+		pair_map_set(&profile->views, stack->id, 1, (void *)view);
+	return view;
 }
 
 static void add_row(struct profile *profile, const struct row *more)
@@ -38,6 +58,7 @@ static void add_row(struct profile *profile, const struct row *more)
 		return;
 	}
 	row = arena_copy(&profile->arena, more, sizeof(*more));
+	row->stack = view_of(profile, more->stack);
 	pair_map_set(&profile->index, who, what, row);
 	g_ptr_array_add(profile->rows, row);
 }
@@ -56,7 +77,7 @@ static void widen_slices(struct profile *profile)
 		wide.slice /= 2;
 		add_row(profile, &wide);
 	}
-	profile_clear(&narrow);
+	clear_rows(&narrow);
 }
 
 bool profile_add(void *context, const struct named_sample *sample, GError **error)
@@ -183,12 +204,39 @@ static const char *throttled_unit(const struct event *event)
 	return event->unit == WEIGHT_CALLS ? "calls, so the counts are estimates" : "ticks";
 }
 
+static bool has_unnamed_jit(const struct named_part *user)
+{
+	for (u32 i = 0; i < user->nr_frames; i++) {
+		const struct frame *frame = user->frames[i];
+
+		if (frame->location.binary->kind == BINARY_JIT && !frame->location.named &&
+		    !(frame->flags & STACKPROF_FRAME_OBJECT))
+			return true;
+	}
+	return false;
+}
+
+static char *advise_on_jit(const struct profile *profile)
+{
+	const double notable = 5;
+	u64 weight = 0;
+
+	for_each_row(profile)
+		weight += has_unnamed_jit(&row->stack->user) ? row->weight : 0;
+	if (profile_percent(profile, weight) < notable)
+		return NULL;
+	return g_strdup_printf("%.0f%% is under generated code with no name, shown as [jit]. %s %s",
+			       profile_percent(profile, weight),
+			       "Have its runtime write /tmp/perf-PID.map or a jitdump file, as with",
+			       "DOTNET_PerfMapEnabled=1, ruby --yjit-perf or node --perf-basic-prof.");
+}
+
 char **profile_caveats(const struct profile *profile)
 {
 	const char *selection = metadata_get(profile->metadata, "selection");
 	const char *others = metadata_get(profile->metadata, OTHER_EVENTS);
 	const struct losses *losses = &profile->totals.losses;
-	char **caveats = g_new0(char *, 6);
+	char **caveats = g_new0(char *, 7);
 	char **next = caveats;
 
 	if (others)
@@ -204,5 +252,6 @@ char **profile_caveats(const struct profile *profile)
 					  "other samples weigh more, so the shares hold.");
 	if (profile->event->off_cpu)
 		*next++ = g_strdup("Waits count as they end: a thread that never woke is missing.");
+	*next = advise_on_jit(profile);
 	return caveats;
 }

@@ -7,6 +7,7 @@
 #include "tools/base/pair_map.h"
 #include "tools/model/metadata.h"
 #include "tools/model/totals.h"
+#include "tools/model/view.h"
 #include "tools/sink/labels.h"
 
 /* Besides the stack and the kind of wait, what keeps rows apart. */
@@ -33,6 +34,7 @@ struct row {
  * @metadata: the caller's
  * @event: of its samples; one of those in @metadata
  * @detail: see &enum profile_detail
+ * @view: which frames the rows have; the caller may set it before the first sample
  * @totals: of the rows; the caller sets the losses
  * @rows: of struct row *, in the order of their first samples
  * @origin: time of the first sample, where slice 0 starts
@@ -40,11 +42,14 @@ struct row {
  * @slice_length: in nanoseconds; it doubles whenever the slices run out
  * @index: finds rows
  * @arena: holds them
+ * @views: by id, the stacks as rows have them
+ * @view_arena: holds those that differ from the samples'
  */
 struct profile {
 	const struct metadata *metadata;
 	const struct event *event;
 	enum profile_detail detail;
+	enum view view;
 	struct totals totals;
 	GPtrArray *rows;
 	u64 origin;
@@ -52,6 +57,8 @@ struct profile {
 	u64 slice_length;
 	struct pair_map index;
 	struct arena arena;
+	struct pair_map views;
+	struct arena view_arena;
 };
 
 /* Declares "row" for the statement that follows. */

@@ -140,9 +140,9 @@ static u64 write_binary(struct recorder *recorder, const struct binary *binary)
 		u64 path = write_string(recorder, binary->path);
 		u64 fields[] = { binary->kind, path, write_string(recorder, binary->build_id),
 				 binary->word, binary->big_endian, binary->text_start,
-				 binary->text_end, binary->text_offset };
+				 binary->text_end, binary->text_offset, binary->language };
 
-		write_numbers(recorder, RECORD_BINARY, fields, ARRAY_SIZE(fields));
+		write_numbers(recorder, RECORD_BINARY, fields, ARRAY_SIZE(fields) - !binary->language);
 	}
 	return number;
 }

@@ -27,6 +27,7 @@ struct screen {
 static const short colours[] = {
 	[LABEL_KERNEL] = COLOR_CYAN,
 	[LABEL_JIT] = COLOR_GREEN,
+	[LABEL_LANGUAGE] = COLOR_GREEN,
 	[LABEL_CUT] = COLOR_RED,
 };
 
@@ -107,7 +108,7 @@ void screen_show(struct screen *screen, const struct profile *profile, bool inli
 	forget_profile(screen);
 	screen->subtitle = profile_subtitle(profile);
 	screen->totals = totals_describe(&profile->totals);
-	screen->labels = labels_new(inlined);
+	screen->labels = labels_new(inlined, false);
 	screen->functions = functions_weigh(profile, screen->labels, false);
 	screen->weight = MAX(profile->totals.weight, 1);
 	functions_sort(screen->functions, screen->by_total);

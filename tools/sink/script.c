@@ -6,13 +6,16 @@
 #define MARKER_LINE(format)	"\t               0 " format " ([unknown])\n"
 
 /* Readers take all up to the last " (" for the name, and want no blank in the file. */
-static void print_function(FILE *out, const struct frame *frame, const char *name, const char *file)
+static void print_function(FILE *out, const struct frame *frame, const struct source_frame *source,
+			   const char *file, bool lines)
 {
 	const struct location *location = &frame->location;
-	g_autofree char *text = function_text(name);
+	const enum language language = frame_language(frame);
+	g_autofree char *text = source_text(frame, source, lines);
 
-	fprintf(out, "\t%16llx %s%s+0x%llx (", location->address,
+	fprintf(out, "\t%16llx %s%s%s+0x%llx (", location->address,
 		frame->flags & STACKPROF_FRAME_GUESS ? "? " : "", text,
+		language ? languages[language].mark : "",
 		location->address - location->function_start);
 	text_put(out, file, " ");
 	fputs(")\n", out);
@@ -21,15 +24,14 @@ static void print_function(FILE *out, const struct frame *frame, const char *nam
 static void print_frame(FILE *out, const struct frame *frame, const struct output_options *options)
 {
 	const struct location *location = &frame->location;
-	u32 nr_inlined = options->inlined ? location->nr_inlined : 0;
+	u32 nr_inlined = frame_nr_inlined(frame, options->inlined);
 
 	for (u32 i = 0; i <= nr_inlined; i++) {
 		u32 level = options->script_from_root ? i : nr_inlined - i;
 
-		if (level)
-			print_function(out, frame, location->inlined[level - 1].name, "inlined");
-		else
-			print_function(out, frame, location->function.name, location->binary->path);
+		print_function(out, frame, level ? &location->inlined[level - 1] : &location->function,
+			       level && !frame_language(frame) ? "inlined" : location->binary->path,
+			       options->lines);
 	}
 }
 
@@ -65,10 +67,12 @@ void script_print(FILE *out, const struct named_sample *sample, const char *even
 {
 	static const struct output_options defaults;
 	const char *wait = wait_marker(sample->flags);
-	const struct stack *stack = sample->stack;
+	const struct stack *stack;
+	struct arena arena = {};
 	bool from_root;
 
 	options = options ?: &defaults;
+	stack = stack_view(sample->stack, options->view, &arena);
 	from_root = options->script_from_root;
 	print_heading(out, sample, event);
 	if (wait && !from_root)
@@ -78,4 +82,5 @@ void script_print(FILE *out, const struct named_sample *sample, const char *even
 	if (wait && from_root)
 		fprintf(out, MARKER_LINE("%s"), wait);
 	fputc('\n', out);
+	arena_clear(&arena);
 }

@@ -13,6 +13,7 @@ static u32 colour_of(const struct label *label)
 		[LABEL_USER] = { 0xf6a04a, 0x000302 },
 		[LABEL_KERNEL] = { 0x78aeea, 0x030201 },
 		[LABEL_JIT] = { 0x74c578, 0x030102 },
+		[LABEL_LANGUAGE] = { 0x74c578, 0x030102 },
 		[LABEL_CUT] = { 0x7a1020, 0 },
 		[LABEL_WAIT] = { 0xc9b3ee, 0 },
 	};
@@ -45,7 +46,7 @@ bool write_svg(const struct report *report, GError **error)
 	g_strv_builder_add_many(builder, subtitle, totals, NULL);
 	g_strv_builder_addv(builder, (const char **)caveats);
 	g_strv_builder_add(builder,
-			   "Orange: user code. Blue: kernel. Green: JIT. Dashed: a guess. Dark red: cut.");
+			   "Orange: native. Blue: kernel. Green: a language or JIT. Dashed: a guess. Dark red: cut.");
 	lines = g_strv_builder_end(builder);
 
 	report_tree(report, &tree, false);

@@ -28,17 +28,17 @@ static void write_summary(const struct report *report)
 		      report->out);
 }
 
-static void write_functions(const struct report *report)
+/* Sorts @functions. Returns the weight of those that are listed. */
+static u64 write_table(const struct report *report, GArray *functions)
 {
 	/* So many are listed however flat the profile is. */
 	const u32 at_least = 10;
 	const struct profile *profile = report->profile;
-	g_autoptr(GArray) functions = functions_weigh(profile, report->labels, false);
 	const struct function_weight *all = (void *)functions->data;
-	u64 rest = profile->totals.weight;
+	u64 listed = 0;
 
 	functions_sort(functions, false);
-	fprintf(report->out, "\nHottest functions\n\n%8s %8s %12s  function\n", "self", "total",
+	fprintf(report->out, "\n%8s %8s %12s  function\n", "self", "total",
 		profile_count_unit(profile));
 	for (u32 i = 0; i < functions->len && all[i].self; i++) {
 		const struct label *label = all[i].label;
@@ -49,13 +49,61 @@ static void write_functions(const struct report *report)
 			profile_percent(profile, all[i].self),
 			profile_percent(profile, all[i].total), profile_count(profile, all[i].self),
 			label->text);
-		fprintf(report->out, *label->file ? "  (%s)\n" : "%s\n", label_file_name(label));
-		rest -= all[i].self;
+		if (*label->file && !languages[label->language].shows_file)
+			fprintf(report->out, "  (%s)", label_file_name(label));
+		fputc('\n', report->out);
+		listed += all[i].self;
 	}
-	if (rest)
-		fprintf(report->out, "%7.2f%% %8s %12llu  (others, each under %g%%)\n",
-			profile_percent(profile, rest), "", profile_count(profile, rest),
-			report->options->min_percent);
+	return listed;
+}
+
+static void write_rest(const struct report *report, u64 weight, const char *what)
+{
+	if (weight)
+		fprintf(report->out, "%7.2f%% %8s %12llu  (%s)\n",
+			profile_percent(report->profile, weight), "",
+			profile_count(report->profile, weight), what);
+}
+
+static void write_others(const struct report *report, u64 weight)
+{
+	g_autofree char *what = g_strdup_printf("others, each under %g%%",
+						report->options->min_percent);
+
+	write_rest(report, weight, what);
+}
+
+/* An interpreter's own functions are the leaves of most stacks, and say little of the program. */
+static void write_languages(const struct report *report)
+{
+	g_autoptr(GArray) functions = functions_weigh_languages(report->profile, report->labels);
+	const struct function_weight *all = (void *)functions->data;
+	g_autoptr(GString) names = g_string_new(NULL);
+	u64 weights[NR_LANGUAGES] = {}, total = 0;
+
+	for (u32 i = 0; i < functions->len; i++)
+		weights[all[i].label ? all[i].label->language : LANGUAGE_NONE] += all[i].self;
+	for (size_t i = 0; i < NR_LANGUAGES; i++) {
+		if (weights[i])
+			g_string_append_printf(names, "%s%s", total ? " and " : "", languages[i].name);
+		total += weights[i];
+	}
+	if (!total)
+		return;
+	fprintf(report->out, "\nHottest %s functions, each with the native code that it calls\n",
+		names->str);
+	write_others(report, total - write_table(report, functions));
+	write_rest(report, report->profile->totals.weight - total, "outside any of them");
+}
+
+static void write_functions(const struct report *report)
+{
+	g_autoptr(GArray) functions = functions_weigh(report->profile, report->labels, false);
+
+	if (report->options->view == VIEW_MIXED)
+		write_languages(report);
+	fputs("\nHottest functions\n", report->out);
+	write_others(report, report->profile->totals.weight - write_table(report, functions));
 }
 
 static bool has_shown(const struct report *report, const struct node *node)

@@ -3,6 +3,7 @@
 
 #include "tools/base/error.h"
 #include "tools/cfi/dwarf_frames.h"
+#include "tools/symbols/golines.h"
 #include "tools/symbols/image.h"
 #include "tools/symbols/loaders.h"
 #include "tools/symbols/source.h"
@@ -17,6 +18,7 @@ struct image {
 	struct symtab *symbols;
 	struct symtab *frame_ranges;
 	struct source_info *source;
+	struct go_lines *go_lines;
 };
 
 static char *object_path(const struct stackprof_object *object)
@@ -205,6 +207,7 @@ struct image *image_new(int fd, const struct stackprof_object *object,
 	if (!has_source_info(file) || !elf_file_section(file, ".symtab", &header))
 		debug = find_debug_file(file, image->path, places);
 	load_functions(image, file, debug, object->kind == STACKPROF_OBJECT_VDSO);
+	image->go_lines = go_lines_new(file);
 	image->source = read_source_info(debug && !has_source_info(file) ? &debug : &file, places,
 					 &error);
 	if (error)
@@ -218,6 +221,7 @@ struct image *image_new(int fd, const struct stackprof_object *object,
 void image_free(struct image *image)
 {
 	source_info_free(image->source);
+	go_lines_free(image->go_lines);
 	symtab_free(image->symbols);
 	symtab_free(image->frame_ranges);
 	g_free(image->layout.segments);
@@ -229,7 +233,7 @@ void image_free(struct image *image)
 size_t image_bytes(const struct image *image)
 {
 	return symtab_bytes(image->symbols) + symtab_bytes(image->frame_ranges) +
-	       source_info_bytes(image->source);
+	       source_info_bytes(image->source) + go_lines_bytes(image->go_lines);
 }
 
 u64 image_address(const struct image *image, u64 offset)
@@ -265,7 +269,7 @@ struct match image_find(struct image *image, u64 address, GArray *frames)
 		symbol = symtab_find(image->frame_ranges, address);
 	if (symbol)
 		match.start = symbol->start;
-	if (image->source)
+	if (!go_lines_find(image->go_lines, address, frames) && image->source)
 		source_info_find(image->source, address, frames);
 	return match;
 }

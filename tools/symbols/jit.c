@@ -15,7 +15,7 @@
 #include "tools/base/process.h"
 #include "tools/base/untrusted.h"
 #include "tools/symbols/jit.h"
-#include "tools/symbols/perfmap.h"
+#include "tools/symbols/jitdump.h"
 
 #define MAX_PROCESSES		256
 #define MAX_MAP_MIB		256
@@ -25,6 +25,8 @@
 /* A file is dated by the last tick of the kernel. */
 #define MTIME_SLACK		(10 * NSEC_PER_MSEC)
 #define TAIL_BYTES		256
+/* A JIT opens its dump before it makes any code, unless it is told to later. */
+#define DUMP_SEARCH_PAUSE	(10 * NSEC_PER_SEC)
 
 /**
  * struct jit_process - one process and what has been read of its map
@@ -38,6 +40,10 @@
  * @consumed: length of the whole lines in @map
  * @tail: their last bytes, which show whether the file was rewritten
  * @tail_size: bytes in @tail
+ * @dump: its jitdump file, or -1
+ * @dump_sought_at: when that was last searched for
+ * @dump_consumed: length of the whole records in @dumped
+ * @dumped: the code in those
  * @refused: the user has been told why the map is not used
  */
 struct jit_process {
@@ -51,6 +57,10 @@ struct jit_process {
 	off_t consumed;
 	char tail[TAIL_BYTES];
 	size_t tail_size;
+	int dump;
+	u64 dump_sought_at;
+	u64 dump_consumed;
+	struct perf_map *dumped;
 	bool refused;
 };
 
@@ -69,6 +79,16 @@ static void forget_lines(struct jit_process *process)
 	process->tail_size = 0;
 }
 
+static void close_files(struct jit_process *process)
+{
+	if (process->folder >= 0)
+		close(process->folder);
+	if (process->dump >= 0)
+		close(process->dump);
+	process->folder = -1;
+	process->dump = -1;
+}
+
 static void meet(const struct jit_maps *maps, struct jit_process *process)
 {
 	g_autofree char *root = process_own_root(process->pid);
@@ -77,13 +97,17 @@ static void meet(const struct jit_maps *maps, struct jit_process *process)
 	if (!process_read(process->pid, &process->identity))
 		process->identity = (struct process){ .start_time = maps->start_time,
 						      .own_pid = process->pid };
-	if (process->folder >= 0)
-		close(process->folder);
+	close_files(process);
 	process->folder = untrusted_folder(root, "/tmp");
 	process->validity = (struct validity){ process->identity.born, process->identity.born };
 	process->looked_at = process->identity.born;
 	process->seen = (struct stat){};
 	process->refused = false;
+	process->dump_sought_at = 0;
+	process->dump_consumed = 0;
+	if (process->dumped)
+		perf_map_free(process->dumped);
+	process->dumped = perf_map_new();
 	forget_lines(process);
 }
 
@@ -91,9 +115,9 @@ static void free_process(void *data)
 {
 	struct jit_process *process = data;
 
-	if (process->folder >= 0)
-		close(process->folder);
+	close_files(process);
 	perf_map_free(process->map);
+	perf_map_free(process->dumped);
 	g_free(process);
 }
 
@@ -118,7 +142,8 @@ static bool accept_file(struct jit_process *process, const char *name, const str
 	const char *reason = objection(&process->identity, status);
 
 	if (reason && !process->refused)
-		notice("/tmp/%s of process %u is ignored: %s", name, process->pid, reason);
+		notice("%s%s of process %u is ignored: %s", g_str_has_prefix(name, "perf-") ? "/tmp/" : "", name,
+		       process->pid, reason);
 	process->refused |= !!reason;
 	return !reason;
 }
@@ -185,6 +210,45 @@ static bool read_new_lines(struct jit_process *process)
 	return usable;
 }
 
+/* A JIT maps its dump so that profilers can find it. One that is gone may have left it in /tmp. */
+static int open_dump(struct jit_process *process)
+{
+	g_autofree char *name = g_strdup_printf("/jit-%u.dump", process->identity.own_pid);
+	g_autofree char *maps_path = process_path(process->pid, "maps");
+	g_autofree char *root = process_own_root(process->pid);
+	g_autofree char *maps = NULL;
+	char *path = name + 1, *found = NULL;
+	struct stat status;
+	int fd;
+
+	if (maps_path && g_file_get_contents(maps_path, &maps, NULL, NULL))
+		found = strstr(maps, name);
+	if (found) {
+		found[strlen(name)] = '\0';
+		path = strchr(strrchr(maps, '\n') ?: maps, '/');
+	}
+	fd = found ? untrusted_open(root, path, LINKS_REFUSED) :
+		     untrusted_open_at(process->folder, path, LINKS_REFUSED);
+	if (fd < 0 || (!fstat(fd, &status) && accept_file(process, path, &status)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static bool read_dump(struct jit_process *process, u64 now)
+{
+	struct stat status;
+
+	if (process->dump < 0 &&
+	    (!process->dump_sought_at || now - process->dump_sought_at > DUMP_SEARCH_PAUSE)) {
+		process->dump = open_dump(process);
+		process->dump_sought_at = now;
+	}
+	return process->dump >= 0 && !fstat(process->dump, &status) &&
+	       accept_file(process, "the jitdump file", &status) &&
+	       jitdump_read(process->dump, &process->dump_consumed, monotonic_now(), process->dumped);
+}
+
 /* A process that is gone has written its last line, and its file system must not stay busy. */
 static bool look(struct jit_process *process, bool is_gone)
 {
@@ -194,12 +258,11 @@ static bool look(struct jit_process *process, bool is_gone)
 	if (process->validity.until)
 		return false;
 	changed = read_new_lines(process);
+	changed |= read_dump(process, now);
 	process->looked_at = now;
 	if (is_gone) {
 		process->validity.until = now;
-		if (process->folder >= 0)
-			close(process->folder);
-		process->folder = -1;
+		close_files(process);
 	}
 	return changed || is_gone;
 }
@@ -243,12 +306,15 @@ void jit_maps_find(struct jit_maps *maps, u32 pid, struct match *match)
 		process = g_new0(struct jit_process, 1);
 		process->pid = pid;
 		process->folder = -1;
+		process->dump = -1;
 		meet(maps, process);
 		look(process, !process->identity.start_ticks);
 	}
-	lru_put(maps->processes, pid, process, process->consumed);
+	/* Most of a dump is code, which is not kept. */
+	lru_put(maps->processes, pid, process, process->consumed + process->dump_consumed / 8);
 
-	symbol = perf_map_find(process->map, match->start);
+	symbol = perf_map_find(process->dumped, match->start) ?:
+		 perf_map_find(process->map, match->start);
 	match->validity.born = process->validity.born;
 	if (!symbol)
 		return;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Follows the /tmp/perf-PID.map of each process that runs code in anonymous memory. */
+/* Follows the perf map and the jitdump file of each process that runs code in anonymous memory. */
 #ifndef _STACKPROF_JIT_H
 #define _STACKPROF_JIT_H
 

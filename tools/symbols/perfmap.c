@@ -91,6 +91,15 @@ static void replace_range(struct perf_map *map, u64 end, struct perf_symbol symb
 	insert(map, start, end, symbol);
 }
 
+bool perf_map_put(struct perf_map *map, u64 start, u64 size, const char *name, u64 written_by)
+{
+	if (start + size <= start || !*name)
+		return false;
+	replace_range(map, start + size, (struct perf_symbol){ start, g_ref_string_new(name) },
+		      written_by);
+	return true;
+}
+
 /* Takes a number in hex, and the blanks that must follow it. */
 static bool take_number(char **text, u64 *value)
 {
@@ -113,10 +122,8 @@ static void add_line(struct perf_map *map, const char *text, size_t length, u64 
 	if (g_str_has_prefix(rest, BYTE_ORDER_MARK))
 		rest += strlen(BYTE_ORDER_MARK);
 	g_strstrip(rest);
-	if (!take_number(&rest, &start) || !take_number(&rest, &size) || start + size <= start)
-		return;
-	replace_range(map, start + size, (struct perf_symbol){ start, g_ref_string_new(rest) },
-		      written_by);
+	if (take_number(&rest, &start) && take_number(&rest, &size))
+		perf_map_put(map, start, size, rest, written_by);
 }
 
 size_t perf_map_add(struct perf_map *map, const char *text, size_t size, u64 written_by)

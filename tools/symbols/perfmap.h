@@ -17,6 +17,9 @@ void perf_map_free(struct perf_map *map);
  */
 size_t perf_map_add(struct perf_map *map, const char *text, size_t size, u64 written_by);
 
+/* Adds one function in the same way. False if it has no name, or makes no sense. */
+bool perf_map_put(struct perf_map *map, u64 start, u64 size, const char *name, u64 written_by);
+
 /**
  * struct perf_symbol - one line
  * @start: as the line gave it

@@ -4,12 +4,13 @@
 #define _STACKPROF_SYMBOLIZER_H
 
 #include "tools/base/base.h"
+#include "tools/symbols/language.h"
 #include "uapi/stackprof.h"
 
 enum binary_kind {
 	BINARY_USER,	/* a file, or the vDSO */
 	BINARY_KERNEL,	/* the kernel, a module, or code that the kernel generated */
-	BINARY_JIT,	/* anonymous memory */
+	BINARY_JIT,	/* anonymous memory, or a language's frames */
 };
 
 /**
@@ -22,6 +23,7 @@ enum binary_kind {
  * @text_start: lowest address of its code, in the terms of &struct location
  * @text_end: end of its code
  * @text_offset: file offset of @text_start
+ * @language: of a BINARY_JIT, if its frames are a language's
  */
 struct binary {
 	enum binary_kind kind;
@@ -32,6 +34,7 @@ struct binary {
 	u64 text_start;
 	u64 text_end;
 	u64 text_offset;
+	enum language language;
 };
 
 /**

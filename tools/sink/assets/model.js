@@ -8,7 +8,7 @@
  */
 
 /* As enum label_kind and enum verdict. */
-const KINDS = ["thread", "user", "kernel", "jit", "cut", "wait"];
+const KINDS = ["thread", "user", "kernel", "jit", "cut", "wait", "language"];
 const VERDICTS = ["whole", "guessed", "nouser", "cut"];
 const [ROW_NODE, ROW_THREAD, ROW_SLICE, ROW_VERDICT, ROW_SAMPLES, ROW_WEIGHT, ROW_SIZE] =
 	Array(7).keys();

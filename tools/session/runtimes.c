@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "tools/base/error.h"
+#include "tools/base/process.h"
+#include "tools/base/untrusted.h"
+#include "tools/runtime/runtime.h"
+#include "tools/session/runtimes.h"
+
+#define MAX_SHEBANG_BYTES	256
+#define MAX_REMEMBERED		4096
+
+/* @said has the paths of files that the user has been told of, and @seen those of mappings. */
+struct runtimes {
+	int control;
+	struct files *files;
+	GHashTable *said;
+	GHashTable *seen;
+};
+
+static void say_once(struct runtimes *runtimes, const char *path, const char *reason)
+{
+	if (g_hash_table_size(runtimes->said) < MAX_REMEMBERED &&
+	    g_hash_table_add(runtimes->said, g_strdup(path)))
+		notice("%s is walked as native code: %s", path, reason);
+}
+
+/* Returns the runtime, or STACKPROF_NR_RUNTIMES. Without an @id, the module goes by @fd. */
+static enum stackprof_runtime load(struct runtimes *runtimes, u32 id, int fd, const char *path)
+{
+	struct stackprof_load_layout request = { id, fd };
+	g_autoptr(GError) error = NULL;
+
+	if (!runtime_layout(fd, path, &request.layout, &error)) {
+		if (error)
+			say_once(runtimes, path, error->message);
+		return STACKPROF_NR_RUNTIMES;
+	}
+	if (ioctl(runtimes->control, STACKPROF_IOC_LOAD_LAYOUT, &request) && errno != EEXIST)
+		say_once(runtimes, path, errno == EPERM ?
+			 "a runtime's frames take CAP_SYS_PTRACE or CAP_SYS_ADMIN" : g_strerror(errno));
+	return request.layout.runtime;
+}
+
+void runtimes_load(struct runtimes *runtimes, u32 id)
+{
+	struct stackprof_object object = { .id = id };
+	int fd;
+
+	if (ioctl(runtimes->control, STACKPROF_IOC_OBJECT, &object))
+		return;
+	fd = files_dup(runtimes->files, &object);
+	if (fd < 0)
+		return;
+	load(runtimes, id, fd, object.path);
+	close(fd);
+}
+
+/* Returns as load() does. A file that is no runtime gets its table only if @always. */
+static enum stackprof_runtime preload(struct runtimes *runtimes, const char *root, const char *path,
+				      bool always)
+{
+	const int fd = untrusted_open(root, path, LINKS_REFUSED);
+	enum stackprof_runtime runtime = STACKPROF_NR_RUNTIMES;
+
+	if (fd < 0)
+		return runtime;
+	runtime = load(runtimes, 0, fd, path);
+	if (always || runtime != STACKPROF_NR_RUNTIMES)
+		files_preload(runtimes->files, fd, path);
+	close(fd);
+	return runtime;
+}
+
+static bool preload_by_link(struct runtimes *runtimes, const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+
+	return real && preload(runtimes, NULL, real, true) != STACKPROF_NR_RUNTIMES;
+}
+
+/* A new string: the program that runs the script @path, or NULL if it is no script. */
+static char *interpreter_of(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char line[MAX_SHEBANG_BYTES] = {};
+	g_auto(GStrv) words = NULL;
+	char **word;
+
+	if (fd < 0)
+		return NULL;
+	if (read(fd, line, sizeof(line) - 1) > 2 && g_str_has_prefix(line, "#!"))
+		g_shell_parse_argv(g_strdelimit(line + 2, "\n", '\0'), NULL, &words, NULL);
+	close(fd);
+	if (!words)
+		return NULL;
+	for (word = words + g_str_has_suffix(*words, "/env"); *word && **word == '-'; word++)
+		;
+	return *word ? g_find_program_in_path(*word) : NULL;
+}
+
+/* A tool cannot finish a walk through Java's frames, so these need their tables early. */
+static void preload_java(struct runtimes *runtimes, const char *home)
+{
+	static const char *const names[] = {
+		"server/libjvm.so", "libjli.so", "libjava.so", "libjimage.so", "libnio.so",
+		"libnet.so", "libzip.so",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		g_autofree char *path = g_build_filename(home, "../lib", names[i], NULL);
+
+		preload_by_link(runtimes, path);
+	}
+}
+
+/* Launchers have their runtime in a library, which is beside them or where the system's are. */
+static void preload_library(struct runtimes *runtimes, const char *program, const char *name)
+{
+	static const char *const folders[] = {
+		"../lib", ".", "../lib/x86_64-linux-gnu", "../lib/aarch64-linux-gnu",
+		"../lib/s390x-linux-gnu", "../lib64",
+	};
+	g_autofree char *home = g_path_get_dirname(program);
+
+	if (!strcmp(name, "libjli.so"))
+		preload_java(runtimes, home);
+	if (!g_str_has_prefix(name, "libpython") && !g_str_has_prefix(name, "libnode"))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		g_autofree char *path = g_build_filename(home, folders[i], name, NULL);
+
+		if (preload_by_link(runtimes, path))
+			return;
+	}
+}
+
+void runtimes_preload_program(struct runtimes *runtimes, const char *path)
+{
+	g_autofree char *interpreter = interpreter_of(path);
+	g_autofree char *real = realpath(interpreter ?: path, NULL);
+	const int fd = real ? untrusted_open(NULL, real, LINKS_REFUSED) : -1;
+	struct runtime_file *file;
+	GElf_Dyn entry;
+
+	if (fd < 0)
+		return;
+	file = preload_by_link(runtimes, real) ? NULL : runtime_file_open(fd, real);
+	for (int i = 0; file && file->elf->dynamic && gelf_getdyn(file->elf->dynamic, i, &entry); i++)
+		if (entry.d_tag == DT_NEEDED && entry.d_un.d_val < file->dynamic.strings_size)
+			preload_library(runtimes, real, file->dynamic.strings + entry.d_un.d_val);
+	runtime_file_close(file);
+	close(fd);
+}
+
+/* The paths of the files that it maps as code, as strings within @maps. */
+static GPtrArray *code_files(char *maps)
+{
+	GPtrArray *paths = g_ptr_array_new();
+	char *line, *blank;
+
+	while ((line = strsep(&maps, "\n"))) {
+		blank = strchr(line, ' ');
+		if (blank && g_str_has_prefix(blank, " r-xp ") && strchr(blank, '/'))
+			g_ptr_array_add(paths, strchr(blank, '/'));
+	}
+	return paths;
+}
+
+/* A tool cannot finish a walk through generated code, so a JIT's process gets all its tables. */
+static void preload_process(struct runtimes *runtimes, u32 pid)
+{
+	g_autofree char *name = process_path(pid, "maps");
+	g_autofree char *root = process_own_root(pid);
+	g_autoptr(GPtrArray) paths = NULL;
+	g_autofree char *maps = NULL;
+	bool has_jit = false;
+
+	if (!name || !g_file_get_contents(name, &maps, NULL, NULL))
+		return;
+	paths = code_files(maps);
+	for (guint i = 0; i < paths->len; i++) {
+		enum stackprof_runtime runtime;
+
+		if (!g_hash_table_add(runtimes->seen, g_strconcat(root ?: "", paths->pdata[i], NULL)))
+			continue;
+		runtime = preload(runtimes, root, paths->pdata[i], false);
+		has_jit |= runtime == STACKPROF_RUNTIME_HOTSPOT || runtime == STACKPROF_RUNTIME_V8;
+	}
+	for (guint i = 0; has_jit && i < paths->len; i++)
+		preload(runtimes, root, paths->pdata[i], true);
+}
+
+/* Reading the mappings of a process can wait for it, so that is not done to just any. */
+static bool looks_like_runtime(u32 pid)
+{
+	g_autofree char *link = process_path(pid, "exe");
+	g_autofree char *program = link ? g_file_read_link(link, NULL) : NULL;
+	const char *name = program ? strrchr(program, '/') : NULL;
+
+	return name && (g_str_has_prefix(name, "/python") || !strcmp(name, "/java") ||
+			g_str_has_prefix(name, "/node"));
+}
+
+void runtimes_preload_processes(struct runtimes *runtimes, const GArray *pids)
+{
+	g_autoptr(GDir) proc = pids ? NULL : g_dir_open("/proc", 0, NULL);
+	const char *name;
+
+	for (guint i = 0; pids && i < pids->len; i++)
+		preload_process(runtimes, g_array_index(pids, u32, i));
+	while (proc && (name = g_dir_read_name(proc))) {
+		const u32 pid = g_ascii_strtoull(name, NULL, 10);
+
+		if (pid && looks_like_runtime(pid))
+			preload_process(runtimes, pid);
+	}
+	g_hash_table_remove_all(runtimes->seen);
+}
+
+struct runtimes *runtimes_new(int control, struct files *files)
+{
+	struct runtimes *runtimes = g_new(struct runtimes, 1);
+
+	*runtimes = (struct runtimes){ control, files,
+				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+	return runtimes;
+}
+
+void runtimes_free(struct runtimes *runtimes)
+{
+	if (!runtimes)
+		return;
+	g_hash_table_unref(runtimes->said);
+	g_hash_table_unref(runtimes->seen);
+	g_free(runtimes);
+}
