@@ -7,7 +7,7 @@ KSELFTESTS="selftests/@(safety|sessions|sources|stacks)"
 
 is_guest()
 {
-	[[ $1 =~ ^(x86_64|arm64|s390|sh)-[a-z0-9.]+(-smoke|-module|-icount|-numa)?$ ]]
+	[[ $1 =~ ^(x86_64|arm64|s390|sh)-[a-z0-9.]+(-smoke|-module|-icount|-numa|-runtimes)?$ ]]
 }
 
 # tag FILE NAME: the words of its "# NAME:" lines.
