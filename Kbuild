@@ -5,8 +5,9 @@ obj-m := stackprof.o
 stackprof-folder = $(patsubst %,module/$(1)/%.o,$(2))
 stackprof-y := module/main.o \
 	$(call stackprof-folder,walker,fallback fast overlay rule state table walk) \
-	$(call stackprof-folder,runtime,define memory runtime cpython/frames go/switch) \
-	$(call stackprof-folder,runtime/hotspot,arm64 blob frames method x86) \
+	$(call stackprof-folder,runtime,define memory runtime go/switch) \
+	$(call stackprof-folder,runtime/cpython,code fast frames) \
+	$(call stackprof-folder,runtime/hotspot,arm64 blob fast frames method x86) \
 	$(call stackprof-folder,runtime/v8,code edge frames object translation) \
 	$(call stackprof-folder,base,access tracepoint) \
 	$(call stackprof-folder,object,build_id object query symbol table worker) \

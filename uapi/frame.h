@@ -80,6 +80,11 @@ static inline unsigned int stackprof_frame_flags(__u64 frame)
 	return (frame ^ stackprof_frame_address(frame)) >> STACKPROF_FRAME_FLAGS_SHIFT;
 }
 
+static inline __u64 stackprof_guessed_frame(__u64 frame)
+{
+	return stackprof_frame(frame, ~stackprof_frame_flags(frame) & STACKPROF_FRAME_GUESS);
+}
+
 static inline enum stackprof_method stackprof_frame_method(__u64 frame)
 {
 	return (enum stackprof_method)(stackprof_frame_flags(frame) & STACKPROF_FRAME_METHOD);

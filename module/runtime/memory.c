@@ -15,29 +15,35 @@ bool sp_read(struct sp_runtimes *rt, u64 address, void *to, size_t size)
 	return false;
 }
 
-/* A range that is kept ends early enough for any fetch that starts in it. */
 bool sp_find_range(struct sp_runtimes *rt, u64 address, struct sp_range *near)
 {
-	const u32 count = rt->nr_ranges < SP_NR_RANGES ? rt->nr_ranges : SP_NR_RANGES;
-	struct sp_range *range;
+	struct sp_range *range, opened;
 
 	if (!sp_spend(rt, COST_LOAD))
 		return false;
-	for (range = rt->ranges; range != rt->ranges + count; range++)
-		if (address - range->start < range->size)
+	for (range = rt->ranges; range != rt->ranges + SP_NR_RANGES; range++)
+		if (sp_has(range, address))
 			goto found;
 
-	if (address < LOWEST_ADDRESS || !sp_spend(rt, SP_COST_LOOKUP))
+	if (address < LOWEST_ADDRESS || !sp_spend(rt, SP_COST_LOOKUP) ||
+	    !rt->ops->open(rt, address, &opened))
 		return false;
-	range = &rt->ranges[rt->nr_ranges % SP_NR_RANGES];
-	if (!rt->ops->open(rt, address, range))
+	opened = sp_fetchable(opened);
+	if (!sp_has(&opened, address))
 		return false;
-	rt->nr_ranges++;
+	range = &rt->ranges[rt->nr_ranges++ % SP_NR_RANGES];
+	*range = opened;
 found:
-	if (range->size - (address - range->start) <= SP_FETCH_SPAN)
-		return false;
-	*near = (struct sp_range) { range->start, range->size - SP_FETCH_SPAN, range->bias };
+	*near = *range;
 	return true;
+}
+
+bool sp_open_unreached(struct sp_runtimes *rt)
+{
+	const u64 address = rt->unreached;
+
+	rt->unreached = 0;
+	return address && sp_find_range(rt, address, &rt->near[SP_NR_NEAR - 1]);
 }
 
 /* A page that faults may be present all the same: aged, or marked by the NUMA balancer. */
@@ -48,7 +54,7 @@ bool sp_fetch_slowly(struct sp_runtimes *rt, u64 base, u16 offset, u64 *word, bo
 	return sp_read(rt, base + (offset & (SP_FETCH_SPAN - sizeof(*word))), word, sizeof(*word));
 }
 
-u64 sp_mix_slowly(struct sp_runtimes *rt, u64 hash, u64 address, u32 size)
+u64 sp_mix_memory(struct sp_runtimes *rt, u64 hash, u64 address, u32 size)
 {
 	const u32 count = (size + sizeof(u64) - 1) / sizeof(u64);
 	u32 i;
@@ -85,6 +91,14 @@ u8 sp_next_byte(struct sp_runtimes *rt, struct sp_bytes *bytes)
 		bytes->word_at = word_at;
 	}
 	return sp_part(bytes->word, bytes->at++, 1);
+}
+
+bool sp_fields_are_near(const u16 *offsets, unsigned int count)
+{
+	while (count--)
+		if (offsets[count] > SP_MAX_FIELD)
+			return false;
+	return true;
 }
 
 int sp_find_bytes(const u8 *code, int length, const char *pattern, int size)

@@ -15,6 +15,13 @@
 /* The fields that sp_fetch() reads lie within this many bytes. */
 #define SP_FETCH_SPAN	512
 
+/* The part of @range in which a fetch can start. That is all that a walk keeps of one. */
+static inline struct sp_range sp_fetchable(struct sp_range range)
+{
+	range.size = range.size > SP_FETCH_SPAN ? range.size - SP_FETCH_SPAN : 0;
+	return range;
+}
+
 /* False once the walk has no fuel left, after which every slow read fails. */
 static inline bool sp_spend(struct sp_runtimes *rt, s32 cost)
 {
@@ -39,13 +46,54 @@ static inline s32 sp_load_int(struct sp_runtimes *rt, u64 address)
 	return sp_load(rt, address, sizeof(s32));
 }
 
+/*
+ * A loop over many frames opens one window for all its loads, and so can call nothing. It leaves
+ * a frame to the general code unless all of it is in ranges that are open. The layout's
+ * check must have found its offsets to be at most SP_MAX_FIELD.
+ */
+#define SP_MAX_FIELD	(SP_FETCH_SPAN - sizeof(u64))
+
+static __always_inline bool sp_has(const struct sp_range *near, u64 address)
+{
+	return likely(address - near->start < near->size);
+}
+
+/* Sets @at to where to load @address from, if that is in a range that is open. */
+static __always_inline bool sp_reach(struct sp_runtimes *rt, unsigned int kind, u64 address,
+				     unsigned long *at)
+{
+	struct sp_range *near = &rt->near[kind];
+	const struct sp_range *range = rt->ranges;
+
+	if (!sp_has(near, address)) {
+		for (; !sp_has(range, address); range++) {
+			if (range == rt->ranges + SP_NR_RANGES - 1) {
+				rt->unreached = address;
+				return false;
+			}
+		}
+		*near = *range;
+	}
+	*at = sp_window_place(address, near->bias);
+	return true;
+}
+
+/* After such a loop: opens the range that it lacked. Returns whether it should go on. */
+bool sp_open_unreached(struct sp_runtimes *rt);
+
+/* A field of @size bytes, out of a word that was loaded from its own address. */
+static __always_inline u64 sp_first(u64 word, unsigned int size)
+{
+	return SP_BIG_ENDIAN ? word >> (64 - size * 8) : word & (~0ULL >> (64 - size * 8));
+}
+
 /* Private to sp_fetch(). */
 bool sp_find_range(struct sp_runtimes *rt, u64 address, struct sp_range *near);
 bool sp_fetch_slowly(struct sp_runtimes *rt, u64 base, u16 offset, u64 *word, bool faulted);
 
 static __always_inline bool sp_is_near(struct sp_runtimes *rt, struct sp_range *near, u64 address)
 {
-	return likely(address - near->start < near->size) || sp_find_range(rt, address, near);
+	return sp_has(near, address) || sp_find_range(rt, address, near);
 }
 
 /**
@@ -118,31 +166,7 @@ static __always_inline u64 sp_mix(u64 hash, u64 word)
 }
 
 /* Mixes in the words that hold @size bytes, at most SP_FETCH_SPAN, from an aligned address. */
-u64 sp_mix_slowly(struct sp_runtimes *rt, u64 hash, u64 address, u32 size);
-
-static __always_inline u64 sp_mix_memory(struct sp_runtimes *rt, struct sp_range *near, u64 hash,
-					 u64 address, u32 size)
-{
-	unsigned long at, end, word;
-	u64 mixed = hash;
-
-	if (!sp_is_near(rt, near, address))
-		goto slowly;
-	at = address + near->bias;
-	if (!sp_window_open(at, SP_FETCH_SPAN))
-		goto slowly;
-	for (end = at + size; at < end; at += sizeof(word)) {
-		sp_window_load(word, at, fault);
-		mixed = sp_mix(mixed, word);
-	}
-	sp_window_close();
-	return mixed;
-fault:
-	sp_window_close();
-	sp_spend(rt, SP_COST_FAULT);
-slowly:
-	return sp_mix_slowly(rt, hash, address, size);
-}
+u64 sp_mix_memory(struct sp_runtimes *rt, u64 hash, u64 address, u32 size);
 
 /* Bytes that are read in order. Set @at and @end, and zero the rest. */
 struct sp_bytes {
@@ -159,6 +183,9 @@ static inline bool sp_has_bytes(const struct sp_runtimes *rt, const struct sp_by
 
 /* Reading past the end counts as a miss. */
 u8 sp_next_byte(struct sp_runtimes *rt, struct sp_bytes *bytes);
+
+/* Whether none of these offsets is above SP_MAX_FIELD. */
+bool sp_fields_are_near(const u16 *offsets, unsigned int count);
 
 /* Where @size bytes of @pattern first are in @code, or -1. */
 int sp_find_bytes(const u8 *code, int length, const char *pattern, int size);

@@ -34,18 +34,24 @@ bool sp_layout_has_class(const struct stackprof_layout *layout, enum sp_runtime_
 
 static void begin(struct sp_runtimes *rt)
 {
+	struct sp_walk *walk = rt->walk;
 	unsigned int i;
 
-	if (rt->walk->met & SP_MET_RUNTIME)
+	if (walk->met & SP_MET_RUNTIME)
 		return;
-	rt->walk->met |= SP_MET_RUNTIME;
+	walk->met |= SP_MET_RUNTIME;
 	rt->jit.size = 0;
 	rt->jit_sought = false;
 	rt->fuel = FUEL;
 	rt->full = false;
 	rt->carried[0] = 0;
 	rt->carried[1] = 0;
-	rt->nr_ranges = 0;
+	rt->ranges[0] = sp_fetchable((struct sp_range) { walk->window.start, walk->window.size,
+							 walk->window.bias });
+	rt->nr_ranges = 1;
+	rt->unreached = 0;
+	for (i = 1; i < SP_NR_RANGES; i++)
+		rt->ranges[i].size = 0;
 	for (i = 0; i < SP_NR_NEAR; i++)
 		rt->near[i].size = 0;
 	rt->first_serial = rt->next_serial;

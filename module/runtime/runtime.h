@@ -59,7 +59,7 @@ struct sp_known {
 
 #define SP_KNOWN_BITS		12
 #define SP_NR_RANGES		8
-#define SP_NR_NEAR		4
+#define SP_NR_NEAR		6
 #define SP_SCRATCH_BYTES	1024
 #define SP_DEFINITION_BYTES	(STACKPROF_MAX_LINES + 3 * STACKPROF_MAX_TEXT + 1024)
 
@@ -84,6 +84,7 @@ struct sp_known {
  * @nr_ranges: ranges opened in this walk
  * @ranges: the latest of them
  * @near: copies of those in use, for each kind of structure that a runtime reads
+ * @unreached: the address at which an inner loop last stopped for want of a range, or 0
  * @first_serial: @next_serial when this walk began
  * @next_serial: for the next definition
  * @incomplete: the definition in the making lacks something that another try may find
@@ -114,6 +115,7 @@ struct sp_runtimes {
 	u32 nr_ranges;
 	struct sp_range ranges[SP_NR_RANGES];
 	struct sp_range near[SP_NR_NEAR];
+	u64 unreached;
 
 	u32 first_serial;
 	u32 next_serial;

@@ -58,6 +58,13 @@ static inline bool sp_add_frame(struct sp_walk *walk, u64 frame)
 	return true;
 }
 
+/* Marks the frame at @index, if the walk has got that far. */
+static inline void sp_mark_as_guess(struct sp_walk *walk, u32 index)
+{
+	if (index < walk->nr_frames)
+		walk->frames[index] = stackprof_guessed_frame(walk->frames[index]);
+}
+
 /* The position for an offset in bytecode. */
 static inline u32 sp_position(u64 offset)
 {

@@ -9,6 +9,7 @@
 #include "module/runtime/memory.h"
 #include "module/sample/runtimes.h"
 #include "module/sample/sampler.h"
+#include "module/walker/step.h"
 
 #define HINT_BITS	11
 #define NO_RUNTIME	1UL
@@ -119,14 +120,18 @@ static unsigned long search(const struct sp_task_walk *user, enum sp_runtime_cla
 	return vma->vm_start;
 }
 
-static enum sp_lookup try_address(struct sp_runtimes *rt, unsigned long address,
-				  enum sp_runtime_class class, struct sp_mapping *found)
+/* The walk is likely to come to that mapping, and then need not look it up again. */
+static bool try_address(struct sp_walk *walk, unsigned long address, enum sp_runtime_class class,
+			struct sp_mapping *found)
 {
-	const enum sp_lookup lookup = rt->walk->ops->find_mapping(rt->walk, address, found);
+	const bool unsure = walk->unsure;
+	const struct sp_mapping *mapping = sp_walk_mapping(walk, address);
 
-	return lookup == SP_LOOKUP_FOUND &&
-	       !(found->layout && sp_layout_has_class(found->layout, class)) ? SP_LOOKUP_NONE :
-									       lookup;
+	walk->unsure = unsure;
+	if (!mapping || !mapping->layout || !sp_layout_has_class(mapping->layout, class))
+		return false;
+	*found = *mapping;
+	return true;
 }
 
 /* A search that failed is not repeated within an epoch, unless a layout has been loaded. */
@@ -139,14 +144,14 @@ static bool find(struct sp_runtimes *rt, enum sp_runtime_class class, struct sp_
 
 	if (!generation || hint == none)
 		return false;
-	if (hint && !(hint & NO_RUNTIME) && try_address(rt, hint, class, found) == SP_LOOKUP_FOUND)
+	if (hint && !(hint & NO_RUNTIME) && try_address(rt->walk, hint, class, found))
 		return true;
 	if (!user->locked)
 		return false;
 
 	hint = search(user, class);
 	WRITE_ONCE(*hint_of(rt, class), hint ?: none);
-	return hint && try_address(rt, hint, class, found) == SP_LOOKUP_FOUND;
+	return hint && try_address(rt->walk, hint, class, found);
 }
 
 static void *reserve(struct sp_task_walk *user, u32 size)

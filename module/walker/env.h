@@ -24,6 +24,8 @@
 #define sp_window_close() user_read_access_end()
 #define sp_window_load(word, at, fault) \
 	unsafe_get_user(word, (const unsigned long __user *)(unsigned long)(at), fault)
+/* Where to load a checked @address from. Even a mispredicted check leads to no kernel memory. */
+#define sp_window_place(address, bias) ((unsigned long)(address) << 8 >> 8)
 
 #else
 
@@ -42,6 +44,7 @@
 		if (!memcpy(&(word), (const void *)(unsigned long)(at), sizeof(long))) \
 			goto fault; \
 	} while (0)
+#define sp_window_place(address, bias) ((address) + (bias))
 
 #endif
 

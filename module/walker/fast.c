@@ -320,7 +320,8 @@ static const struct sp_mapping *enter_mapping(struct sp_walk *walk, struct posit
 	return mapping;
 }
 
-static enum stop run(struct sp_walk *walk, const struct sp_mapping *mapping, struct position *at)
+static __always_inline enum stop run(struct sp_walk *walk, const struct sp_mapping *mapping,
+				     struct position *at)
 {
 	const struct sp_cached_rule *rule = cache_slot(walk->cache, at->frame);
 	const u64 kind = rule->key ^ at->frame;
@@ -336,6 +337,32 @@ static enum stop run(struct sp_walk *walk, const struct sp_mapping *mapping, str
 	}
 	recover_saved_regs(at, walk->cache);
 	return cache_rule(walk, mapping, pc_of(at)) ? STOP_OTHER_KIND : STOP_REFUSED;
+}
+
+/*
+ * The run has stopped short of @top. Steps out of the frame that holds the anchor, unless its
+ * return address lay below that, and notes it as the host.
+ */
+static sp_noinline enum stop pass_anchor(struct sp_walk *walk, const struct sp_mapping *mapping,
+					 struct position *at, unsigned long top)
+{
+	const unsigned long anchor = at->top;
+	u64 *const limit = at->limit, *const out = at->out;
+	struct sp_overlay *overlay = walk->overlay;
+	enum stop stop = STOP_OTHER_KIND;
+
+	at->top = top;
+	if (at->sp <= anchor) {
+		at->limit = out + 1;
+		stop = run(walk, mapping, at);
+		at->limit = limit;
+		if (at->out == out)
+			return STOP_REFUSED;
+	}
+	if (at->sp > anchor)
+		overlay->groups[overlay->next++].host = overlay->base + (at->out - walk->frames);
+	stop_at_anchor(overlay, at);
+	return stop == STOP_REFUSED ? STOP_OTHER_KIND : stop;
 }
 
 static unsigned long enter_slot(const struct sp_walk *walk, unsigned int slot)
@@ -384,6 +411,7 @@ bool sp_steps_by_cache(struct sp_walk *walk)
 		.bias = walk->window.bias,
 		.pc_mask = walk->pc_mask,
 	};
+	const unsigned long top = at.top;
 	const struct sp_mapping *mapping = NULL;
 	enum stop stop = STOP_LEFT_MAPPING;
 
@@ -397,6 +425,8 @@ bool sp_steps_by_cache(struct sp_walk *walk)
 		if (!mapping)
 			break;
 		stop = run(walk, mapping, &at);
+		if (unlikely(stop == STOP_REFUSED) && at.top != top && at.out != at.limit)
+			stop = pass_anchor(walk, mapping, &at, top);
 	}
 	if (at.out == first)
 		return false;

@@ -85,11 +85,6 @@ static u32 find_hosts(struct sp_overlay *overlay, const u64 *frames, u32 nr_fram
 	return i;
 }
 
-static void mark_as_guess(u64 *frame)
-{
-	*frame = stackprof_frame(*frame, ~stackprof_frame_flags(*frame) & STACKPROF_FRAME_GUESS);
-}
-
 /* Puts @count frames just before the index @to, but none from @max_frames on. */
 static u32 put_before(u64 *frames, u32 to, const u64 *from, u32 count, u32 max_frames)
 {
@@ -98,8 +93,8 @@ static u32 put_before(u64 *frames, u32 to, const u64 *from, u32 count, u32 max_f
 	to -= count;
 	if (to + count > max_frames)
 		i = to < max_frames ? max_frames - to : 0;
-	while (i--)
-		frames[to + i] = from[i];
+	if (i)
+		memmove(frames + to, from, i * sizeof(*frames));
 	return to;
 }
 
@@ -116,12 +111,12 @@ u32 sp_overlay_merge(struct sp_overlay *overlay, u64 *frames, u32 nr_frames, u32
 	for (i = 0; i < nr_hosted; i++)
 		left += overlay->groups[i].nr_frames;
 	if (!sure && left)
-		mark_as_guess(overlay->frames);
+		overlay->frames[0] = stackprof_guessed_frame(overlay->frames[0]);
 
 	/* Frames that have no host are true callers all the same, but something lies between. */
 	unhosted = *end == STACKPROF_END_DEPTH ? 0 : overlay->head.nr_frames - left;
 	if (unhosted)
-		mark_as_guess(overlay->frames + left);
+		overlay->frames[left] = stackprof_guessed_frame(overlay->frames[left]);
 	if (overlay->head.end) {
 		if (nr_hosted && nr_hosted == nr_groups)
 			nr_frames = overlay->groups[nr_hosted - 1].host;

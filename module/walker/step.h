@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Private to the user walker. A step turns walk->regs and walk->flags into the
- * caller's and returns 0, or returns how the walk ends and changes neither.
+ * Private to the user walker and its hooks. A step turns walk->regs and walk->flags
+ * into the caller's and returns 0, or returns how the walk ends and changes neither.
  */
 #ifndef _STACKPROF_WALKER_STEP_H
 #define _STACKPROF_WALKER_STEP_H

@@ -11,5 +11,5 @@ for arch in ${STACKPROF_BENCH_ARCHS:-x86_64 arm64}; do
 	export APPEND=
 	[ "$arch" != arm64 ] || APPEND=arm64.nosve
 	ARCH=$arch ICOUNT=1 TIMEOUT=3000 STACKPROF_BENCH_KERNEL=$(../vm/fetch kernel "$arch" 6.1) \
-		../vm/run "$(cat clock.sh cost_guest.sh)"
+		../vm/run "$(cat clock.sh cost.sh cost_guest.sh)"
 done

@@ -6,7 +6,6 @@
  */
 #include "module/runtime/hotspot/hotspot.h"
 
-#define RECORD_BYTES	16
 /* Stubs, and the operands of an interrupted method, take no more than this. */
 #define MAX_TOP_BYTES	4096
 #define MAX_PUSHED_WORDS 48
@@ -17,13 +16,13 @@ static bool add(struct hs_walk *hs, u64 frame)
 }
 
 /* The caller whose frame record lies at @record. */
-static __always_inline struct sp_frame caller_at(struct hs_walk *hs, u64 record)
+static struct sp_frame caller_at(struct hs_walk *hs, u64 record)
 {
 	static const u16 fields[] = { 0, sizeof(u64) };
 	u64 words[2];
 
 	sp_fetch(hs->rt, &hs->rt->near[HS_NEAR_STACK], record, fields, words, 2);
-	return (struct sp_frame) { words[1] & hs->rt->walk->pc_mask, record + RECORD_BYTES,
+	return (struct sp_frame) { words[1] & hs->rt->walk->pc_mask, record + HS_RECORD_BYTES,
 				   words[0] };
 }
 
@@ -53,7 +52,7 @@ static bool add_method(struct hs_walk *hs, const struct hs_method *method, u64 b
 
 static bool step_interpreted(struct hs_walk *hs, struct sp_frame *frame)
 {
-	enum { BASE = 128, BCP = 0, METHOD, SENDER_SP, FP, RA, NR_SLOTS };
+	enum { BASE = HS_SLOT_BYTES, BCP = 0, METHOD, SENDER_SP, FP, RA, NR_SLOTS };
 	const u16 slots[] = { BASE + hs->arch->bcp_slot, BASE + HS_METHOD_SLOT,
 			      BASE + HS_SENDER_SP_SLOT, BASE, BASE + sizeof(u64) };
 	struct sp_runtimes *rt = hs->rt;
@@ -64,7 +63,7 @@ static bool step_interpreted(struct hs_walk *hs, struct sp_frame *frame)
 	if (frame->fp < frame->sp ||
 	    !sp_fetch(rt, &rt->near[HS_NEAR_STACK], frame->fp - BASE, slots, words, NR_SLOTS) ||
 	    !hs_find_method(hs, words[METHOD], &method) ||
-	    (method.size && !is_within(&method, words[BCP])) || words[SENDER_SP] <= frame->fp ||
+	    (method.size && !is_within(&method, words[BCP])) ||
 	    !add_method(hs, &method, words[BCP]))
 		return false;
 	*frame = (struct sp_frame) { words[RA] & rt->walk->pc_mask, words[SENDER_SP], words[FP] };
@@ -128,7 +127,7 @@ static bool may_have_called(struct hs_walk *hs, u64 ra, const struct hs_blob *bl
 /* For code that has pushed more than its frame. Old return addresses lie there too. */
 static bool scan_for_caller(struct hs_walk *hs, const struct hs_blob *blob, struct sp_frame *frame)
 {
-	u64 record = frame->sp + blob->frame_size - RECORD_BYTES;
+	u64 record = frame->sp + blob->frame_size - HS_RECORD_BYTES;
 	struct sp_frame caller;
 	unsigned int i;
 
@@ -143,19 +142,72 @@ static bool scan_for_caller(struct hs_walk *hs, const struct hs_blob *blob, stru
 	return false;
 }
 
+static void remember_pc(struct hs_walk *hs, u64 key, const struct hs_blob *blob, u64 language)
+{
+	/* A frame has only the low bits of its serial number. */
+	const u32 next = hs->rt->next_serial;
+	const u32 age = (next - stackprof_frame_serial(language)) & STACKPROF_SERIAL_MASK;
+	struct sp_known *known = sp_remember(hs->rt, key, next - age);
+
+	known->address = blob->start - hs->vm->block_size;
+	known->cookie = blob->id;
+	known->extra = blob->frame_size;
+}
+
+/* As the inner loop does, but this opens the ranges that it needs. */
+static const struct sp_known *recall_pc(struct hs_walk *hs, u64 key)
+{
+	const struct stackprof_hotspot *vm = hs->vm;
+	const u16 fields[] = { vm->block_used, vm->block_size + vm->nmethod_id };
+	const struct sp_known *known = sp_recall(hs->rt, key);
+	u64 words[2];
+
+	return known &&
+	       sp_fetch(hs->rt, &hs->rt->near[HS_NEAR_CODE], known->address, fields, words, 2) &&
+	       sp_part(words[0], fields[0], 1) &&
+	       sp_part(words[1], fields[1], sizeof(u32)) == known->cookie ? known : NULL;
+}
+
+/* Of a first frame in an nmethod, and then of that together with a caller that was confirmed. */
+static u64 first_key(const struct hs_walk *hs, const struct sp_frame *frame, u64 ra)
+{
+	return sp_mix(hs_pc_key(hs->rt, frame->pc) + frame->exact, ra);
+}
+
+static bool step_known_first(struct hs_walk *hs, struct sp_frame *frame)
+{
+	const struct sp_known *known = recall_pc(hs, first_key(hs, frame, 0));
+	struct sp_frame caller;
+
+	if (!known)
+		return false;
+	caller = caller_at(hs, frame->sp + known->extra - HS_RECORD_BYTES);
+	if (!caller.pc || !sp_recall(hs->rt, first_key(hs, frame, caller.pc)))
+		return false;
+	*frame = caller;
+	return add(hs, stackprof_language_frame(known->serial, 0, 0));
+}
+
 static bool step_first_nmethod(struct hs_walk *hs, const struct hs_blob *blob,
 			       struct sp_frame *frame, bool *guessed)
 {
-	const u64 pc = frame->pc;
 	struct sp_frame caller = *frame;
+	u64 pc = frame->pc, language;
 
 	if (frame->exact && (pc <= blob->entry || !blob->frame_size)) {
 		caller = caller_of_leaf(hs, frame);
 	} else if (!frame->exact || !hs->arch->leave_nmethod(hs, blob, &caller)) {
-		caller = caller_at(hs, frame->sp + blob->frame_size - RECORD_BYTES);
-		if (!add(hs, hs_nmethod_frame(hs, blob, pc, frame->exact)))
+		caller = caller_at(hs, frame->sp + blob->frame_size - HS_RECORD_BYTES);
+		if (!frame->exact)
+			pc = hs_original_pc(hs, blob, pc, frame->sp);
+		language = hs_nmethod_frame(hs, blob, pc, frame->exact);
+		if (!add(hs, language))
 			return false;
 		if (may_have_called(hs, caller.pc, blob)) {
+			if (frame->pc < blob->stubs) {
+				remember_pc(hs, first_key(hs, frame, 0), blob, language);
+				remember_pc(hs, first_key(hs, frame, caller.pc), blob, language);
+			}
 			*frame = caller;
 			return true;
 		}
@@ -202,7 +254,7 @@ static bool step_by_record(struct hs_walk *hs, const struct hs_blob *blob, struc
  * A stub may have no frame, keep a frame record, or have a frame of a fixed size. Compiled code
  * uses fp for anything, so the record counts only if its caller names this very blob.
  */
-static bool step_first_stub(struct hs_walk *hs, const struct hs_blob *blob, struct sp_frame *frame)
+static bool step_stub(struct hs_walk *hs, const struct hs_blob *blob, struct sp_frame *frame)
 {
 	const bool has_link = sp_has_link_reg(hs->rt->walk);
 	struct sp_frame caller = caller_of_leaf(hs, frame);
@@ -223,7 +275,7 @@ static bool step_first_stub(struct hs_walk *hs, const struct hs_blob *blob, stru
 	if (frame->exact && (is_interpreted || calls_blob(hs, &caller, blob) ||
 			     (!has_link && is_called_by_vm(hs, caller.pc))))
 		goto found;
-	caller = caller_at(hs, frame->sp + blob->frame_size - RECORD_BYTES);
+	caller = caller_at(hs, frame->sp + blob->frame_size - HS_RECORD_BYTES);
 	if (!blob->frame_size || (frame->exact && !hs_is_return(hs, caller.pc)))
 		return false;
 found:
@@ -249,86 +301,84 @@ static bool step_first(struct hs_walk *hs, struct sp_frame *frame, bool *guessed
 	if (hs_in_interpreter(hs, frame->pc))
 		return frame->exact ? step_interrupted_interpreter(hs, frame) :
 				      step_interpreted(hs, frame);
+	if (step_known_first(hs, frame))
+		return true;
 	if (!hs_find_blob(hs, frame->pc, &blob))
 		return false;
 	if (!blob.is_nmethod)
-		return add(hs, hs_stub_frame(hs, &blob)) && step_first_stub(hs, &blob, frame);
+		return add(hs, hs_stub_frame(hs, &blob)) && step_stub(hs, &blob, frame);
 	return leave_own_stub(hs, &blob, frame) || step_first_nmethod(hs, &blob, frame, guessed);
 }
 
-static sp_noinline u32 learn_return_address(struct hs_walk *hs, const struct sp_frame *frame,
-					    u64 key)
+static bool step_compiled(struct hs_walk *hs, struct sp_frame *frame)
 {
-	struct sp_known *known;
+	const u64 key = hs_pc_key(hs->rt, frame->pc);
+	const struct sp_known *known = recall_pc(hs, key);
 	struct hs_blob blob;
 	u64 pc, language;
 
+	if (known) {
+		*frame = caller_at(hs, frame->sp + known->extra - HS_RECORD_BYTES);
+		return add(hs, stackprof_language_frame(known->serial, 0, 0));
+	}
 	if (!hs_find_blob(hs, frame->pc, &blob))
-		return 0;
+		return false;
 	if (!blob.is_nmethod)
-		return add(hs, hs_stub_frame(hs, &blob)) ? blob.frame_size : 0;
+		return add(hs, hs_stub_frame(hs, &blob)) && step_stub(hs, &blob, frame);
 
 	pc = hs_original_pc(hs, &blob, frame->pc, frame->sp);
 	language = is_in_blob(&blob, pc) ? hs_nmethod_frame(hs, &blob, pc, false) : 0;
-	if (!add(hs, language))
-		return 0;
-	if (pc == frame->pc && !hs->rt->incomplete) {
-		/* A frame has only the low bits of its serial number. */
-		const u32 next = hs->rt->next_serial;
-
-		known = sp_remember(hs->rt, key, next - ((next - stackprof_frame_serial(language)) &
-							 STACKPROF_SERIAL_MASK));
-		known->address = blob.start - hs->vm->block_size;
-		known->cookie = blob.id;
-		known->extra = blob.frame_size;
-	}
-	return blob.frame_size;
-}
-
-/* Such a stub has made a call, and so has a record. Its own frame has been added. */
-static sp_noinline bool step_unsized_stub(struct hs_walk *hs, struct sp_frame *frame)
-{
-	struct hs_blob blob;
-
-	return frame->fp - frame->sp < MAX_TOP_BYTES && !hs->rt->full &&
-	       hs_find_blob(hs, frame->pc, &blob) && !blob.is_nmethod &&
-	       step_by_record(hs, &blob, frame);
-}
-
-/* A block that was freed keeps its old header, so it must still be in use too. */
-static __always_inline bool is_current(struct hs_walk *hs, const struct sp_known *known)
-{
-	const struct stackprof_hotspot *vm = hs->vm;
-	const u16 fields[] = { vm->block_used, vm->block_size + vm->nmethod_id };
-	u64 words[2];
-
-	sp_fetch(hs->rt, &hs->rt->near[HS_NEAR_CODE], known->address, fields, words, 2);
-	return sp_part(words[0], fields[0], 1) &&
-	       sp_part(words[1], fields[1], sizeof(u32)) == known->cookie;
-}
-
-static __always_inline bool step_compiled(struct hs_walk *hs, struct sp_frame *frame)
-{
-	struct sp_runtimes *rt = hs->rt;
-	const u64 key = sp_mix(~rt->process, frame->pc);
-	const struct sp_known *known = sp_recall(rt, key);
-	u32 size;
-
-	if (likely(known && is_current(hs, known)))
-		size = sp_add_frame(rt->walk, stackprof_language_frame(known->serial, 0, 0)) ?
-		       known->extra : 0;
-	else
-		size = learn_return_address(hs, frame, key);
-	if (!size)
-		return !known && step_unsized_stub(hs, frame);
-	*frame = caller_at(hs, frame->sp + size - RECORD_BYTES);
+	if (!blob.frame_size || !add(hs, language))
+		return false;
+	if (pc == frame->pc)
+		remember_pc(hs, key, &blob, language);
+	*frame = caller_at(hs, frame->sp + blob.frame_size - HS_RECORD_BYTES);
 	return true;
 }
 
-static void mark_as_guess(struct sp_walk *walk, u32 index)
+static u64 bounds_key(const struct hs_walk *hs)
 {
-	if (index < walk->nr_frames)
-		walk->frames[index] = stackprof_frame(walk->frames[index], STACKPROF_FRAME_GUESS);
+	return sp_mix(hs->rt->process + 1, hs->rt->bias);
+}
+
+/* They are final once Java code runs. They take two entries. */
+static void remember_bounds(struct hs_walk *hs)
+{
+	struct sp_known *known = sp_remember(hs->rt, bounds_key(hs), hs->rt->next_serial);
+
+	known->address = hs->low;
+	known->extra = hs->size;
+	known->cookie = hs->interpreter - hs->low;
+	known = sp_remember(hs->rt, bounds_key(hs) + 2, hs->rt->next_serial);
+	known->address = hs->call_stub_return;
+	known->extra = hs->interpreter_size;
+}
+
+static void find_bounds(struct hs_walk *hs)
+{
+	const struct stackprof_hotspot *vm = hs->vm;
+	struct sp_runtimes *rt = hs->rt;
+	const struct sp_known *first = sp_recall(rt, bounds_key(hs));
+	const struct sp_known *second = sp_recall(rt, bounds_key(hs) + 2);
+	u64 queue;
+
+	hs->bounds_are_known = first && second;
+	if (hs->bounds_are_known) {
+		hs->low = first->address;
+		hs->size = first->extra;
+		hs->interpreter = hs->low + first->cookie;
+		hs->call_stub_return = second->address;
+		hs->interpreter_size = second->extra;
+		return;
+	}
+	hs->low = sp_load_word(rt, vm->low_bound + rt->bias);
+	hs->size = (u32)(sp_load_word(rt, vm->high_bound + rt->bias) - hs->low);
+	hs->call_stub_return = sp_load_word(rt, vm->call_stub_return + rt->bias);
+	queue = sp_load_word(rt, vm->interpreter + rt->bias);
+	if (queue) {
+		hs->interpreter = sp_load_word(rt, queue + vm->queue_buffer);
+		hs->interpreter_size = (u32)sp_load_int(rt, queue + vm->queue_limit);
+	}
 }
 
 static bool walk_java(struct hs_walk *hs, struct sp_frame *frame)
@@ -339,15 +389,21 @@ static bool walk_java(struct hs_walk *hs, struct sp_frame *frame)
 
 	going = step_first(hs, frame, &guessed);
 	second = walk->nr_frames;
-	while (going && frame->pc != hs->call_stub_return && hs_in_code_cache(hs, frame->pc))
+	while (going) {
+		hs_step_known(hs, frame);
+		if (frame->pc == hs->call_stub_return || !hs_in_code_cache(hs, frame->pc))
+			break;
 		going = sp_spend(hs->rt, SP_COST_FRAME) &&
 			(hs_in_interpreter(hs, frame->pc) ? step_interpreted(hs, frame) :
 							    step_compiled(hs, frame));
+	}
 	if (guessed)
-		mark_as_guess(walk, second);
+		sp_mark_as_guess(walk, second);
 	if (!going || frame->pc != hs->call_stub_return)
 		return going;
 
+	if (!hs->bounds_are_known)
+		remember_bounds(hs);
 	if (frame->fp < frame->sp)
 		return false;
 	*frame = caller_at(hs, frame->fp);
@@ -357,28 +413,20 @@ static bool walk_java(struct hs_walk *hs, struct sp_frame *frame)
 static enum sp_claim step(struct sp_runtimes *rt, const struct sp_mapping *mapping,
 			  enum stackprof_end *end)
 {
-	const struct stackprof_hotspot *vm = &rt->layout->hotspot;
 	struct sp_walk *walk = rt->walk;
 	struct sp_frame frame = sp_current_frame(walk);
-	struct hs_walk hs = { rt, vm, sp_has_link_reg(walk) ? &sp_hotspot_arm64 :
-							      &sp_hotspot_x86_64 };
+	struct hs_walk hs = { rt, &rt->layout->hotspot,
+			      sp_has_link_reg(walk) ? &sp_hotspot_arm64 : &sp_hotspot_x86_64 };
 	const bool guessed = walk->flags & STACKPROF_FRAME_GUESS;
 	const u32 first = walk->nr_frames;
 	bool done;
-	u64 queue;
 
-	hs.low = sp_load_word(rt, vm->low_bound + rt->bias);
-	hs.size = sp_load_word(rt, vm->high_bound + rt->bias) - hs.low;
+	find_bounds(&hs);
 	if (rt->missed || !hs_in_code_cache(&hs, frame.pc) || walk->sp_is_low)
 		return SP_CLAIM_NONE;
-	hs.call_stub_return = sp_load_word(rt, vm->call_stub_return + rt->bias);
-	queue = sp_load_word(rt, vm->interpreter + rt->bias);
-	hs.interpreter = sp_load_word(rt, queue + vm->queue_buffer);
-	hs.interpreter_size = (u32)sp_load_int(rt, queue + vm->queue_limit);
-
 	done = walk_java(&hs, &frame);
 	if (guessed)
-		mark_as_guess(walk, first);
+		sp_mark_as_guess(walk, first);
 	if (!done) {
 		*end = sp_failure(rt);
 		return SP_CLAIM_ENDED;
@@ -390,9 +438,13 @@ static enum sp_claim step(struct sp_runtimes *rt, const struct sp_mapping *mappi
 static bool check(const struct stackprof_layout *layout)
 {
 	const struct stackprof_hotspot *vm = &layout->hotspot;
+	const u16 fields[] = { vm->block_used, vm->block_size, vm->nmethod_id,
+			       vm->block_size + vm->nmethod_id, vm->method_const, vm->const_pool,
+			       vm->const_code_size, vm->const_name, vm->pool_holder,
+			       vm->class_name };
 
-	return vm->pc_size && (vm->const_flags_bytes == sizeof(u16) ||
-			       vm->const_flags_bytes == sizeof(u32));
+	return sp_fields_are_near(fields, ARRAY_SIZE(fields)) && vm->pc_size &&
+	       (vm->const_flags_bytes == sizeof(u16) || vm->const_flags_bytes == sizeof(u32));
 }
 
 const struct sp_runtime sp_hotspot = { .check = check, .step = step, .generates_code = true };

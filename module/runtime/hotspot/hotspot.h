@@ -17,8 +17,11 @@
 
 #define HS_SENDER_SP_SLOT	(-8)
 #define HS_METHOD_SLOT		(-24)
+#define HS_RECORD_BYTES		16
+/* All those slots lie within this much below fp. */
+#define HS_SLOT_BYTES		128
 
-enum { HS_NEAR_STACK, HS_NEAR_METADATA, HS_NEAR_CODE };
+enum { HS_NEAR_STACK, HS_NEAR_METADATA, HS_NEAR_CODE, HS_NEAR_CLASSES, HS_NEAR_SYMBOLS };
 
 /**
  * struct hs_blob - a piece of generated code
@@ -46,7 +49,7 @@ struct hs_blob {
 	u64 stubs;
 };
 
-/* One run of Java frames. @low and @size are the code cache's. */
+/* One run of Java frames. @low and @size are the code cache's, which is under 2 GiB. */
 struct hs_walk {
 	struct sp_runtimes *rt;
 	const struct stackprof_hotspot *vm;
@@ -56,6 +59,7 @@ struct hs_walk {
 	u64 interpreter;
 	u64 interpreter_size;
 	u64 call_stub_return;
+	bool bounds_are_known;
 };
 
 /* How far an interrupted interpreter has come with the frame of its method. */
@@ -97,6 +101,31 @@ static inline bool hs_in_interpreter(const struct hs_walk *hs, u64 pc)
 {
 	return pc - hs->interpreter < hs->interpreter_size;
 }
+
+/*
+ * A pc in an nmethod is known with the &sp_known.address of its block, its compilation's id as
+ * the cookie, and the size of its frame as the extra.
+ */
+static __always_inline u64 hs_pc_key(const struct sp_runtimes *rt, u64 pc)
+{
+	return sp_mix(~rt->process, pc);
+}
+
+/* A class that was unloaded can be followed by another at all the same addresses. */
+static __always_inline u64 hs_method_key(const struct sp_runtimes *rt, u64 constant, u16 name,
+					 u64 class_name)
+{
+	return sp_mix(sp_mix(rt->process + name, constant), class_name);
+}
+
+/* A method's cookie, from the first word of its class's name: a count, and then a random hash. */
+static __always_inline u64 hs_stamp(u64 word)
+{
+	return word >> 16;
+}
+
+/* fast.c. Steps over frames that have made calls, for as long as their code is known. */
+void hs_step_known(struct hs_walk *hs, struct sp_frame *frame);
 
 /* blob.c */
 bool hs_find_blob(struct hs_walk *hs, u64 pc, struct hs_blob *blob);

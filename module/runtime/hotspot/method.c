@@ -28,10 +28,9 @@ static u64 symbol_in_pool(struct hs_walk *hs, u64 pool, u16 index)
 	return sp_load_word(hs->rt, pool + hs->vm->pool_size + index * sizeof(u64));
 }
 
-/* A Symbol starts with a count of references, which changes, and then a random hash. */
-static __always_inline u64 stamp_of(struct sp_runtimes *rt, u64 symbol)
+static u64 stamp_of(struct sp_runtimes *rt, u64 symbol)
 {
-	return sp_fetch_one(rt, &rt->near[SP_NR_NEAR - 1], symbol, 0) >> 16;
+	return hs_stamp(sp_fetch_one(rt, &rt->near[HS_NEAR_SYMBOLS], symbol, 0));
 }
 
 static sp_noinline const struct sp_known *define(struct hs_walk *hs, u64 key, u64 constant,
@@ -65,7 +64,6 @@ static sp_noinline const struct sp_known *define(struct hs_walk *hs, u64 key, u6
 	return known;
 }
 
-/* A class that was unloaded can be followed by another at all the same addresses. */
 bool hs_find_method(struct hs_walk *hs, u64 address, struct hs_method *method)
 {
 	const struct stackprof_hotspot *vm = hs->vm;
@@ -79,14 +77,16 @@ bool hs_find_method(struct hs_walk *hs, u64 address, struct hs_method *method)
 
 	if (!sp_fetch(rt, near, constant, fields, words, NR_FIELDS))
 		return false;
-	class_name = sp_fetch_one(rt, near, sp_fetch_one(rt, near, words[POOL], vm->pool_holder),
+	class_name = sp_fetch_one(rt, &rt->near[HS_NEAR_CLASSES],
+				  sp_fetch_one(rt, near, words[POOL], vm->pool_holder),
 				  vm->class_name);
 	if (!class_name)
 		return false;
 
 	method->bytecode = constant + vm->const_size;
 	method->size = sp_part(words[CODE_SIZE], vm->const_code_size, sizeof(u16));
-	key = sp_mix(sp_mix(rt->process + words[NAME], constant), class_name);
+	key = hs_method_key(rt, constant, sp_part(words[NAME], vm->const_name, sizeof(u16)),
+			    class_name);
 	known = sp_recall(rt, key);
 	if (!known || (known->cookie && known->cookie != stamp_of(rt, class_name)))
 		known = define(hs, key, constant, words[POOL], class_name, method->size);
@@ -110,14 +110,14 @@ static u32 next_number(struct hs_walk *hs, struct sp_bytes *bytes)
 }
 
 /* Where an nmethod has its PcDescs, its scopes, and the Methods that those name by index. */
-struct debug_info {
+struct scope_tables {
 	u64 pcs;
 	u32 nr_pcs;
 	u64 scopes;
 	u64 metadata;
 };
 
-static void find_debug_info(struct hs_walk *hs, u64 start, struct debug_info *info)
+static void find_scope_tables(struct hs_walk *hs, u64 start, struct scope_tables *info)
 {
 	const struct stackprof_hotspot *vm = hs->vm;
 	struct sp_runtimes *rt = hs->rt;
@@ -137,14 +137,14 @@ static void find_debug_info(struct hs_walk *hs, u64 start, struct debug_info *in
 	info->nr_pcs = (sp_load_int(rt, start + vm->nmethod_pcs_end) - first) / vm->pc_size;
 }
 
-static s32 pc_field(struct hs_walk *hs, const struct debug_info *info, u32 index, u16 field)
+static s32 pc_field(struct hs_walk *hs, const struct scope_tables *info, u32 index, u16 field)
 {
 	return sp_load_int(hs->rt, info->pcs + (u64)index * hs->vm->pc_size + field);
 }
 
 /* Whether the PcDesc at @index is of a call that gives up compiled code, on a path of its own. */
 static bool is_other_path(struct hs_walk *hs, const struct hs_blob *blob,
-			  const struct debug_info *info, u32 index, u32 wanted)
+			  const struct scope_tables *info, u32 index, u32 wanted)
 {
 	const u32 offset = pc_field(hs, info, index, hs->vm->pc_offset);
 	u64 target;
@@ -160,7 +160,7 @@ static bool is_other_path(struct hs_walk *hs, const struct hs_blob *blob,
  * only mark the ends, and have no scope.
  */
 static u32 find_scope(struct hs_walk *hs, const struct hs_blob *blob,
-		      const struct debug_info *info, u64 pc, bool exact)
+		      const struct scope_tables *info, u64 pc, bool exact)
 {
 	const struct stackprof_hotspot *vm = hs->vm;
 	const s32 wanted = pc - blob->code + exact;
@@ -183,7 +183,7 @@ static u32 find_scope(struct hs_walk *hs, const struct hs_blob *blob,
 }
 
 /* A scope is the offset of its caller's, its method, and one more than its bytecode index. */
-static const struct sp_known *define_site(struct hs_walk *hs, const struct debug_info *info,
+static const struct sp_known *define_site(struct hs_walk *hs, const struct scope_tables *info,
 					  u32 scope, u64 key)
 {
 	struct sp_runtimes *rt = hs->rt;
@@ -212,14 +212,14 @@ u64 hs_nmethod_frame(struct hs_walk *hs, const struct hs_blob *blob, u64 pc, boo
 {
 	struct sp_runtimes *rt = hs->rt;
 	const struct sp_known *known;
-	struct debug_info info;
+	struct scope_tables info;
 	struct hs_method method;
 	u32 scope = 0;
 	u64 key;
 
 	rt->missed = false;
 	if (pc) {
-		find_debug_info(hs, blob->start, &info);
+		find_scope_tables(hs, blob->start, &info);
 		scope = find_scope(hs, blob, &info, pc, exact);
 	}
 	if (rt->missed)

@@ -9,12 +9,15 @@ enum { RAX = 0, RBX = 3, RDI = 5, R11 = 11, R13 = 13 };
 #define EXIT_BYTES	48
 #define PROLOGUE_BYTES	64
 #define EPILOGUE_BYTES	32
+#define MAX_LOCALS_BYTES (1 << 20)
 
 #define FIND(code, length, text)	sp_find_bytes(code, length, text, sizeof(text) - 1)
 #define IS_AT(code, text)		(!memcmp(code, text, sizeof(text) - 1))
 
 /* push rax; push rbp; mov rbp, rsp */
 #define BUILD_FRAME	"\x50\x55\x48\x8b\xec"
+
+#define LEAVE		0xc9
 
 /* leave; pop RA; mov rsp, SP; and soon jmp RA. */
 static const struct method_exit {
@@ -34,6 +37,8 @@ static bool leave_exit(struct hs_walk *hs, const u8 *code, struct sp_frame *fram
 	const struct method_exit *exit;
 	int at, size;
 
+	if (!memchr(code, LEAVE, EXIT_BYTES))
+		return false;
 	for (exit = exits; exit != exits + ARRAY_SIZE(exits); exit++) {
 		size = strlen(exit->code);
 		at = sp_find_bytes(code, EXIT_BYTES + size - 1, exit->code, size);
@@ -57,16 +62,17 @@ static enum hs_progress leave_interpreter(struct hs_walk *hs, struct sp_frame *f
 {
 	struct sp_runtimes *rt = hs->rt;
 	const u64 r13 = sp_live_reg(rt->walk, R13);
+	/* During an entry, r13 is the caller's sp. */
+	const bool may_enter = r13 - frame->sp < MAX_LOCALS_BYTES;
 	u8 *code = (u8 *)rt->scratch;
 	u64 ra;
 	int at;
 
-	sp_read(rt, frame->pc - EXIT_BYTES, code, EXIT_BYTES + ENTRY_BYTES);
+	sp_read(rt, frame->pc - EXIT_BYTES, code, EXIT_BYTES + (may_enter ? ENTRY_BYTES : 8));
 	if (leave_exit(hs, code, frame))
 		return HS_LEFT;
 
-	/* During an entry, r13 is the caller's sp. */
-	at = r13 - frame->sp < (1 << 20) ? FIND(code + EXIT_BYTES - 2, ENTRY_BYTES, BUILD_FRAME) : -1;
+	at = may_enter ? FIND(code + EXIT_BYTES - 2, ENTRY_BYTES, BUILD_FRAME) : -1;
 	if (at < 0) {
 		if (frame->sp == frame->fp)
 			*sender_sp = r13;

@@ -282,10 +282,8 @@ static enum sp_claim step(struct sp_runtimes *rt, const struct sp_mapping *mappi
 fail:
 	*end = sp_failure(rt);
 out:
-	if (guessed && first < walk->nr_frames)
-		walk->frames[first] = stackprof_frame(walk->frames[first],
-						      ~stackprof_frame_flags(walk->frames[first]) &
-						      STACKPROF_FRAME_GUESS);
+	if (guessed)
+		sp_mark_as_guess(walk, first);
 	return *end ? SP_CLAIM_ENDED : SP_CLAIM_STEPPED;
 }
 

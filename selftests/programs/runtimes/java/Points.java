@@ -105,7 +105,21 @@ public class Points {
 
 	static native int throughC(int depth);
 
+	// Until the module has the table of the library, it cannot get past that to Java's frames.
+	static int awaitTable() {
+		try (FileInputStream objects = new FileInputStream("/proc/stackprof/objects")) {
+			for (String line : new String(objects.readAllBytes()).split("\n"))
+				if (line.endsWith("/libpoints.so") && !line.contains(" table=0 "))
+					return 0;
+			return 1;
+		} catch (IOException underPtrace) {
+			return 0;
+		}
+	}
+
 	static int fromC(int depth) {
+		if (depth < 0)
+			return awaitTable();
 		return depth == 0 ? hold() : throughC(depth - 1);
 	}
 
@@ -121,6 +135,8 @@ public class Points {
 		beforeHolding = null;
 		warmUpAndHold(FOR_C2);
 
+		while (throughC(-1) > 1)
+			continue;
 		throughC(1);
 		holding = false;
 		for (int i = 0; i < FOR_C1; i++)
