@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # libFuzzer under ASan and UBSan: "make fuzz [T=NAME] [FUZZ_SECONDS=]" at the top of the tree.
 #
-# NAME_fuzz.c is a target, and NAME_seeds.sh DIR, if there is one, makes its first inputs.
+# NAME_fuzz.c is a target, and NAME_seeds.sh DIR or NAME_seeds.py DIR makes its first inputs.
 
 override O := build/fuzz
 override CC := clang

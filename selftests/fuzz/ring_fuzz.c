@@ -209,7 +209,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	g_queue_clear(&scene.written);
 	reader_free(scene.reader);
-	definitions_free(scene->definitions);
+	definitions_free(scene.definitions);
 	rings_unmap(scene.rings);
 	for (u32 cpu = 0; cpu < NR_RINGS; cpu++) {
 		unmap_guarded(scene.writers[cpu]->ring.data);

@@ -27,7 +27,7 @@ static void restore_c_frame(struct stackprof_rule *rule)
 	rule->saved[STACKPROF_SLOT_RA] = -word;
 }
 
-/* With a link register, a function that has a frame keeps the link at its sp. */
+/* With a link register, a function that has a frame keeps the link at the bottom of that. */
 static void add_frames(struct cfi_compiler *compiler, const struct go_function *function,
 		       u64 start, const struct stackprof_rule *at_entry, u64 *budget)
 {
@@ -38,6 +38,7 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 				 compiler->arch->abi == &sp_abi_arm64;
 	u64 at = start;
 	s64 size = -1;
+	s32 frame = 0;
 
 	while (at < end && *budget) {
 		const u8 *pair = values.at;
@@ -54,8 +55,10 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 
 		rule.cfa_offset += (s32)size;
 		if (size && rule.where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_SAME) {
+			/* Assembly may move sp further, to call C. */
+			frame = frame ? MIN(frame, rule.cfa_offset) : rule.cfa_offset;
 			rule.where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA;
-			rule.saved[STACKPROF_SLOT_RA] = -rule.cfa_offset;
+			rule.saved[STACKPROF_SLOT_RA] = -frame;
 		}
 		if (is_dead_end(function))
 			memcpy(rule.where, cfi_dead_end.where, sizeof(rule.where));

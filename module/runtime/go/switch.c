@@ -19,6 +19,9 @@
 
 #define X86_G_REG	14
 #define ARM64_G_REG	28
+/* From the thread pointer, in a program. */
+#define X86_G_SLOT	(-8)
+#define ARM64_G_SLOT	16
 /* Where cgocallback keeps the earlier sched.sp of g0, and what an injected call pushes. */
 #define ARM64_SAVED_SP	16
 #define ARM64_INJECTED	16
@@ -68,18 +71,22 @@ static bool try_g(struct go_step *s, u64 g)
 }
 
 /*
- * Go keeps the current g in a register, which the walk has not changed, and on x86-64 also just
- * below the thread pointer. C may have put anything there, so the g must own this stack.
+ * Go keeps the current g in a register, which the walk has not changed, and also beside the
+ * thread pointer. C may have put anything there, so the g must own this stack.
  */
 static bool find_m(struct go_step *s)
 {
 	struct sp_runtimes *rt = s->rt;
 	const struct sp_walk *walk = rt->walk;
+	const bool arm64 = sp_has_link_reg(walk);
 	const bool found = try_m(s, rt->carried[CARRIED_M]) ||
-			   try_g(s, walk->regs.r[sp_has_link_reg(walk) ? ARM64_G_REG : X86_G_REG]) ||
-			   try_g(s, sp_load_word(rt, rt->thread_pointer - sizeof(u64)));
+			   try_g(s, walk->regs.r[arm64 ? ARM64_G_REG : X86_G_REG]) ||
+			   try_g(s, sp_load_word(rt, rt->thread_pointer +
+						     (arm64 ? ARM64_G_SLOT : X86_G_SLOT)));
 
-	rt->carried[CARRIED_M] = found ? s->m : 0;
+	if (!found)
+		s->m = 0;
+	rt->carried[CARRIED_M] = s->m;
 	rt->missed = false;
 	return found;
 }

@@ -37,8 +37,6 @@ static bool leave_exit(struct hs_walk *hs, const u8 *code, struct sp_frame *fram
 	const struct method_exit *exit;
 	int at, size;
 
-	if (!memchr(code, LEAVE, EXIT_BYTES))
-		return false;
 	for (exit = exits; exit != exits + ARRAY_SIZE(exits); exit++) {
 		size = strlen(exit->code);
 		at = sp_find_bytes(code, EXIT_BYTES + size - 1, exit->code, size);
@@ -64,12 +62,17 @@ static enum hs_progress leave_interpreter(struct hs_walk *hs, struct sp_frame *f
 	const u64 r13 = sp_live_reg(rt->walk, R13);
 	/* During an entry, r13 is the caller's sp. */
 	const bool may_enter = r13 - frame->sp < MAX_LOCALS_BYTES;
+	const u64 far_from_exits = sp_mix(rt->process + 2, frame->pc);
 	u8 *code = (u8 *)rt->scratch;
 	u64 ra;
 	int at;
 
-	sp_read(rt, frame->pc - EXIT_BYTES, code, EXIT_BYTES + (may_enter ? ENTRY_BYTES : 8));
-	if (leave_exit(hs, code, frame))
+	if (!may_enter && sp_recall(rt, far_from_exits))
+		return HS_BUILT;
+	if (sp_read(rt, frame->pc - EXIT_BYTES, code, EXIT_BYTES + ENTRY_BYTES) &&
+	    !memchr(code, LEAVE, EXIT_BYTES))
+		sp_remember(rt, far_from_exits, rt->next_serial);
+	else if (leave_exit(hs, code, frame))
 		return HS_LEFT;
 
 	at = may_enter ? FIND(code + EXIT_BYTES - 2, ENTRY_BYTES, BUILD_FRAME) : -1;

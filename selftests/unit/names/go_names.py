@@ -38,7 +38,9 @@ for line in output("nm", "--print-size", "--defined-only", original).splitlines(
 exported = set(output("readelf", "--dyn-syms", "--wide", original).split())
 found = output(probe, file, *(f"{address:x}" for address in names)).splitlines()
 wrong, missing, named, from_table = [], [], 0, 0
-for (address, wanted), name in zip(names.items(), found, strict=True):
+for (address, wanted), frames in zip(names.items(), found, strict=True):
+    # Inlined calls follow the function. In the name of a type, a space follows each semicolon.
+    name = re.split(";(?! )", frames)[0]
     is_go = marks["runtime.text"] <= address < marks["runtime.etext"]
     fault = f"{address:x} is {name}, not {min(wanted)}"
     if name.startswith(os.path.basename(file) + "+0x"):
