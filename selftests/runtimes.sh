@@ -10,7 +10,7 @@
 agree() {
 	spin=$1 keep=$2
 	shift 2
-	stackprof report --format folded --lines "$@" >lines
+	stackprof report --format=folded --lines "$@" >lines
 	# shellcheck disable=SC2016 # for awk
 	filter='{
 		stack = ""
@@ -28,7 +28,7 @@ agree() {
 	[ "$(wc -l <expected.stacks)" -ge 5 ] || fail "the program printed too few stacks"
 	diff expected.stacks lines.stacks >differences ||
 		fail "< the runtime's own, > ours: $(sed 's/^\(.\{150\}\).*\(.\{600\}\)/\1 ... \2/' differences)"
-	stackprof report --format folded --user >folded
+	stackprof report --format=folded --user >folded
 }
 
 # Whether some stack in "lines" has each of the frames of Node's own modules in "expected". V8
@@ -44,7 +44,8 @@ has_frames_of_node() {
 
 # has PATTERN: a stack in "folded" matches, with no cut or guess.
 has() {
-	grep -Ev '\[cut:|;\? ' folded | grep -Eq -- "$1" || fail "no whole stack matches $1"
+	grep -Ev '\[cut:|;\? ' folded >sound || true
+	grep -Eq -- "$1" sound || fail "no whole stack matches $1"
 }
 
 # check_python PYTHON [ARGUMENT...]
@@ -57,7 +58,7 @@ check_python() {
 	has '^[^;]*;_start;.*;Py_(Bytes|Run)Main;.*;from_c [^;]*_\[py\];[^()]*;hold [^;]*;([^()]*;)?spin '
 	has '^[^;]*;(__)?(clone3?|thread_start|libc.so.6\+0x[0-9a-f]*);.*;from_c .*;spin '
 	! grep ';spin ' folded | grep -q 'EvalFrameDefault;.*;spin ' || fail "the interpreter shows"
-	stackprof report --format folded --frames native >native
+	stackprof report --format=folded --frames=native >native
 	grep -q EvalFrameDefault native || fail "--frames native lacks the interpreter"
 	! grep -q '_\[py\]' native || fail "--frames native has Python's frames"
 }
@@ -114,6 +115,7 @@ each_version() {
 }
 
 # These set PYTHON, JAVA and NODE to Debian's, or skip.
+# shellcheck disable=SC2034
 use_python() {
 	need /usr/bin/python3
 	PYTHON=/usr/bin/python3
@@ -156,7 +158,7 @@ take_more() {
 # is_hottest SOURCE: the line of that file that says HOT is the leaf of most samples in "work".
 is_hottest() {
 	line=$(grep -n ' HOT$' "$SUBJECTS/$1" | cut -d : -f 1)
-	stackprof report --format folded --user --lines --inline --frames runtime --function '*work' |
+	stackprof report --format=folded --user --lines --inline --frames runtime --function '*work' |
 		grep -F "$1" >folded
 	hot=$(count "$1:$line\)[^;]*\$") all=$(count .)
 	echo "$hot of $all samples are at $1:$line"
@@ -192,7 +194,7 @@ finds_hot_line() {
 # is_whole PERCENT MARK: that share of the user stacks has no cut, guess or frame without a name,
 # and a good part of them has a frame that matches MARK.
 is_whole() {
-	stackprof report --format folded --user >folded
+	stackprof report --format=folded --user >folded
 	grep -Ev '\[cut:|;\? |\[jit\]_|\[unreadable\]' folded >sound || true
 	all=$(count .) whole=$(count . sound) marked=$(count "$2" sound)
 	echo "$whole of $all user stacks are whole and named; $marked have the language's frames"

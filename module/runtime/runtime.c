@@ -3,7 +3,7 @@
 #include "module/runtime/walker.h"
 
 /* A unit is about ten instructions. This is enough to define some 2,000 functions in a walk. */
-#define FUEL	(1 << 19)
+#define FUEL	(512 * 1024)
 
 static const struct sp_runtime *const runtimes[STACKPROF_NR_RUNTIMES] = {
 	[STACKPROF_RUNTIME_CPYTHON] = &sp_cpython,
@@ -46,8 +46,9 @@ static void begin(struct sp_runtimes *rt)
 	rt->full = false;
 	rt->carried[0] = 0;
 	rt->carried[1] = 0;
-	rt->ranges[0] = sp_fetchable((struct sp_range) { walk->window.start, walk->window.size,
-							 walk->window.bias });
+	rt->ranges[0] = sp_fetchable((struct sp_range) {
+		walk->window.start, walk->window.size, walk->window.bias
+	});
 	rt->nr_ranges = 1;
 	rt->unreached = 0;
 	for (i = 1; i < SP_NR_RANGES; i++)
@@ -72,7 +73,8 @@ static const struct sp_runtime *select_runtime(struct sp_runtimes *rt,
 		    mapping->offset >= (u64)segment->offset + segment->size)
 			continue;
 		rt->layout = layout;
-		rt->bias = mapping->start - mapping->offset + segment->offset - layout->addresses[i];
+		rt->bias = mapping->start - mapping->offset +
+			segment->offset - layout->addresses[i];
 		rt->missed = false;
 		return runtimes[layout->runtime];
 	}

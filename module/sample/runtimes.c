@@ -108,8 +108,8 @@ static bool is_runtime(const struct sp_task_walk *user, const struct vm_area_str
 /* A runtime is in the program, or was mapped before most else, and so lies near the top. */
 static unsigned long search(const struct sp_task_walk *user, enum sp_runtime_class class)
 {
-	const struct vm_area_struct *vma = vma_lookup(user->mm, user->mm->start_code);
 	VMA_ITERATOR(vmas, user->mm, user->mm->start_stack);
+	const struct vm_area_struct *vma = vma_lookup(user->mm, user->mm->start_code);
 	unsigned int i;
 
 	for (i = 0; !is_runtime(user, vma, class); i++) {

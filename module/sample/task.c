@@ -141,7 +141,9 @@ static bool open_window(struct sp_walk *walk, unsigned long address)
 /* A window that is open shows that loads work. */
 const struct vm_area_struct *sp_task_memory_at(struct sp_task_walk *user, unsigned long address)
 {
-	return user->locked && user->walk.window.size ? ordinary_memory_at(user->mm, address) : NULL;
+	if (!user->locked || !user->walk.window.size)
+		return NULL;
+	return ordinary_memory_at(user->mm, address);
 }
 
 /* For a stack of a few pages, the page tables answer sooner than the tree of VMAs. */

@@ -8,7 +8,8 @@ bool sp_overlay_open(struct sp_overlay *overlay, struct stackprof_overlay *recor
 
 	if (record->record.size < sizeof(*record) ||
 	    record->record.size - sizeof(*record) <
-	    (u64)record->nr_groups * sizeof(*overlay->groups) + (u64)record->nr_frames * sizeof(u64))
+	    (u64)record->nr_groups * sizeof(*overlay->groups) +
+	    (u64)record->nr_frames * sizeof(u64))
 		return false;
 
 	*overlay = (struct sp_overlay) { *record, (struct stackprof_group *)(record + 1) };
@@ -129,7 +130,8 @@ u32 sp_overlay_merge(struct sp_overlay *overlay, u64 *frames, u32 nr_frames, u32
 		const struct stackprof_group *group = &overlay->groups[nr_hosted];
 		u64 *host = frames + group->host - 1;
 
-		*host = stackprof_frame(*host, stackprof_frame_method(*host) ^ STACKPROF_INTERPRETER);
+		*host = stackprof_frame(*host,
+					stackprof_frame_method(*host) ^ STACKPROF_INTERPRETER);
 		to = put_before(frames, to, host, nr_frames - group->host + 1, max_frames);
 		nr_frames = group->host - 1;
 		left -= group->nr_frames;

@@ -53,13 +53,14 @@ start_up stackprof stackprof record
 STARTS=3 start_up perf perf record -e cpu-clock -g
 
 # Once each, so that tables are cached and no file is still to come from the host.
-instructions ./paths 8 $FEW_ROUNDS stackprof record -F "$RATE" -o out -- >/dev/null
-instructions ./paths_fp 8 $FEW_ROUNDS perf record -e cpu-clock -g -F "$RATE" -o out -- >/dev/null
+instructions ./paths 8 "$FEW_ROUNDS" stackprof record -F "$RATE" -o out -- >/dev/null
+instructions ./paths_fp 8 "$FEW_ROUNDS" perf record -e cpu-clock -g -F "$RATE" -o out -- >/dev/null
 
 printf '%-6s %6s %10s %8s %6s %11s %7s\n' paths frames stackprof 'perf fp' ratio 'perf dwarf' bcc
 for frames in ${STACKPROF_BENCH_FRAMES:-8 32 100}; do
 	row 500 "$frames" "$([ "$frames" != 32 ] || echo "${STACKPROF_BENCH_PEERS-all}")"
 done
 # Rounds are a tenth of the time between samples, and each takes a path of its own.
+# shellcheck disable=SC2034 # for cost.sh
 SHAPE='1000000000 5000' ROUNDS=$((ROUNDS * 100)) FEW_ROUNDS=$((FEW_ROUNDS * 100))
 row new 32

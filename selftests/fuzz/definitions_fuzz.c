@@ -43,7 +43,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		g_autofree struct stackprof_record *record = g_malloc(sizeof(*record) + body);
 
 		*record = (struct stackprof_record){ data[1] & 1 ? STACKPROF_RECORD_SITE :
-						     STACKPROF_RECORD_FUNCTION, sizeof(*record) + body };
+						     STACKPROF_RECORD_FUNCTION,
+							sizeof(*record) + body };
 		memcpy(record + 1, data + 2, body);
 		definitions_take(definitions, 0, record);
 		name_all(definitions);

@@ -4,7 +4,8 @@
 import struct
 import sys
 
-TEXTS = [b"name\xed\xa0\xb5\xed\xb0\x80", b"a/B+0x12", b"file:///none", b"\x82\x04\xff\x03\x02\xe8\x41\x02"]
+TEXTS = [b"name\xed\xa0\xb5\xed\xb0\x80", b"a/B+0x12", b"file:///none",
+         b"\x82\x04\xff\x03\x02\xe8\x41\x02"]
 
 
 def record(kind, body):
@@ -14,7 +15,8 @@ def record(kind, body):
 for number in range(9):
     body = struct.pack("<IIBBHiIi", 1, 0, number % 3, 0, number // 3, 5, 20, 0)
     for role, text in enumerate(TEXTS):
-        body += struct.pack("<BBBBIII", role, 0, 0, 0, len(text), 0, 0) + text.ljust(16, b"\0")[:-len(text) % 8 + len(text)]
+        body += struct.pack("<BBBBIII", role, 0, 0, 0, len(text), 0, 0)
+        body += text + bytes(-len(text) % 8)
     body += struct.pack("<BBBBIII", 4, 1, 0, 0, 20, 1, 0)
     frame = 6 << 58 | 1 << 26 | 3
     with open(f"{sys.argv[1]}/seed{number}", "wb") as seed:

@@ -5,8 +5,6 @@ const unsigned long Py_Version = 0x030e00f0;
 unsigned long _PyRuntime[96] = { 0x7970677562656478, 0x030e00f0, 1, 8, 16, 24 };
 char PyCode_Type[8], PyEval_EvalCode[1];
 
-int _PyEval_EvalFrameDefault(int opcode);
-
 int _PyEval_EvalFrameDefault(int opcode)
 {
 	return opcode > 3 ? _PyEval_EvalFrameDefault(opcode / 2) * 3 : 1;
@@ -29,7 +27,7 @@ static struct {
 
 static const char *types[10] = { "nmethod" }, *constants[4] = { "InvocationEntryBci" };
 void *gHotSpotVMStructs = fields, *gHotSpotVMTypes = types, *gHotSpotVMIntConstants = constants;
-const char names_end[128] = "";
+static const char names_end[128] __attribute__((__used__)) = "";
 
 static __attribute__((__constructor__)) void store_offsets(void)
 {

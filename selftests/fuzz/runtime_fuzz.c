@@ -169,8 +169,9 @@ static void walk_once(u64 *frames, unsigned int flags)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static const struct sp_runtime_ops ops = { begin, open_range, read_memory, locate, find, met,
-						   send };
+	static const struct sp_runtime_ops ops = {
+		begin, open_range, read_memory, locate, find, met, send
+	};
 	static const struct sp_walk_ops walk_ops = { find_mapping, read_stack, read_code };
 	g_autofree struct stackprof_group *groups = g_new(struct stackprof_group, MAX_FRAMES);
 	g_autofree u64 *overlaid = g_new(u64, MAX_FRAMES);

@@ -15,7 +15,8 @@ for number in range(400):
         body = b"".join(struct.pack("<II", 64 * i, 64) for i in range(24))
         body += bytes(i % 9 for i in range(24)) + struct.pack("<IIII", 0, 64, 0, 0x10000)
     else:
-        body = b"".join(struct.pack("<Q", 8 * random.randrange(8)) for _ in range((4, 5, 0)[runtime]))
+        body = b"".join(struct.pack("<Q", 8 * random.randrange(8))
+                        for _ in range((4, 5, 0)[runtime]))
     small = [0, 1, 2, 2, 4, 8, 8, 16, 24]
     body += b"".join(struct.pack("<H", random.choice(small)) for _ in range(LAYOUT_BYTES // 2))
     values = [random.choice([0, 0, 1, 2, 8, 8 << 32, random.randrange(0x1000),

@@ -327,8 +327,9 @@ static void free_object(void *data)
 
 struct process_walk *process_walk_new(void)
 {
-	static const struct sp_runtime_ops ops = { begin, open_range, read_memory, locate, find, met,
-						   send };
+	static const struct sp_runtime_ops ops = {
+		begin, open_range, read_memory, locate, find, met, send
+	};
 	struct process_walk *own = g_new0(struct process_walk, 1);
 
 	own->objects = g_ptr_array_new_with_free_func(free_object);

@@ -56,7 +56,7 @@ static bool is_running(pid_t pid, pid_t tid, char *comm)
 
 static void count_samples(const struct sampler *sampler)
 {
-	g_autofree char *text = g_strdup_printf("taken=%020llu \n",
+	g_autofree char *text = g_strdup_printf("taken=%020llu\n",
 						output_totals(sampler->output, 0)->samples);
 
 	if (pwrite(sampler->counter, text, strlen(text), 0) < 0)

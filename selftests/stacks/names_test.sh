@@ -147,6 +147,14 @@ perf_map_written_at_exit() {
 	expect_jit_name
 }
 
+unnamed_jit_code_gets_advice() {
+	record "$NAMES/host" jit
+	! stackprof report 2>&1 | grep 'shown as \[jit\]' || fail "advice for code that has a name"
+	record "$PROGRAMS/handmade" jit-fp
+	stackprof report >text 2>&1
+	grep -q 'shown as \[jit\].*perf-PID.map' text || fail "no advice: $(cat text)"
+}
+
 jit_code_in_a_huge_page() {
 	echo 1 >/proc/sys/vm/nr_hugepages 2>/dev/null || skip "no huge pages"
 	[ "$(</proc/sys/vm/nr_hugepages)" = 1 ] || skip "no huge page is free"
@@ -249,7 +257,8 @@ run_tests short_processes_with_one_pid containers_that_are_gone deleted_binary \
 	binary_renamed_over binary_rewritten_in_place program_in_a_memfd \
 	two_libraries_at_one_address stripped_file_and_its_debug_file \
 	demangled_with_inline_frames_on_request vdso_and_plt perf_map_in_a_container \
-	perf_map_written_at_exit jit_code_in_a_huge_page recorder_in_a_pid_namespace \
+	perf_map_written_at_exit unnamed_jit_code_gets_advice jit_code_in_a_huge_page \
+	recorder_in_a_pid_namespace \
 	jit_processes_with_one_pid library_swapped_during_a_spill bpf_programs_loaded_meanwhile \
 	module_replaced_by_another brief_modules_keep_their_names hidden_kernel_addresses \
 	masked_kernel_symbols

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf-PID.map: its text, and its life as a file. The test's own process plays the JIT. */
+/* perf-PID.map and jit-PID.dump: their contents and lives. The test itself plays the JIT. */
+#include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -254,6 +256,53 @@ static void the_later_line_wins_however_the_text_arrives(void **state)
 	}
 }
 
+/* Creates the dump in the current folder, and maps it as a JIT does. */
+static int start_dump(void **mapping)
+{
+	g_autofree char *name = g_strdup_printf("jit-%d.dump", getpid());
+	const u32 header[10] = { 0x4a695444, 1, sizeof(header), 0, 0, getpid() };
+	const int fd = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	assert_int_equal(write(fd, header, sizeof(header)), sizeof(header));
+	*mapping = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+	return fd;
+}
+
+struct dump_record {
+	u32 type, size;
+	u64 time;
+	u32 pid, tid;
+	u64 vma, fields[3];
+	char name[16];
+};
+
+static void dump(int fd, struct dump_record record, size_t from, size_t to)
+{
+	record.size = sizeof(record);
+	assert_int_equal(write(fd, (char *)&record + from, to - from), to - from);
+}
+
+static void a_jitdump_names_code_that_is_loaded_or_moved(void **state)
+{
+	const struct dump_record first = { .fields = { 0x1000, 0x10 }, .name = "first" };
+	const struct dump_record lines = { .type = 2, .fields = { 0x2000, 0x10 }, .name = "no" };
+	const struct dump_record move = { .type = 1, .fields = { 0x1000, 0x3000, 0x10 } };
+	void *mapping;
+	const int fd = start_dump(&mapping);
+
+	dump(fd, first, 0, sizeof(first));
+	dump(fd, lines, 0, sizeof(lines));
+	dump(fd, move, 0, sizeof(move) - 1);
+	assert_name(0x100f, "first");
+	assert_name(0x1010, "[jit]");
+	assert_name(0x2000, "[jit]");
+	assert_name(0x3000, "[jit]");
+	dump(fd, move, sizeof(move) - 1, sizeof(move));
+	assert_name(0x3000, "first");
+	munmap(mapping, 1);
+	close(fd);
+}
+
 #define map_test(test)	cmocka_unit_test_setup_teardown(test, start, stop)
 
 int main(void)
@@ -268,6 +317,7 @@ int main(void)
 		map_test(a_map_of_another_user_is_ignored),
 		map_test(links_and_fifos_are_not_read),
 		map_test(a_map_written_at_exit_outlives_its_container),
+		map_test(a_jitdump_names_code_that_is_loaded_or_moved),
 		cmocka_unit_test(the_later_line_wins_however_the_text_arrives),
 	};
 

@@ -4,7 +4,7 @@
 
 static u8 abi_of(const struct elf_file *elf)
 {
-	if (elf->word != sizeof(u64) || elf->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN))
+	if (elf->word != sizeof(u64) || elf->big_endian != (GUINT16_TO_BE(1) == 1))
 		return STACKPROF_ABI_NONE;
 	switch (elf->header.e_machine) {
 	case EM_X86_64:
@@ -57,7 +57,8 @@ static struct symbols local_symbols(const struct runtime_file *file)
 
 	if (!names || !names->d_buf)
 		return (struct symbols){};
-	return (struct symbols){ elf_section_data(file->elf, section), names->d_buf, names->d_size };
+	return (struct symbols){ elf_section_data(file->elf, section), names->d_buf,
+				 names->d_size };
 }
 
 static struct symbols public_symbols(const struct runtime_file *file)
@@ -65,7 +66,8 @@ static struct symbols public_symbols(const struct runtime_file *file)
 	const struct dynamic *dynamic = &file->dynamic;
 
 	if (elf_file_segment(file->elf, PT_INTERP) || elf_file_dynamic(file->elf, DT_NEEDED))
-		return (struct symbols){ dynamic->symbols, dynamic->strings, dynamic->strings_size };
+		return (struct symbols){ dynamic->symbols, dynamic->strings,
+					 dynamic->strings_size };
 	return local_symbols(file);
 }
 
@@ -74,7 +76,8 @@ static const char *next_symbol(const struct symbols *symbols, int *index, GElf_S
 {
 	while (symbols->entries && gelf_getsym(symbols->entries, (*index)++, symbol))
 		if (symbol->st_shndx != SHN_UNDEF && symbol->st_name < symbols->names_size &&
-		    memchr(symbols->names + symbol->st_name, 0, symbols->names_size - symbol->st_name))
+		    memchr(symbols->names + symbol->st_name, 0,
+			   symbols->names_size - symbol->st_name))
 			return symbols->names + symbol->st_name;
 	return NULL;
 }

@@ -43,7 +43,8 @@ struct pipeline;
  * before @since. Block signals first.
  */
 struct pipeline *pipeline_start(int control, struct rings *rings, struct files *files,
-				struct runtimes *runtimes, const struct stackprof_settings *settings,
+				struct runtimes *runtimes,
+				const struct stackprof_settings *settings,
 				int interval_ms, u64 since, GError **error);
 
 /* Readable when there may be a batch. */

@@ -41,7 +41,8 @@ static enum stackprof_runtime load(struct runtimes *runtimes, u32 id, int fd, co
 	}
 	if (ioctl(runtimes->control, STACKPROF_IOC_LOAD_LAYOUT, &request) && errno != EEXIST)
 		say_once(runtimes, path, errno == EPERM ?
-			 "a runtime's frames take CAP_SYS_PTRACE or CAP_SYS_ADMIN" : g_strerror(errno));
+			 "a runtime's frames take CAP_SYS_PTRACE or CAP_SYS_ADMIN" :
+			 g_strerror(errno));
 	return request.layout.runtime;
 }
 
@@ -149,7 +150,8 @@ void runtimes_preload_program(struct runtimes *runtimes, const char *path)
 	if (fd < 0)
 		return;
 	file = preload_by_link(runtimes, real) ? NULL : runtime_file_open(fd, real);
-	for (int i = 0; file && file->elf->dynamic && gelf_getdyn(file->elf->dynamic, i, &entry); i++)
+	for (int i = 0; file && file->elf->dynamic && gelf_getdyn(file->elf->dynamic, i, &entry);
+	     i++)
 		if (entry.d_tag == DT_NEEDED && entry.d_un.d_val < file->dynamic.strings_size)
 			preload_library(runtimes, real, file->dynamic.strings + entry.d_un.d_val);
 	runtime_file_close(file);
@@ -185,7 +187,8 @@ static void preload_process(struct runtimes *runtimes, u32 pid)
 	for (guint i = 0; i < paths->len; i++) {
 		enum stackprof_runtime runtime;
 
-		if (!g_hash_table_add(runtimes->seen, g_strconcat(root ?: "", paths->pdata[i], NULL)))
+		if (!g_hash_table_add(runtimes->seen,
+				      g_strconcat(root ?: "", paths->pdata[i], NULL)))
 			continue;
 		runtime = preload(runtimes, root, paths->pdata[i], false);
 		has_jit |= runtime == STACKPROF_RUNTIME_HOTSPOT || runtime == STACKPROF_RUNTIME_V8;
@@ -227,7 +230,8 @@ struct runtimes *runtimes_new(int control, struct files *files)
 
 	*runtimes = (struct runtimes){ control, files,
 				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							     NULL) };
 	return runtimes;
 }
 

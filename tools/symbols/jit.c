@@ -142,7 +142,8 @@ static bool accept_file(struct jit_process *process, const char *name, const str
 	const char *reason = objection(&process->identity, status);
 
 	if (reason && !process->refused)
-		notice("%s%s of process %u is ignored: %s", g_str_has_prefix(name, "perf-") ? "/tmp/" : "", name,
+		notice("%s%s of process %u is ignored: %s",
+		       g_str_has_prefix(name, "perf-") ? "/tmp/" : "", name,
 		       process->pid, reason);
 	process->refused |= !!reason;
 	return !reason;
@@ -246,7 +247,8 @@ static bool read_dump(struct jit_process *process, u64 now)
 	}
 	return process->dump >= 0 && !fstat(process->dump, &status) &&
 	       accept_file(process, "the jitdump file", &status) &&
-	       jitdump_read(process->dump, &process->dump_consumed, monotonic_now(), process->dumped);
+	       jitdump_read(process->dump, &process->dump_consumed, monotonic_now(),
+			    process->dumped);
 }
 
 /* A process that is gone has written its last line, and its file system must not stay busy. */

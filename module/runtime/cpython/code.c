@@ -38,7 +38,8 @@ static u64 mix_string(struct py_walk *walk, unsigned int near, u64 hash, u64 obj
 {
 	const struct string string = open_string(walk, near, object);
 	const u64 size = (string.length + 1) * string.unit;
-	const u64 skip = size > MAX_HASHED_BYTES ? (size - MAX_HASHED_BYTES) & ~(sizeof(u64) - 1) : 0;
+	const u64 skip = size > MAX_HASHED_BYTES ?
+			 (size - MAX_HASHED_BYTES) & ~(sizeof(u64) - 1) : 0;
 
 	*plain = !skip && string.data == object + walk->py->string_ascii ? size : 0;
 	return size ? sp_mix_memory(walk->rt, hash + skip, string.data + skip, size - skip) : hash;
@@ -89,7 +90,8 @@ static u32 position_of(const struct py_walk *walk, u64 frame, u64 code, u64 inst
 	const struct stackprof_cpython *py = walk->py;
 
 	if (py->calls == STACKPROF_CPYTHON_CALL_EACH)
-		return py_position((s64)(s32)sp_part(instruction, py->frame_instruction, sizeof(s32)) *
+		return py_position((s64)(s32)sp_part(instruction, py->frame_instruction,
+						     sizeof(s32)) *
 				   py->lasti_bytes);
 	return py_position(instruction - (py->code_copies ? copy_of_bytecode(walk, frame, code) :
 							    code + py->code_bytecode));
@@ -125,6 +127,7 @@ bool py_add_frame(struct py_walk *walk, u64 frame, u64 code, u64 instruction)
 	known->cookie = cookie;
 	known->extra = name_size && file_size ? file_size << 16 | name_size : 0;
 	rt->overlay.frames[walk->nr_frames++] =
-		stackprof_language_frame(known->serial, position_of(walk, frame, code, instruction), 0);
+		stackprof_language_frame(known->serial,
+					 position_of(walk, frame, code, instruction), 0);
 	return true;
 }

@@ -66,7 +66,8 @@ u64 py_add_known_frames(struct py_walk *walk, u64 frame, u64 last)
 		    cookie != known->cookie)
 			break;
 		*out++ = stackprof_language_frame(known->serial,
-						  py_position(instruction - code - py->code_bytecode), 0);
+						  py_position(instruction - code -
+							      py->code_bytecode), 0);
 	}
 out:
 	sp_window_close();

@@ -49,7 +49,8 @@ static enum stackprof_end add_frames(struct py_walk *walk, u64 frame, u64 last)
 				end_group(walk, frame);
 			continue;
 		}
-		if (!py_add_frame(walk, frame, words[CODE] & ~PY_REFERENCE_TAGS, words[INSTRUCTION]))
+		if (!py_add_frame(walk, frame, words[CODE] & ~PY_REFERENCE_TAGS,
+				  words[INSTRUCTION]))
 			return sp_failure(rt);
 		if (py->calls == STACKPROF_CPYTHON_CALL_EACH)
 			end_group(walk, 0);
@@ -69,11 +70,13 @@ static enum stackprof_end add_cframes(struct py_walk *walk, u64 cframe)
 	sp_fetch(rt, &rt->near[PY_NEAR_FRAMES], cframe, fields, inner, NR_FIELDS);
 	for (; inner[PREVIOUS]; is_first = false) {
 		if (!sp_spend(rt, SP_COST_FRAME) ||
-		    !sp_fetch(rt, &rt->near[PY_NEAR_FRAMES], inner[PREVIOUS], fields, outer, NR_FIELDS))
+		    !sp_fetch(rt, &rt->near[PY_NEAR_FRAMES], inner[PREVIOUS], fields, outer,
+			      NR_FIELDS))
 			return sp_failure(rt);
 		end = add_frames(walk, inner[FRAME], outer[FRAME]);
 		/* A new call publishes its _PyCFrame before it puts a frame there. */
-		if (end && end != STACKPROF_END_DEPTH && is_first && !walk->nr_frames && !rt->full &&
+		if (end && end != STACKPROF_END_DEPTH && is_first && !walk->nr_frames &&
+		    !rt->full &&
 		    !rt->walk->nr_frames)
 			end = 0;
 		end_group(walk, cframe);
@@ -156,7 +159,8 @@ static bool check(const struct stackprof_layout *layout)
 			       py->frame_owner, py->code_name, py->code_file, py->code_lines,
 			       py->code_first_line };
 
-	return sp_fields_are_near(fields, ARRAY_SIZE(fields)) && py->string_ascii <= MAX_STRING_HEADER;
+	return sp_fields_are_near(fields, ARRAY_SIZE(fields)) &&
+	       py->string_ascii <= MAX_STRING_HEADER;
 }
 
 const struct sp_runtime sp_cpython = { .check = check, .collect = collect };

@@ -240,7 +240,8 @@ static bool step_aligned(struct go_step *s)
 	struct sp_walk *walk = s->rt->walk;
 	u64 sp;
 
-	return !s->frame.exact && !sp_walk_reg(walk, walk->abi->slot_reg[STACKPROF_SLOT_AUX], &sp) &&
+	return !s->frame.exact &&
+	       !sp_walk_reg(walk, walk->abi->slot_reg[STACKPROF_SLOT_AUX], &sp) &&
 	       sp - s->frame.sp < SAME_STACK_BYTES && step_out(s, sp);
 }
 
@@ -301,12 +302,13 @@ static enum sp_claim step(struct sp_runtimes *rt, const struct sp_mapping *mappi
 
 	s.size = sp_rule_at(mapping, address)->cfa_offset;
 	sp_add_frame(walk, stackprof_frame(s.frame.pc + mapping->bias, walk->flags));
-	if (is_root(&s, s.go->kind[i]))
+	if (is_root(&s, s.go->kind[i])) {
 		*end = STACKPROF_END_ROOT;
-	else if (step_switch(&s, s.go->kind[i]))
+		return SP_CLAIM_ENDED;
+	}
+	if (step_switch(&s, s.go->kind[i]))
 		return SP_CLAIM_STEPPED;
-	else
-		*end = STACKPROF_END_NO_RULE;
+	*end = STACKPROF_END_NO_RULE;
 	return SP_CLAIM_ENDED;
 }
 

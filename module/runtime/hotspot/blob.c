@@ -4,7 +4,7 @@
 
 #define MAX_HEAPS		8
 #define FREE_SEGMENT		0xff
-#define MAX_FRAME_WORDS		(1 << 20)
+#define MAX_FRAME_WORDS		(1024 * 1024)
 #define MAX_NAME_BYTES		64
 
 /* Each segment of a heap has a byte that says how far to go back, or 0 if a block starts there. */
@@ -111,7 +111,8 @@ bool hs_is_named(struct hs_walk *hs, const struct hs_blob *blob, const char *pre
 {
 	char start[4];
 
-	sp_read(hs->rt, sp_load_word(hs->rt, blob->start + hs->vm->blob_name), start, sizeof(start));
+	sp_read(hs->rt, sp_load_word(hs->rt, blob->start + hs->vm->blob_name), start,
+		sizeof(start));
 	return !memcmp(start, prefix, sizeof(start));
 }
 

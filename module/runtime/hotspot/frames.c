@@ -218,7 +218,8 @@ static bool step_first_nmethod(struct hs_walk *hs, const struct hs_blob *blob,
 	return add(hs, hs_nmethod_frame(hs, blob, 0, false)) && hs_is_return(hs, caller.pc);
 }
 
-static bool calls_blob(struct hs_walk *hs, const struct sp_frame *caller, const struct hs_blob *blob)
+static bool calls_blob(struct hs_walk *hs, const struct sp_frame *caller,
+		       const struct hs_blob *blob)
 {
 	return !is_in_blob(blob, caller->pc) && is_in_blob(blob, hs_call_target(hs, caller->pc));
 }
@@ -229,7 +230,8 @@ static bool is_called_by_vm(struct hs_walk *hs, u64 ra)
 	const struct sp_mapping *mapping = sp_walk_mapping(hs->rt->walk, ra - 1);
 	u64 target;
 
-	return mapping && mapping->layout == hs->rt->layout && sp_follows_call(hs->rt, ra, &target) &&
+	return mapping && mapping->layout == hs->rt->layout &&
+	       sp_follows_call(hs->rt, ra, &target) &&
 	       !target;
 }
 

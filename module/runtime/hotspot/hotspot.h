@@ -5,7 +5,7 @@
  *
  *	interpreted frame		compiled frame, or a stub's
  *	fp + 8	 return address		sp + size - 8	return address
- *	fp	 caller's fp		sp + size - 16	caller's fp
+ *	fp + 0	 caller's frame		sp + size - 16	caller's frame
  *	fp - 8	 caller's sp		...
  *	fp - 24	 Method			sp
  *	fp - 64	 bytecode pointer; fp - 72 on arm64

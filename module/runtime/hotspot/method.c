@@ -198,12 +198,14 @@ static const struct sp_known *define_site(struct hs_walk *hs, const struct scope
 		index = next_number(hs, &bytes);
 		position = next_number(hs, &bytes);
 		if (count == STACKPROF_MAX_INLINED || rt->missed || !index ||
-		    !hs_find_method(hs, sp_load_word(rt, info->metadata + (index - 1) * sizeof(u64)),
+		    !hs_find_method(hs,
+				    sp_load_word(rt, info->metadata + (index - 1) * sizeof(u64)),
 				    &method))
 			return NULL;
 		/* Before its first bytecode, a method takes its lock. */
 		frames[count] = stackprof_language_frame(method.serial,
-							 sp_position(position ? position - 1 : 0), 0);
+							 sp_position(position ? position - 1 : 0),
+							 0);
 	}
 	return sp_define_site(rt, key, count);
 }

@@ -9,7 +9,7 @@ enum { RAX = 0, RBX = 3, RDI = 5, R11 = 11, R13 = 13 };
 #define EXIT_BYTES	48
 #define PROLOGUE_BYTES	64
 #define EPILOGUE_BYTES	32
-#define MAX_LOCALS_BYTES (1 << 20)
+#define MAX_LOCALS_BYTES (1024 * 1024)
 
 #define FIND(code, length, text)	sp_find_bytes(code, length, text, sizeof(text) - 1)
 #define IS_AT(code, text)		(!memcmp(code, text, sizeof(text) - 1))
@@ -43,9 +43,9 @@ static bool leave_exit(struct hs_walk *hs, const u8 *code, struct sp_frame *fram
 		if (at < 0)
 			continue;
 		/* Past the jump, the stack pointer is that of other code. */
-		if (EXIT_BYTES >= at + size && frame->sp != sp_live_reg(walk, exit->sp))
+		if (at + size <= EXIT_BYTES && frame->sp != sp_live_reg(walk, exit->sp))
 			continue;
-		frame->pc = EXIT_BYTES > at + exit->pop_bytes ? sp_live_reg(walk, exit->ra) :
+		frame->pc = at + exit->pop_bytes < EXIT_BYTES ? sp_live_reg(walk, exit->ra) :
 								sp_load_word(hs->rt, frame->sp);
 		frame->sp = sp_live_reg(walk, exit->sp);
 		frame->exact = false;

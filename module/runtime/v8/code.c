@@ -123,7 +123,8 @@ static u64 optimised_position(struct v8_walk *js, const struct v8_code *code, u6
 	u64 at = 0, position = 0, found = 0, step;
 
 	while (sp_has_bytes(js->rt, &table)) {
-		at += stackprof_v8_code_step(v8_next_number(js, &table), js->v8->position_flag_bits);
+		at += stackprof_v8_code_step(v8_next_number(js, &table),
+					     js->v8->position_flag_bits);
 		if (at > offset)
 			break;
 		step = v8_next_number(js, &table);

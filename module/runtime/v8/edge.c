@@ -47,7 +47,8 @@ static int pushed_on_arm64(const u32 *pc, unsigned int ahead)
 		if (pc[i] == ARM64_PUSH_RECORD)
 			return 0;
 	/* Until the return, or a jump through a register. */
-	for (i = 1; i <= BYTES_BEFORE / sizeof(*pc) && (pc[-(int)i] & 0xff000000) != 0xd6000000; i++)
+	for (i = 1; i <= BYTES_BEFORE / sizeof(*pc) && (pc[-(int)i] & 0xff000000) != 0xd6000000;
+	     i++)
 		if (pc[-(int)i] == ARM64_POP_RECORD)
 			return 0;
 	return -1;
@@ -74,7 +75,8 @@ bool v8_leave_edge(struct v8_walk *js, const struct v8_code *code, struct sp_fra
 	frame->sp += pushed;
 	frame->exact = false;
 	if (sp_has_link_reg(walk)) {
-		frame->pc = sp_live_reg(walk, walk->abi->slot_reg[STACKPROF_SLOT_RA]) & walk->pc_mask;
+		frame->pc = sp_live_reg(walk,
+					walk->abi->slot_reg[STACKPROF_SLOT_RA]) & walk->pc_mask;
 	} else {
 		frame->pc = sp_load_word(rt, frame->sp);
 		frame->sp += sizeof(u64);

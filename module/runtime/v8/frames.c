@@ -17,7 +17,7 @@ enum { FRAME_ENTRY = 1, FRAME_CONSTRUCT_ENTRY };
 #define ARM64_ENTRY_BYTES	(18 * 8)
 /* Code without a frame pushes little. */
 #define MAX_PUSHED_WORDS	3
-#define MAX_FRAME_BYTES		(1 << 20)
+#define MAX_FRAME_BYTES		(1024 * 1024)
 
 /* Where the interpreter keeps its bytecode and the offset in it. */
 enum { X86_BYTECODE = 12, X86_OFFSET = 9, ARM64_BYTECODE = 20, ARM64_OFFSET = 19 };
@@ -198,7 +198,8 @@ static bool add_function(struct v8_walk *js, const struct sp_frame *frame,
 		function = stackprof_frame(function, STACKPROF_FRAME_GUESS);
 	return add(js, function) &&
 	       (!interprets ||
-		add(js, stackprof_frame(place->builtin, STACKPROF_BY_REGS ^ STACKPROF_INTERPRETER)));
+		add(js,
+		    stackprof_frame(place->builtin, STACKPROF_BY_REGS ^ STACKPROF_INTERPRETER)));
 }
 
 /* Whether the pc is sure to be none of the frame at fp. If so, turns @frame into its caller's. */

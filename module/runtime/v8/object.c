@@ -114,7 +114,8 @@ static void define_string(struct v8_walk *js, enum stackprof_role role, u64 stri
 		}
 
 		offset = form == SLICED ? v8_integer(v8_field(js, string, STRING_SECOND)) : 0;
-		data = characters_of(js, form == SLICED ? v8_field(js, string, STRING_DATA) : string,
+		data = characters_of(js,
+				     form == SLICED ? v8_field(js, string, STRING_DATA) : string,
 				     &unit);
 		if (length && data)
 			sp_define_text(js->rt, role, unit, data + (u64)offset * unit, length);

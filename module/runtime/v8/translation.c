@@ -114,7 +114,8 @@ static u8 next_operation(struct v8_walk *js, struct translation *reader, s32 *op
 static u64 frame_of(struct v8_walk *js, u64 data, s32 offset, s32 literal)
 {
 	const struct stackprof_v8 *v8 = js->v8;
-	const u64 shared = v8_element(js, v8_element(js, data, v8->deopt_literals), literal) & ~2ULL;
+	const u64 shared = v8_element(js, v8_element(js, data, v8->deopt_literals),
+				      literal) & ~2ULL;
 	u64 bytecode = v8_field(js, shared, SHARED_DATA);
 
 	if (v8_type(js, shared) != v8->type_shared)

@@ -3,7 +3,7 @@
  * Private to the V8 walker. All of V8's frames are chained by fp:
  *
  *	fp + 8	 return address
- *	fp	 caller's fp
+ *	fp	 caller's frame
  *	fp - 8	 a context; or, as a small integer, the type of a frame that runs no JavaScript
  *	fp - 16	 JSFunction
  *	fp - 32	 BytecodeArray, unless the code is optimised

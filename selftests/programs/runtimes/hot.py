@@ -5,7 +5,8 @@ import os
 
 def work(total):
     total += 1
-    for i in range(20000): total = (total * 31 + i * 7 + (i >> 3) + (i ^ total)) % 1000003  # HOT
+    for i in range(20000):
+        total = (total * 31 + i * 7 + (i >> 3) + (i ^ total) + (i & total) * i) % 1000003  # HOT
     total -= 1
     return total
 

@@ -3,10 +3,12 @@
  * A library that, when a runtime loads it, overwrites whatever the stack leads to, and takes
  * samples as it goes. It does that in children, where no other thread can trip over it.
  */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "selftests/programs/trigger.h"
@@ -20,7 +22,9 @@
 #define OWN_BYTES	(64 << 10)
 
 static uint64_t seed;
-static pid_t self;
+static struct {
+	uintptr_t start, end;
+} writable[512];
 
 static uint64_t random_below(uint64_t limit)
 {
@@ -28,12 +32,33 @@ static uint64_t random_below(uint64_t limit)
 	return (seed >> 24) % limit;
 }
 
-/* Unlike a load or a store, this only fails where there is nothing. */
-static bool transfer(long call, uintptr_t address, uintptr_t *word)
+/* It does without malloc(), whose lock another thread of the parent may have held. */
+static void find_writable_memory(void)
 {
-	const struct iovec local = { word, sizeof(*word) }, remote = { (void *)address, sizeof(*word) };
+	const int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+	static char text[1 << 18];
+	size_t size = 0, count = 0;
+	ssize_t got;
 
-	return syscall(call, self, &local, 1, &remote, 1, 0) > 0;
+	while ((got = read(fd, text + size, sizeof(text) - size - 1)) > 0)
+		size += got;
+	for (char *at = text; *at && count < sizeof(writable) / sizeof(*writable);
+	     at = strchr(at, '\n') + 1) {
+		writable[count].start = strtoul(at, &at, 16);
+		writable[count].end = strtoul(at + 1, &at, 16);
+		if (!strncmp(at, " rw", 3) && at[4] == 'p')
+			count++;
+		else
+			writable[count].end = 0;
+	}
+}
+
+static bool is_writable(uintptr_t address)
+{
+	for (size_t i = 0; i < sizeof(writable) / sizeof(*writable) && writable[i].end; i++)
+		if (address >= writable[i].start && address < writable[i].end)
+			return true;
+	return false;
 }
 
 static bool is_near(uintptr_t address, const volatile void *own, uintptr_t bytes)
@@ -44,12 +69,12 @@ static bool is_near(uintptr_t address, const volatile void *own, uintptr_t bytes
 /* The address of a field of something that the stack leads to, or 0. */
 static uintptr_t find_field(const uintptr_t *stack)
 {
-	uintptr_t address = (uintptr_t)(stack + random_below(STACK_WORDS)), word;
+	uintptr_t address = (uintptr_t)(stack + random_below(STACK_WORDS));
 
 	for (uint64_t hops = 1 + random_below(MAX_HOPS); hops; hops--) {
-		if (!transfer(SYS_process_vm_readv, address, &word))
+		address = (*(uintptr_t *)address & ~7UL) + random_below(FIELD_WORDS) * sizeof(long);
+		if (!is_writable(address))
 			return 0;
-		address = (word & ~7UL) + random_below(FIELD_WORDS) * sizeof(word);
 	}
 	return is_near(address, stack, OWN_BYTES) || is_near(address, &seed, OWN_BYTES / 4) ||
 	       is_near(address, aim, 4096) || is_near(address, __builtin_thread_pointer(), 4096) ?
@@ -64,9 +89,11 @@ static void scribble(const uintptr_t *stack)
 			0, 1, -1UL, 1UL << 31, -(1UL << 31), field, (field & ~63UL) + 1,
 			find_field(stack), (uintptr_t)aim, random_below(-1UL),
 		};
-		uintptr_t word = choices[random_below(sizeof(choices) / sizeof(*choices))];
 
-		done += field && transfer(SYS_process_vm_writev, field, &word);
+		if (!field)
+			continue;
+		*(uintptr_t *)field = choices[random_below(sizeof(choices) / sizeof(*choices))];
+		done++;
 	}
 }
 
@@ -81,7 +108,7 @@ static __attribute__((__constructor__)) void scribble_in_children(void)
 			continue;
 		}
 		seed = child;
-		self = getpid();
+		find_writable_memory();
 		open_trigger();
 		name_thread("intact");
 		sample_here();

@@ -15,7 +15,7 @@ HASHED = re.compile(r"(local\.)?type:\.[\w+/]{8}")
 
 
 def output(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.decode(errors="replace")
+    return subprocess.check_output(command, errors="replace")
 
 
 def plain(name):

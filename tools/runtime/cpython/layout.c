@@ -138,7 +138,8 @@ static struct stackprof_extent find_cold_part(struct runtime_file *file, const G
 				   (s32)elf_file_number(file->elf, code + at + 2, sizeof(s32));
 
 		/* A conditional jump with a 32-bit distance. */
-		if (code[at] != 0x0f || code[at + 1] >> 4 != 8 || target - loop->st_value < loop->st_size)
+		if (code[at] != 0x0f || code[at + 1] >> 4 != 8 ||
+		    target - loop->st_value < loop->st_size)
 			continue;
 		fde = bsearch(&target, section->fdes->data, section->fdes->len, sizeof(*fde),
 			      compare_to_fde);

@@ -82,7 +82,8 @@ static void follow_arm64(struct array *array, const u32 *code, u64 start, u64 si
 
 		if ((insn & 0xffc00000) == 0xf9000000) {
 			if ((known & BIT(from)) && (to == 31 || (known & BIT(to))))
-				store(array, x[from] + immediate * sizeof(u64), to == 31 ? 0 : x[to]);
+				store(array, x[from] + immediate * sizeof(u64),
+				      to == 31 ? 0 : x[to]);
 			continue;
 		}
 		/* Branches, and other stores. */
@@ -172,30 +173,31 @@ static void add(GHashTable *all, char *name, u64 value)
 	g_hash_table_insert(all, name, g_memdup2(&value, sizeof(value)));
 }
 
-/* Declares "entry" for the statement that follows. The last entry has no name. */
-#define for_each_entry(type, array) \
-	for (const type *entry = (array)->bytes; \
-	     (void *)entry < (array)->bytes + (array)->size && entry->name; entry++)
+static bool holds(const struct array *array, const void *entry)
+{
+	return entry < array->bytes + array->size;
+}
 
 /* An offset of 0 that nothing has stored is believed only if the file has the others. */
 static void add_fields(struct runtime_file *file, GHashTable *all)
 {
+	const struct field_entry *field;
 	struct array array = {};
 	bool has_offsets = false;
 
 	if (!read_array(file, "Struct", sizeof(struct field_entry), &array))
 		return;
 	array.stored = g_new0(bool, array.size / sizeof(u64));
-	for_each_entry(struct field_entry, &array)
-		has_offsets |= !!entry->offset;
+	for (field = array.bytes; holds(&array, field) && field->name; field++)
+		has_offsets |= !!field->offset;
 	follow_constructors(file, &array);
 
-	for_each_entry(struct field_entry, &array) {
-		g_autofree char *type = name_at(file, entry->type);
-		g_autofree char *name = name_at(file, entry->name);
-		const u64 value = entry->address ?: entry->offset;
+	for (field = array.bytes; holds(&array, field) && field->name; field++) {
+		g_autofree char *type = name_at(file, field->type);
+		g_autofree char *name = name_at(file, field->name);
+		const u64 value = field->address ?: field->offset;
 
-		if (value || has_offsets || array.stored[&entry->offset - (u64 *)array.bytes])
+		if (value || has_offsets || array.stored[&field->offset - (u64 *)array.bytes])
 			add(all, g_strconcat(type, ".", name, NULL), value);
 	}
 	g_free(array.stored);
@@ -206,14 +208,16 @@ GHashTable *vmstructs_read(struct runtime_file *file)
 {
 	GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct array types = {}, constants = {};
+	const struct constant_entry *each;
+	const struct type_entry *type;
 
 	add_fields(file, all);
 	if (read_array(file, "Type", sizeof(struct type_entry), &types))
-		for_each_entry(struct type_entry, &types)
-			add(all, name_at(file, entry->name), entry->size);
+		for (type = types.bytes; holds(&types, type) && type->name; type++)
+			add(all, name_at(file, type->name), type->size);
 	if (read_array(file, "IntConstant", sizeof(struct constant_entry), &constants))
-		for_each_entry(struct constant_entry, &constants)
-			add(all, name_at(file, entry->name), entry->value);
+		for (each = constants.bytes; holds(&constants, each) && each->name; each++)
+			add(all, name_at(file, each->name), each->value);
 	g_free(types.bytes);
 	g_free(constants.bytes);
 	return all;

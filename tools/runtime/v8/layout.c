@@ -110,7 +110,8 @@ static struct stackprof_extent find_builtins(struct runtime_file *file)
 		const u64 end = fde[-1].address + fde[-1].size;
 
 		if (fde->address > end + size &&
-		    elf_file_segment_at(file->elf, end) == elf_file_segment_at(file->elf, fde->address)) {
+		    elf_file_segment_at(file->elf, end) ==
+		    elf_file_segment_at(file->elf, fde->address)) {
 			start = end;
 			size = fde->address - end;
 		}

@@ -4,11 +4,7 @@
 // does each thing for which Go's runtime changes stacks, until that has been sampled too.
 package main
 
-/*
-int through_c(int depth);
-void c_leaf(void);
-void in_c_thread(void);
-*/
+// #include "points_cgo.h"
 import "C"
 
 import (

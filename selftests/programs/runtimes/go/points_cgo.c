@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The C side of points.go. */
 #include <pthread.h>
-
-/* Written in Go. */
-int fromC(int depth);
-
-int through_c(int depth);
-void c_leaf(void);
-void in_c_thread(void);
+#include "_cgo_export.h"
 
 int through_c(int depth)
 {

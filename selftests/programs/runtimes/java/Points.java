@@ -39,7 +39,7 @@ public class Points {
 			String text = new String(counter.readAllBytes()).concat(" ");
 			int from = text.indexOf("taken=") + 6;
 
-			return Long.parseLong(text.substring(from, text.indexOf(' ', from)));
+			return Long.parseLong(text.substring(from).split("\\s")[0]);
 		} catch (IOException error) {
 			throw new UncheckedIOException(error);
 		}

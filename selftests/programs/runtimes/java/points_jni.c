@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The native method of Points.java, which calls back into Java. */
-#include <jni.h>
-
-jint Java_points_Points_throughC(JNIEnv *env, jclass points, jint depth);
+#include "points_jni.h"
 
 jint Java_points_Points_throughC(JNIEnv *env, jclass points, jint depth)
 {
