@@ -19,6 +19,9 @@ ifneq ($(ARCH),$(HOST_ARCH))
 CROSS_COMPILE ?= $(if $(TRIPLET),$(TRIPLET)-)
 endif
 
+# Zydis decodes x86, and Debian does not have it for every other machine.
+ZYDIS := $(if $(filter x86_64 i386,$(ARCH)),-lZydis)
+
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif

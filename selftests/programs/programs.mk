@@ -7,12 +7,12 @@ $(OUTPUT)/programs/paths_fp: programs/paths.c programs/spin.h
 
 # This one is built on the tools' library, and only for the machine that builds it.
 ifeq ($(ARCH),$(HOST_ARCH))
-AGREE_PACKAGES := glib-2.0 libelf libdw libzstd zlib liblzma libkmod
+AGREE_PACKAGES := glib-2.0 libelf libdw libzstd zlib liblzma libkmod capstone
 $(OUTPUT)/programs/agree: ../$(O)/libstackprof.a
 $(OUTPUT)/programs/agree: private CPPFLAGS += \
 	$(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(AGREE_PACKAGES)))
 $(OUTPUT)/programs/agree: private LDLIBS += ../$(O)/libstackprof.a \
-	$(shell pkg-config --libs $(AGREE_PACKAGES)) -liberty
+	$(shell pkg-config --libs $(AGREE_PACKAGES)) -liberty $(ZYDIS)
 
 ../$(O)/libstackprof.a:
 	@$(MAKE) -C .. tools
