@@ -22,7 +22,7 @@ SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 endif
 PKG_CONFIG ?= pkg-config
 PACKAGES := glib-2.0 libelf libdw libtraceevent libtracecmd libzstd \
-	zlib liblzma libkmod ncursesw
+	zlib liblzma libkmod ncursesw capstone
 
 GLIB_OLDEST := 2.74
 
@@ -43,10 +43,10 @@ PACKAGE_CFLAGS += $(foreach bound,MIN_REQUIRED MAX_ALLOWED, \
 
 CFLAGS ?= -O2 -g
 TOOL_CPPFLAGS = -I. -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \
-	$(PACKAGE_CFLAGS) $(CPPFLAGS)
+	$(if $(ZYDIS),-DHAVE_ZYDIS) $(PACKAGE_CFLAGS) $(CPPFLAGS)
 TOOL_CFLAGS = -std=gnu11 -pthread $(SYSROOT_FLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE)
 TOOL_LDFLAGS = -Wl,--as-needed $(LDFLAGS)
-TOOL_LIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
+TOOL_LIBS = $(PACKAGE_LIBS) $(ZYDIS) -liberty -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
 link = $(call say,LINK)$(CC) $(TOOL_CFLAGS) $(TOOL_LDFLAGS) -o $@ \
