@@ -72,7 +72,9 @@ enum stackprof_rule_kind {
 #define STACKPROF_RULE_CLONE	0x02
 /* A PLT stub: a call to here goes on to some other function. */
 #define STACKPROF_RULE_STUB	0x04
-#define STACKPROF_RULE_FLAGS	0x07
+/* It comes from the instructions, and overrules any DWARF that the file has there. */
+#define STACKPROF_RULE_INFERRED	0x08
+#define STACKPROF_RULE_FLAGS	0x0f
 
 /* The values that a rule recovers, beside the stack pointer. */
 enum stackprof_slot {

@@ -39,12 +39,31 @@ static enum caller judge_caller(struct sp_walk *walk, u64 ra)
 		if (!mapping)
 			return CALLER_NO;
 		rule = sp_rule_at(mapping, ra + target);
-		if (rule->kind == STACKPROF_RULE_NONE || (rule->flags & STACKPROF_RULE_STUB))
+		/* Inference may have given rules to only a part of a function. */
+		if (rule->kind == STACKPROF_RULE_NONE ||
+		    (rule->flags & (STACKPROF_RULE_STUB | STACKPROF_RULE_INFERRED)))
 			return CALLER_LIKELY;
 		return CALLER_UNLIKELY;
 	default:
 		return CALLER_NO;
 	}
+}
+
+static bool is_anonymous(struct sp_walk *walk, u64 address)
+{
+	const struct sp_mapping *mapping = sp_walk_mapping(walk, address);
+
+	return mapping && !mapping->object;
+}
+
+/* A JIT pushes return addresses of its own, which follow no call. */
+static bool may_be_chained(struct sp_walk *walk, u64 ra)
+{
+	if (judge_caller(walk, ra) != CALLER_NO)
+		return true;
+	return ra >= LOWEST_CODE_ADDRESS && sp_walk_mapping(walk, ra - 1) &&
+	       (is_anonymous(walk, ra - 1) ||
+		is_anonymous(walk, walk->regs.pc - !(walk->flags & STACKPROF_FRAME_EXACT)));
 }
 
 /* Whether @rule finds the return address where the chain does. */
@@ -100,7 +119,7 @@ enum stackprof_end sp_step_by_chain(struct sp_walk *walk, const struct stackprof
 	end = sp_walk_read(walk, ra_at, &ra);
 	if (end)
 		return end;
-	if (judge_caller(walk, ra & walk->pc_mask) == CALLER_NO)
+	if (!may_be_chained(walk, ra & walk->pc_mask))
 		return STACKPROF_END_BAD_FRAME;
 
 	sp_walk_enter(walk, ra, sp, STACKPROF_BY_CHAIN | STACKPROF_FRAME_GUESS);
@@ -161,4 +180,47 @@ enum stackprof_end sp_step_by_scan(struct sp_walk *walk)
 	/* Where calls do not push, the callee chose where in its frame to save the link. */
 	walk->sp_is_low = walk->abi->slot_reg[STACKPROF_SLOT_RA] != SP_NO_REG;
 	return 0;
+}
+
+static bool rests_on_scan(unsigned int flags)
+{
+	return (flags & STACKPROF_FRAME_GUESS) &&
+	       (flags & STACKPROF_FRAME_METHOD) != STACKPROF_BY_CHAIN;
+}
+
+/*
+ * A scan may have found the return address of a call that has returned. The stack above it then
+ * still holds that call's callers, and nothing shows where the walk comes back to the true ones.
+ */
+void sp_mark_above_scan(struct sp_walk *walk)
+{
+	bool rests = false;
+	u32 i;
+
+	for (i = 0; i < walk->nr_frames; i++) {
+		const unsigned int flags = stackprof_frame_flags(walk->frames[i]);
+
+		if (rests)
+			walk->frames[i] = stackprof_frame(walk->frames[i],
+							  ~flags & STACKPROF_FRAME_GUESS);
+		rests |= rests_on_scan(flags);
+	}
+	/* Whoever goes on after a spill learns it from the flags of the next frame. */
+	if (rests && !rests_on_scan(walk->flags))
+		walk->flags = (walk->flags & STACKPROF_FRAME_EXACT) | STACKPROF_BY_TABLE |
+			      STACKPROF_FRAME_GUESS;
+}
+
+/*
+ * Where calls leave a link, an entry point can jump to a function instead of calling it. It
+ * first clears the link and the frame pointer, which is how the ABI ends a chain of frames.
+ */
+bool sp_is_end_of_chain(struct sp_walk *walk)
+{
+	const u8 *slot_reg = walk->abi->slot_reg;
+	u64 fp;
+
+	return !walk->regs.pc && !(walk->flags & (STACKPROF_FRAME_EXACT | STACKPROF_FRAME_GUESS)) &&
+	       slot_reg[STACKPROF_SLOT_RA] != SP_NO_REG &&
+	       !sp_walk_reg(walk, slot_reg[STACKPROF_SLOT_FP], &fp) && !fp;
 }

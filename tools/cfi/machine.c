@@ -94,7 +94,7 @@ bool cfi_machine_resume(struct cfi_machine *machine, const struct sp_abi *abi,
 	return true;
 }
 
-void cfi_machine_enter(struct cfi_machine *machine, const struct sp_abi *abi)
+struct stackprof_rule cfi_entry_rule(const struct sp_abi *abi)
 {
 	struct stackprof_rule rule = {
 		.kind = STACKPROF_RULE_CFA,
@@ -107,6 +107,13 @@ void cfi_machine_enter(struct cfi_machine *machine, const struct sp_abi *abi)
 		rule.where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA;
 		rule.saved[STACKPROF_SLOT_RA] = -rule.cfa_offset;
 	}
+	return rule;
+}
+
+void cfi_machine_enter(struct cfi_machine *machine, const struct sp_abi *abi)
+{
+	const struct stackprof_rule rule = cfi_entry_rule(abi);
+
 	cfi_machine_resume(machine, abi, &rule);
 }
 

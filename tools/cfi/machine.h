@@ -73,6 +73,9 @@ struct cfi_value cfi_fetch(const struct cfi_machine *machine, struct cfi_value a
 void cfi_store(struct cfi_machine *machine, struct cfi_value address, u32 size,
 	       struct cfi_value value);
 
+/* The rule at the first instruction of a function. */
+struct stackprof_rule cfi_entry_rule(const struct sp_abi *abi);
+
 /* The state at the first instruction of a function, and wherever @rule holds. */
 void cfi_machine_enter(struct cfi_machine *machine, const struct sp_abi *abi);
 bool cfi_machine_resume(struct cfi_machine *machine, const struct sp_abi *abi,
