@@ -91,6 +91,8 @@ int sp_step_by_dwarf(struct sp_walk *walk, const struct sp_mapping *mapping, u64
 /* fallback.c */
 enum stackprof_end sp_step_by_chain(struct sp_walk *walk, const struct stackprof_rule *rule);
 enum stackprof_end sp_step_by_scan(struct sp_walk *walk);
+void sp_mark_above_scan(struct sp_walk *walk);
+bool sp_is_end_of_chain(struct sp_walk *walk);
 
 /* fast.c. sp_steps_by_cache() writes frames too, and says if it reached the root. */
 bool sp_steps_by_cache(struct sp_walk *walk);

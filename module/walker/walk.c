@@ -53,7 +53,7 @@ static enum stackprof_end step_by_table(struct sp_walk *walk, const struct sp_ma
 {
 	int end = -1;
 
-	if (rule->kind != STACKPROF_RULE_SIGNAL)
+	if (rule->kind != STACKPROF_RULE_SIGNAL && !(rule->flags & STACKPROF_RULE_INFERRED))
 		end = sp_step_by_dwarf(walk, mapping, address);
 	if (end >= 0)
 		return end;
@@ -164,8 +164,8 @@ static sp_noinline bool take_frame(struct sp_walk *walk, enum stackprof_end *end
 	if (claim != SP_CLAIM_NONE)
 		return claim == SP_CLAIM_STEPPED;
 	if (!mapping) {
-		*end = STACKPROF_END_NO_MAPPING;
-		if (walk->unsure)
+		*end = sp_is_end_of_chain(walk) ? STACKPROF_END_ROOT : STACKPROF_END_NO_MAPPING;
+		if (*end && walk->unsure)
 			stop_for_spill(walk, walk->nr_frames, *end);
 		return false;
 	}
@@ -192,6 +192,7 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 {
 	const bool use_cache = walk->cache && walk->unwinder <= STACKPROF_UNWINDER_TABLE &&
 			       walk->abi->word == sizeof(long) && !walk->ops->evaluate;
+	const bool resumes_guess = walk->flags & STACKPROF_FRAME_GUESS;
 	enum stackprof_end end = STACKPROF_END_ROOT;
 
 	walk->nr_frames = 0;
@@ -209,5 +210,7 @@ enum stackprof_end sp_walk_user(struct sp_walk *walk)
 		if (use_cache && !walk->sp_is_low && sp_steps_by_cache(walk))
 			break;
 	} while (take_frame(walk, &end));
+	if (walk->nr_scanned || resumes_guess)
+		sp_mark_above_scan(walk);
 	return end;
 }

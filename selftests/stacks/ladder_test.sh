@@ -43,10 +43,12 @@ chain_then_tables() {
 	is jit-fp "$MAIN;jit;? caller;[jit]_[j];leaf"
 }
 
+# What a scan finds may have returned, and then so have the callers above it.
 scan_then_tables() {
 	shared handmade
-	is asm-bare "$MAIN;assembly;? caller;unchained;leaf"
-	is jit-bare "$MAIN;jit;? caller;[jit]_[j];leaf"
+	guessed=$(echo "$MAIN" | sed 's/[^;]*/? &/g')
+	is asm-bare "$guessed;? assembly;? caller;unchained;leaf"
+	is jit-bare "$guessed;? jit;? caller;[jit]_[j];leaf"
 	stackprof report --format=stats >stats
 	grep -Ev "$CUT" folded >rooted
 	expect "guessed samples" "$(value guessed)" -eq "$(count ';\? ' rooted)"

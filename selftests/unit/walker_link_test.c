@@ -53,6 +53,14 @@ static void link_is_used_once(void **state)
 	assert_walk(NO_RULE, { IN(LEAF_FUNCTION), LEAF }, { IN(LEAF_FUNCTION), STACKPROF_BY_LINK });
 }
 
+static void chain_ends_where_link_and_fp_are_zero(void **state)
+{
+	set_reg(X29, STACK);
+	assert_walk(ROOT, { IN(FRAMED), LEAF });
+	put(0, STACK + 64);
+	assert_walk(NO_MAPPING, { IN(FRAMED), LEAF });
+}
+
 static void signatures_are_stripped(void **state)
 {
 	world.walk.pc_mask = BIT_ULL(48) - 1;
@@ -154,6 +162,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(link_counts_only_where_the_rule_says, set_up_arm64),
 		cmocka_unit_test_setup(link_is_used_once, set_up_arm64),
+		cmocka_unit_test_setup(chain_ends_where_link_and_fp_are_zero, set_up_arm64),
 		cmocka_unit_test_setup(signatures_are_stripped, set_up_arm64),
 		cmocka_unit_test(slot_without_a_register_is_ignored),
 		cmocka_unit_test_setup(signal_frame_brings_back_the_link, set_up_arm64),

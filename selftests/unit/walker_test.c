@@ -2,6 +2,8 @@
 /* The user walker on x86-64 stacks in an array. Every walk is made with and without the cache. */
 #include "selftests/unit/unwind/scene.h"
 
+#define ABOVE_SCAN	(STACKPROF_BY_TABLE | STACKPROF_FRAME_GUESS)
+
 enum { RAX, RDX, RCX, RBX, RBP = 6, RSP, R11 = 11 };
 enum {
 	NO_CFI, START, FRAMELESS, PUSHES_RBP, USES_RBP, USES_RBX, USES_R11, REALIGNED, CLONE,
@@ -163,7 +165,37 @@ static void scan_takes_only_what_follows_a_call(void **state)
 	put(24, IN(FRAMELESS));
 	put(32, IN(START));
 	assert_walk(ROOT, { IN(NO_CFI), LEAF }, { IN(FRAMELESS), SCAN_GUESS },
-		    { IN(START), TABLE });
+		    { IN(START), ABOVE_SCAN });
+}
+
+static void marks_above_a_scan_outlast_a_spill(void **state)
+{
+	world.walk.can_spill = true;
+	put(0, IN(FRAMELESS));
+	put(8, IN(FRAMELESS));
+	put(16, BARE_CODE + 0x100);
+	assert_int_equal(walk_from(IN(NO_CFI)), STACKPROF_END_NO_TABLE);
+	assert_int_equal(result.spill_reason, SP_SPILL_REASON_HERE);
+
+	world.walk.flags = result.flags;
+	put(8, IN(START));
+	assert_walk(ROOT, { IN(FRAMELESS), ABOVE_SCAN }, { IN(FRAMELESS), ABOVE_SCAN },
+		    { IN(START), ABOVE_SCAN });
+}
+
+static void jit_may_chain_to_what_follows_no_call(void **state)
+{
+	const u64 inner = JIT_CODE + 0x31, outer = JIT_CODE + 0x51;
+
+	set_reg(RBP, STACK + 0x100);
+	put(0x100, STACK + 0x200);
+	put(0x108, outer);
+	put(0x208, IN(START) + 1);
+	assert_walk(ROOT, { inner, LEAF }, { outer, CHAIN_GUESS }, { IN(START) + 1, CHAIN_GUESS });
+
+	world.walk.unwinder = STACKPROF_UNWINDER_CHAIN;
+	set_reg(RBP, STACK + 0x200);
+	assert_walk(BAD_FRAME, { IN(NO_CFI), LEAF });
 }
 
 static void scan_is_clipped(void **state)
@@ -283,6 +315,8 @@ int main(void)
 		TEST(chain_step_is_a_guess_and_tables_resume),
 		TEST(forced_chain_is_sure_only_where_a_rule_agrees),
 		TEST(scan_takes_only_what_follows_a_call),
+		TEST(marks_above_a_scan_outlast_a_spill),
+		TEST(jit_may_chain_to_what_follows_no_call),
 		TEST(scan_is_clipped),
 		TEST(signal_frame_leads_to_a_lower_stack),
 		TEST(byte_before_a_trampoline_is_not_in_it),

@@ -3,6 +3,7 @@
  * Rules from Go's own function table. It gives the frame size at each pc and, unlike
  * Go's .debug_frame, says which functions are roots and which switch stacks.
  */
+#include "tools/cfi/compiler.h"
 #include "tools/cfi/cursor.h"
 #include "tools/cfi/machine.h"
 #include "tools/elf/gopclntab.h"
@@ -72,16 +73,13 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 static void add_function(struct cfi_compiler *compiler, const struct go_function *function,
 			 u64 *budget)
 {
-	struct cfi_machine machine;
-	struct stackprof_rule rule;
+	struct stackprof_rule rule = cfi_entry_rule(compiler->arch->abi);
 	u64 start, end;
 
 	if (!elf_file_offset(compiler->file, function->start, &start))
 		return;
 	end = start + (function->end - function->start);
 
-	cfi_machine_enter(&machine, compiler->arch->abi);
-	cfi_machine_rule(&machine, &rule);
 	/* Go code uses no slot to unwind, and only assembly has callers in C that might. */
 	if (function->flags & GO_FLAG_ASSEMBLY) {
 		rule.where[STACKPROF_SLOT_FP] = STACKPROF_WHERE_LOST;
