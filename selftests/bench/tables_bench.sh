@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The size of unwind tables, and the time to compile them beside readelf's to decode the same.
+# Then how inference compares with CFI that is hidden from it.
 set -eu -o pipefail
 
+top=$(realpath "$(dirname "$0")/../..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 DECODE=(readelf --debug-dump=no-follow-links --debug-dump=frames-interp)
@@ -43,4 +45,14 @@ for file in "$(gcc -print-file-name=libc.so.6)" "$(gcc -print-file-name=libcrypt
 		"$(STACKPROF_CACHE=$work/cache best_time "$STACKPROF_BIN/stackprof" table "$file")" \
 		"$(best_time "${DECODE[@]}" "$file")"
 done
-echo "target: at most 5 bytes a row, and no longer to compile than readelf takes"
+printf '\n%-18s %8s %8s %9s %10s %9s %7s\n' hidden agreed differed unclaimed other-base overruled ms
+hidden=$(realpath --relative-to="$top" "$STACKPROF_BIN")/cfi-hidden
+make -s -C "$top" -f tools/Makefile -f selftests/unit/unwind.mk QUIET=1 "$hidden" >&2
+for file in "$(gcc -print-file-name=libc.so.6)" "$(gcc -print-file-name=libcrypto.so.3)" \
+	"$(g++ -print-prog-name=cc1plus)" /usr/{aarch64,s390x}-linux-gnu/lib/libc.so.6; do
+	"$top/$hidden" "$file" | awk -v name="${file##*/}" '{ n[$1] = $2 } END {
+		printf "%-18s %8d %8d %9d %10d %9d %7d\n", name, n["agreed"], n["differed"],
+			n["unclaimed"], n["other_base"], n["overruled"], n["milliseconds"] }'
+done
+echo "target: at most 5 bytes a row, and no longer to compile than readelf takes;"
+echo "  inference claims 95% of the instructions, and agrees at 99.9% of those"

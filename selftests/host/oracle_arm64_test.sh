@@ -17,12 +17,24 @@ cp "$top/build/oracle-arm64/bin/oracle" .
 flags=(-O2 -D_GNU_SOURCE -mbranch-protection=standard)
 "${cross}gcc" "${flags[@]}" "$PROGRAMS/libc.c" -o libc &&
 	"${cross}g++" "${flags[@]}" "$PROGRAMS/throw.cc" -o throw || exit
+root=$("$top/selftests/vm/fetch" root arm64)
+sed "s| /usr/[a-z]*/aarch64-linux-musl|@&|g; s|@ | $root|g; s|-L/usr|-L$root/usr|" \
+	"$root/usr/lib/aarch64-linux-musl/musl-gcc.specs" >musl.specs
+flags=(-O2 -D_GNU_SOURCE -fno-asynchronous-unwind-tables -fno-unwind-tables -s -specs musl.specs)
+"${cross}gcc" "${flags[@]}" "$PROGRAMS/libc.c" -o musl &&
+	"${cross}gcc" "${flags[@]}" -static "$PROGRAMS/libc.c" -o musl-static || exit
 # shellcheck disable=SC2016
 make -s -C "$top" vm ARCH=arm64 KERNEL=6.1 CPUS=1 SHARE="$work" RUN='cp * /tmp && cd /tmp &&
-	for name in libc throw; do ./oracle -s ./$name 1 >/share/$name.report || exit; done' || exit
+	for name in libc throw musl musl-static; do
+		./oracle -s ./$name 1 >/share/$name.report || exit
+	done' || exit
 
 cp libc.report report
 is "signals, fibers, threads, children, lazy binding and the vDSO" right verdict 985
 cp throw.report report
 is "C++ exceptions" right verdict 950
+cp musl.report report
+is "musl, with no CFI" right verdict 999
+cp musl-static.report report
+is "the same, linked statically" right verdict 999
 finish

@@ -148,6 +148,8 @@ static void step(struct task *task)
 	if (++nr_steps % CROSS_CHECK_PERIOD == 0)
 		cross_check(task, &stack, verdict);
 
+	if (arch_emulate(task->tracee))
+		tracee_refresh(task->tracee);
 	task->kind = arch_insn_kind(task->tracee);
 	ptrace(PTRACE_SINGLESTEP, task->tracee->tid, NULL, NULL);
 }
@@ -161,6 +163,10 @@ static void on_trap(struct task *task)
 		tracee_forget_maps(tracee);
 	if (!tracee_refresh(tracee))
 		return;
+
+	/* arm64 stops twice after a system call. */
+	if (task->kind == INSN_CALL && tracee->regs.pc == old_pc)
+		task->kind = INSN_OTHER;
 
 	/* An ignored signal has no handler to enter. */
 	if (task->signalled && llabs((s64)(tracee_sp(tracee) - old_sp)) > MIN_SIGNAL_FRAME)

@@ -197,7 +197,8 @@ char *frame_text(u64 frame)
 
 	if (!id || id >= nr_objects)
 		return g_strdup_printf("0x%llx", stackprof_frame_address(frame));
-	elf_file_address(objects[id].file, address, &address);
+	if (objects[id].file)
+		elf_file_address(objects[id].file, address, &address);
 	return g_strdup_printf("%s+0x%llx", objects[id].path, address);
 }
 

@@ -16,6 +16,7 @@ struct tracee {
 	const struct sp_abi *abi;
 	struct stackprof_regs regs;
 	u64 pc_mask;
+	u64 reserved;		/* what the last exclusive load has read */
 	GArray *maps;		/* struct tracee_map, or NULL when they must be read again */
 	u64 stack_start;
 	size_t stack_size;
@@ -70,6 +71,8 @@ enum insn_kind {
 
 /* arch/<arch>.c */
 bool arch_read_regs(struct tracee *tracee);
+/* Carries out an instruction that could never succeed by single steps; false for any other. */
+bool arch_emulate(struct tracee *tracee);
 enum insn_kind arch_insn_kind(const struct tracee *tracee);
 /* At the first instruction of a function: where it returns to, and the sp it returns with. */
 u64 arch_return_address(const struct tracee *tracee, u64 *sp);

@@ -75,7 +75,8 @@ cyclic_frames() {
 }
 
 forced_table() {
-	forced table handmade asm-fp asm-bare steps
+	forced table handmade asm-fp asm-bare asm-realigned steps
+	is asm-realigned "$MAIN;assembly;caller;realigned;leaf"
 	is asm-fp '[cut:no-rule];chained;leaf'
 	is asm-bare '[cut:no-rule];unchained;leaf'
 	is steps "$MAIN;steps;stepwise 9"

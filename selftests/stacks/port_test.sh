@@ -12,9 +12,9 @@ READ=';ksys_read_.k.;vfs_read_.k.;read_zero_.k.'
 CLEAR='[_a-z]*clear_user_.k.$'
 # The C library has a frame chain only on arm64.
 if [ "$(uname -m)" = aarch64 ]; then
-	CHAIN_TO_MAIN=$MAIN LIBC_BY_CHAIN='? __libc_start_main;? libc.so.6'
+	CHAIN_TO_MAIN=$MAIN
 else
-	CHAIN_TO_MAIN='[cut:bad-frame];libc.so.6;main' LIBC_BY_CHAIN='__libc_start_main;? libc.so.6'
+	CHAIN_TO_MAIN='[cut:bad-frame];libc.so.6;main'
 fi
 
 need_program() {
@@ -48,14 +48,9 @@ link_by_chain() {
 	expect_callers links-chain "$CHAIN_TO_MAIN"
 }
 
-chain_without_cfi_marks_any_gap() {
-	profile_links links-no-cfi auto
-	guessed="_start;$LIBC_BY_CHAIN;? main;? outer"
-	# The leaf is off the chain, so its caller is missing where the mark says that it may be.
-	expect_exactly links-no-cfi <<-END
-		$guessed;? middle;after_call 8
-		$guessed;frameless 8
-	END
+link_by_inference() {
+	profile_links links-no-cfi table
+	expect_callers links-no-cfi "$MAIN"
 }
 
 need_signing() {
@@ -131,6 +126,6 @@ python() {
 	check_workload python 99 /usr/bin/python3
 }
 
-run_tests link_by_table link_by_chain chain_without_cfi_marks_any_gap signed_by_table \
+run_tests link_by_table link_by_chain link_by_inference signed_by_table \
 	signed_by_chain link_in_floating_point_register kernel_link_natively kernel_link_by_chain \
 	kernel_link_under_graph_tracer python

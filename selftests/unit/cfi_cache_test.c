@@ -2,6 +2,8 @@
 /* The cache of tables on disk: when it is believed, and that it never does harm. */
 #include "selftests/unit/names/scratch.h"
 
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "tools/cfi/cfi.h"
@@ -108,6 +110,24 @@ static void same_build_id_does_not_share_an_entry(void **state)
 	copy("program", "twin");
 	g_usleep(SETTLE_USEC);
 	assert_table("twin", true_table);
+}
+
+static void copy_in_memory_has_the_entry_of_its_original(void **state)
+{
+	const int original = open("program", O_RDONLY | O_CLOEXEC);
+	const int fd = memfd_create("copy", MFD_CLOEXEC);
+	g_autofree char *identity = cache_identity(original);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+
+	assert_true(sendfile(fd, original, NULL, INT32_MAX) > 0);
+	cache_note_copy(fd, original, "as it was before a change", 0);
+	assert_table(path, true_table);
+	cache_note_copy(fd, original, identity, 0);
+	assert_table(path, planted_table);
+	cache_forget_copy(fd);
+	assert_table(path, true_table);
+	close(fd);
+	close(original);
 }
 
 static void rewrite_with_restored_times_is_noticed(void **state)
@@ -225,6 +245,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(compiled_table_is_stored),
 		TEST(same_build_id_does_not_share_an_entry),
+		TEST(copy_in_memory_has_the_entry_of_its_original),
 		TEST(rewrite_with_restored_times_is_noticed),
 		TEST(damage_at_any_byte_is_noticed),
 		TEST(invalid_table_with_a_good_checksum_is_refused),

@@ -50,17 +50,17 @@ whole "compressed .debug_frame"
 objcopy --compress-debug-sections=zlib-gnu short
 whole ".zdebug_frame"
 
-build "${NO_EH[@]}"
+gcc -O2 "$PROGRAMS"/{assembly.[cS],unprovable.S} -o short || exit
 objcopy --only-keep-debug --compress-debug-sections short later.debug
 cp later.debug short.debug
 objcopy --strip-all --add-gnu-debuglink=short.debug short
 rm short.debug
 sleep 0.1
-oracle 0 -s ./short >said
+oracle 0 -s ./short unprovable >said
 is "without its debug file, guesses are marked" "right 1" \
 	echo "$(<said) $(($(count guessed) > 0))"
 mv later.debug short.debug
-whole "a debug file that appears later"
+is "a debug file that appears later" right oracle 1000 -s ./short unprovable
 
 for flags in -fasynchronous-unwind-tables -fno-asynchronous-unwind-tables; do
 	gcc -O2 -nostdlib -static $flags "$PROGRAMS/bare.c" -o bare || exit

@@ -6,13 +6,12 @@ set -u
 # shellcheck source=selftests/unit/unwind/lib.sh
 . "$(dirname "$0")/unwind/lib.sh"
 
-# agrees FILE [follow]: rows that are knowingly replaced must stay rare.
+# agrees FILE: rows that are knowingly replaced must stay rare.
 agrees()
 {
 	"$STACKPROF_BIN/cfi-compare" "$@" >report || return
 	if [ "$(count differences)" -eq 0 ] && [ "$(count rows)" -gt 100 ] &&
-		[ $(($(count replaced) * 50)) -lt "$(count rows)" ] &&
-		{ [ $# -eq 1 ] || [ "$(count followed)" -gt 100 ]; }; then
+		[ $(($(count replaced) * 50)) -lt "$(count rows)" ]; then
 		echo agrees
 	else
 		paste -sd ' ' report
@@ -24,11 +23,8 @@ library()
 	gcc -print-file-name="$1" "${@:2}"
 }
 
-for file in "$(library libc.so.6)" "$(library libc.so.6 -m32)" \
-	/usr/{aarch64,s390x}-linux-gnu/lib/libc.so.6; do
-	is "$file, with its instructions followed" agrees agrees "$file" follow
-done
-files=("$(library libcrypto.so.3)" /usr/{aarch64,s390x}-linux-gnu/lib/ld*.so.1)
+files=("$(library libc.so.6)" "$(library libc.so.6 -m32)" "$(library libcrypto.so.3)")
+files+=(/usr/{aarch64,s390x}-linux-gnu/lib/{libc.so.6,ld*.so.1})
 files+=(/usr/sh4-linux-gnu/lib/libc.so.6)
 [ -z "${STACKPROF_SLOW:-}" ] ||
 	files+=("$(library libstdc++.so.6)" /usr/bin/python3 "$(g++ -print-prog-name=cc1plus)")

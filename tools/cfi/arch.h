@@ -6,9 +6,7 @@
 #include "module/walker/abi.h"
 #include "tools/elf/elf.h"
 
-struct cfi_machine;
-struct cfi_insn;
-struct cursor;
+struct cfi_decoder_ops;
 
 /**
  * struct cfi_signature - a signal trampoline, the start of a fiber, or a switch between fibers
@@ -49,8 +47,10 @@ struct cfi_signature {
  * @context_ra: optional. Where the return address is in libgcc's struct _Unwind_Context
  * @go_frames: the layout of Go's frames is known
  * @signatures: ends with an empty one
- * @decode: optional. Apply the instruction at @code to @machine and describe it in
- *	@insn. False for any instruction whose effect is not known exactly
+ * @red_zone: bytes below the sp that a signal leaves alone
+ * @syscall_reg: holds the number of a system call
+ * @clone: the number of the system call that starts a thread
+ * @decoder: optional
  */
 struct cfi_arch {
 	enum stackprof_abi id;
@@ -66,7 +66,10 @@ struct cfi_arch {
 	u16 context_ra;
 	bool go_frames;
 	const struct cfi_signature *signatures;
-	bool (*decode)(struct cfi_machine *machine, struct cursor *code, struct cfi_insn *insn);
+	u8 red_zone;
+	u8 syscall_reg;
+	u8 clone;
+	const struct cfi_decoder_ops *decoder;
 };
 
 /* NULL for a machine that is not known. */

@@ -17,10 +17,24 @@ const struct sp_abi *abi_by_id(unsigned int id);
  * @sysroot: where to look for debug files; NULL for this machine's root
  * @error: set on failure
  *
- * Return: the table, in the file's byte order; NULL if the file is not ELF, is
- * for an unknown machine or is past a limit.
+ * Return: the table, in the file's byte order; NULL if the file neither is nor
+ * holds an ELF file, is for an unknown machine or is past a limit.
  */
 GBytes *cfi_table(int fd, const char *path, const char *sysroot, GError **error);
+
+struct elf_file;
+
+/* File offsets. */
+struct cfi_range {
+	u32 start;
+	u32 end;
+};
+
+/*
+ * The functions of @file that have no CFI, as struct cfi_range in rising order. They are found
+ * and cached along with its table. @debug is its debug file, or NULL.
+ */
+GBytes *cfi_functions(const struct elf_file *file, const struct elf_file *debug);
 
 struct cfi_evaluator;
 

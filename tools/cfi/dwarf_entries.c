@@ -177,7 +177,7 @@ static void drop_overlaps(GArray *fdes)
 }
 
 struct cfi_section *cfi_section_new(const struct elf_file *file, u8 *bytes, u32 size,
-				    u64 address, bool is_eh)
+				    u64 address, bool is_eh, u32 last_entry)
 {
 	struct cfi_section *section = g_new(struct cfi_section, 1);
 	Dwarf_CFI_Entry entry;
@@ -194,9 +194,13 @@ struct cfi_section *cfi_section_new(const struct elf_file *file, u8 *bytes, u32 
 	};
 	section->bytes = bytes;
 
-	for (place = 0; (status = next_entry(section, place, &next, &entry)) <= 0; place = next) {
+	for (place = 0; place < size; place = next) {
+		status = next_entry(section, place, &next, &entry);
 		if (!status && !dwarf_cfi_cie_p(&entry))
 			add_fde(section, &entry.fde);
+		/* BOLT puts the entries of the code that it left alone after a terminator. */
+		if (status > 0)
+			next = place < last_entry ? place + sizeof(u32) : place;
 		if (next <= place)
 			break;
 	}

@@ -75,12 +75,14 @@ struct cfi_section {
 
 /* The sections of @file and of its debug file, if any, the one to believe first. */
 GPtrArray *cfi_sections(const struct elf_file *file, const struct elf_file *debug);
+const struct cfi_fde *cfi_sections_find(const GPtrArray *sections, u32 offset);
+bool cfi_has_debug_frame(const struct elf_file *file);
 /* The separate debug file of @file, if it has CFI that @file lacks; else NULL. */
 struct elf_file *cfi_debug_file(const struct elf_file *file, const char *path, const char *sysroot);
 
-/* Takes over @bytes. */
+/* Takes over @bytes. A terminator does not end it before the place @last_entry. */
 struct cfi_section *cfi_section_new(const struct elf_file *file, u8 *bytes, u32 size,
-				    u64 address, bool is_eh);
+				    u64 address, bool is_eh, u32 last_entry);
 void cfi_section_free(void *section);
 const struct cfi_fde *cfi_section_find(const struct cfi_section *section, u32 offset);
 
@@ -130,8 +132,6 @@ struct cfi_program {
 void cfi_program_start(struct cfi_program *program, const struct cfi_fde *fde);
 /* False after the last row, and from an instruction that is not understood on. */
 bool cfi_program_next(struct cfi_program *program);
-/* It has no instructions of its own. */
-bool cfi_fde_is_empty(const struct cfi_fde *fde);
 /* Set @cie->initial from the instructions between two places in its section. */
 bool cfi_program_initial(struct cfi_cie *cie, u32 from, u32 to);
 
@@ -179,9 +179,6 @@ static inline bool cfi_saves_eh_data(const struct cfi_arch *arch, const struct c
 {
 	return arch->eh_data != SP_NO_REG && row->regs[arch->eh_data].how == CFI_AT_OFFSET;
 }
-
-/* Whether the call that ends at @offset overwrites the registers that @fde has saved. */
-bool cfi_calls_installer(const struct elf_file *file, const struct cfi_fde *fde, u32 offset);
 
 /* If @fde is ld.so's lazy resolver, leaves @program at the row that holds from its entry. */
 bool cfi_resolver_entry(const struct cfi_arch *arch, const struct cfi_fde *fde,

@@ -196,16 +196,6 @@ bool cfi_program_next(struct cfi_program *program)
 	return !program->code.failed;
 }
 
-bool cfi_fde_is_empty(const struct cfi_fde *fde)
-{
-	u32 at;
-
-	for (at = fde->program; at < fde->program_end; at++)
-		if (fde->cie->section->bytes[at] != DW_CFA_nop)
-			return false;
-	return true;
-}
-
 bool cfi_program_initial(struct cfi_cie *cie, u32 from, u32 to)
 {
 	const struct cfi_fde fde = { .cie = cie, .size = 1, .program = from, .program_end = to };

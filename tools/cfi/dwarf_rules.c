@@ -187,14 +187,6 @@ static bool loads_context(const struct cfi_arch *arch, const struct cfi_cie *cie
 	       (cfi_moves_sp(arch, row) && row->regs[cie->ra].how == CFI_IN_REGISTER);
 }
 
-/* Hand-written CFI with the sign of its offsets wrong puts the return address below the sp. */
-static bool is_impossible(const struct sp_abi *abi, const struct stackprof_rule *rule)
-{
-	return abi->slot_reg[STACKPROF_SLOT_RA] == SP_NO_REG && rule->kind == STACKPROF_RULE_CFA &&
-	       rule->cfa_reg == abi->sp && rule->where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_CFA &&
-	       (s64)rule->cfa_offset + rule->saved[STACKPROF_SLOT_RA] < 0;
-}
-
 static bool raise_cfa(struct stackprof_rule *rule, s32 distance)
 {
 	unsigned int slot;
@@ -235,8 +227,7 @@ void cfi_add_row(struct cfi_compiler *compiler, const struct cfi_program *progra
 			return;
 		}
 		rule = complex_rule;
-	} else if (is_impossible(compiler->arch->abi, &rule) ||
-		   !raise_cfa(&rule, cfi_cfa_shortfall(compiler->arch, &row->regs[cie->ra]))) {
+	} else if (!raise_cfa(&rule, cfi_cfa_shortfall(compiler->arch, &row->regs[cie->ra]))) {
 		return;
 	}
 	cfi_add(compiler, offset + program->start, offset + program->end, &rule);

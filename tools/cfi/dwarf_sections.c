@@ -10,22 +10,45 @@
 #define EH_FRAME_HDR_START	12
 #define MAX_CANDIDATES		16
 
-static struct cfi_section *eh_frame_at(const struct elf_file *file, u64 address, u64 size)
+static struct cfi_section *eh_frame_at(const struct elf_file *file, u64 address, u64 size,
+				       u64 last_entry)
 {
 	u8 *bytes = size <= CFI_SECTION_MAX ? elf_file_read_at(file, address, size) : NULL;
 
-	return bytes ? cfi_section_new(file, bytes, size, address, true) : NULL;
+	return bytes ? cfi_section_new(file, bytes, size, address, true, MIN(last_entry, size)) :
+	       NULL;
 }
 
 /* An entry of length 0 ends it, somewhere before the end of the segment. */
-static struct cfi_section *eh_frame_from(const struct elf_file *file, u64 address)
+static struct cfi_section *eh_frame_from(const struct elf_file *file, u64 address, u64 last_entry)
 {
 	const GElf_Phdr *segment = elf_file_segment_at(file, address);
 
 	if (!segment)
 		return NULL;
 	return eh_frame_at(file, address,
-			   MIN(segment->p_vaddr + segment->p_filesz - address, CFI_SECTION_MAX));
+			   MIN(segment->p_vaddr + segment->p_filesz - address, CFI_SECTION_MAX),
+			   last_entry);
+}
+
+/* The highest address in the table of a header, if that has the usual form; else 0. */
+static u64 last_listed_entry(const struct elf_file *file, const GElf_Phdr *segment)
+{
+	static const u8 usual[] = { DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const u64 size = MIN(segment->p_filesz, CFI_SECTION_MAX);
+	g_autofree u8 *bytes = elf_file_read(file, segment->p_offset, size);
+	struct cursor cursor = cursor_over(bytes, size, file->big_endian);
+	u64 last = 0;
+
+	if (!cursor_skip(&cursor, EH_FRAME_HDR_START) ||
+	    memcmp(bytes + 2, usual, sizeof(usual)) != 0)
+		return 0;
+	while (cursor_skip(&cursor, sizeof(u32)) && cursor_more(&cursor)) {
+		const u64 entry = segment->p_vaddr + cursor_signed(&cursor, sizeof(u32));
+
+		last = MAX(last, entry);
+	}
+	return last;
 }
 
 static struct cfi_section *eh_frame_by_hdr(const struct elf_file *file, const GElf_Phdr *segment)
@@ -33,13 +56,16 @@ static struct cfi_section *eh_frame_by_hdr(const struct elf_file *file, const GE
 	g_autofree u8 *bytes = elf_file_read(file, segment->p_offset, EH_FRAME_HDR_START);
 	struct cfi_section hdr = { .file = file, .bytes = bytes, .address = segment->p_vaddr };
 	struct cursor cursor;
-	u64 address;
+	u64 address, last;
 
 	if (!bytes || bytes[0] != EH_FRAME_HDR_VERSION)
 		return NULL;
 	cursor = cfi_cursor(&hdr, 4, EH_FRAME_HDR_START);
 	address = cfi_pointer(&hdr, &cursor, bytes[1]);
-	return cursor.failed ? NULL : eh_frame_from(file, address);
+	if (cursor.failed)
+		return NULL;
+	last = last_listed_entry(file, segment);
+	return eh_frame_from(file, address, last - MIN(last, address));
 }
 
 /* Only the real section has entries whose relative addresses all fall in the code. */
@@ -63,7 +89,7 @@ static void search_segment(const struct elf_file *file, const GElf_Phdr *segment
 			continue;
 
 		++*nr_tried;
-		section = eh_frame_from(file, segment->p_vaddr + start);
+		section = eh_frame_from(file, segment->p_vaddr + start, 0);
 		if (section && (!*best || section->fdes->len > (*best)->fdes->len)) {
 			cfi_section_free(*best);
 			*best = section;
@@ -91,13 +117,13 @@ static struct cfi_section *find_eh_frame(const struct elf_file *file)
 	GElf_Shdr header;
 
 	if (elf_file_section(file, ".eh_frame", &header))
-		return eh_frame_at(file, header.sh_addr, header.sh_size);
+		return eh_frame_at(file, header.sh_addr, header.sh_size, header.sh_size);
 	if (hdr)
 		return eh_frame_by_hdr(file, hdr);
 	return elf_file_section(file, ".text", &header) ? NULL : eh_frame_by_search(file);
 }
 
-static bool has_debug_frame(const struct elf_file *file)
+bool cfi_has_debug_frame(const struct elf_file *file)
 {
 	GElf_Shdr header;
 
@@ -117,7 +143,8 @@ static struct cfi_section *read_debug_frame(const struct elf_file *file,
 		data = elf_section_data(holder, scn);
 	if (!data || !data->d_buf || !data->d_size)
 		return NULL;
-	return cfi_section_new(file, g_memdup2(data->d_buf, data->d_size), data->d_size, 0, false);
+	return cfi_section_new(file, g_memdup2(data->d_buf, data->d_size), data->d_size, 0, false,
+			       0);
 }
 
 static void add_section(GPtrArray *sections, struct cfi_section *section)
@@ -139,14 +166,24 @@ GPtrArray *cfi_sections(const struct elf_file *file, const struct elf_file *debu
 	return sections;
 }
 
+const struct cfi_fde *cfi_sections_find(const GPtrArray *sections, u32 offset)
+{
+	const struct cfi_fde *fde = NULL;
+	guint i;
+
+	for (i = 0; i < sections->len && !fde; i++)
+		fde = cfi_section_find(g_ptr_array_index(sections, i), offset);
+	return fde;
+}
+
 struct elf_file *cfi_debug_file(const struct elf_file *file, const char *path, const char *sysroot)
 {
 	struct elf_file *debug;
 
-	if (has_debug_frame(file))
+	if (cfi_has_debug_frame(file))
 		return NULL;
 	debug = elf_debug_file(file, path, sysroot);
-	if (!debug || has_debug_frame(debug))
+	if (!debug || cfi_has_debug_frame(debug))
 		return debug;
 	elf_file_close(debug);
 	return NULL;

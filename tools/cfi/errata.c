@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Known faults in the CFI of functions that save scratch registers. */
+/* Known faults in CFI that inference cannot put right. */
 #include "tools/cfi/compiler.h"
 #include "tools/cfi/dwarf_frames.h"
 
@@ -27,4 +27,22 @@ void cfi_apply_errata(struct cfi_compiler *compiler, const struct cfi_fde *fde)
 	cfi_mark_thrower(compiler, fde);
 	if (cfi_resolver_entry(compiler->arch, fde, &program))
 		cfi_add_row(compiler, &program);
+}
+
+/* Hand-written CFI with the sign of its offsets wrong puts the return address below the sp. */
+void cfi_drop_impossible(struct cfi_compiler *compiler)
+{
+	const struct sp_abi *abi = compiler->arch->abi;
+	guint i;
+
+	if (abi->slot_reg[STACKPROF_SLOT_RA] != SP_NO_REG)
+		return;
+	for (i = 0; i < compiler->rules->len; i++) {
+		struct stackprof_rule *rule = g_ptr_array_index(compiler->rules, i);
+
+		if (rule->kind == STACKPROF_RULE_CFA && rule->cfa_reg == abi->sp &&
+		    rule->where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_CFA &&
+		    (s64)rule->cfa_offset + rule->saved[STACKPROF_SLOT_RA] < 0)
+			*rule = (struct stackprof_rule){ .kind = STACKPROF_RULE_NONE };
+	}
 }

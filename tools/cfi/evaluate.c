@@ -122,15 +122,6 @@ static enum stackprof_end take_step(struct step *step, struct stackprof_regs *ca
 	return 0;
 }
 
-/* The table says all that such an FDE does, or has put it right. */
-static bool says_nothing(const struct sp_abi *abi, const struct cfi_fde *fde)
-{
-	const struct cfi_row *row = &fde->cie->initial;
-
-	return cfi_fde_is_empty(fde) && row->cfa.how == CFI_IN_REGISTER &&
-	       row->cfa.value == abi->sp && row->cfa_offset <= abi->cfa_above_sp + abi->word;
-}
-
 static bool find_row(const struct cfi_section *section, u32 offset, struct cfi_program *program)
 {
 	const struct cfi_fde *fde = cfi_section_find(section, offset);
@@ -158,11 +149,6 @@ int cfi_evaluate(struct cfi_evaluator *evaluator, struct sp_walk *walk, u32 offs
 	while (!find_row(g_ptr_array_index(evaluator->sections, i), offset, &program))
 		if (++i == evaluator->sections->len)
 			return -1;
-	if (says_nothing(abi, program.fde))
-		return -1;
-	if (cfi_saves_eh_data(evaluator->arch, &program.row) &&
-	    cfi_calls_installer(evaluator->file, program.fde, offset))
-		return -1;
 	if (!program.start && cfi_resolver_entry(evaluator->arch, program.fde, &resolver))
 		program = resolver;
 

@@ -1,131 +1,245 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Running instructions on the abstract machine. */
 #include "tools/cfi/machine.h"
 
-#define MAX_FRAME	(1 << 28)
-#define MAX_INSN_SIZE	16
-#define CODE_BLOCK	4096
+#define MAX_NUMBER	(1 << 30)
+/* Past a branch, a constant matters only as the size of a frame. Others would slow loops down. */
+#define MIN_LASTING	4096
+#define CELL_IN_FRAME	STACKPROF_NR_SLOTS
+#define CELL_MOVED	(STACKPROF_NR_SLOTS + 1)
 
-static bool values_equal(struct cfi_value a, struct cfi_value b)
+static const struct cfi_value unknown;
+
+static bool is_address(struct cfi_value value)
 {
-	return a.kind == b.kind && a.number == b.number;
+	return value.kind >= CFI_VALUE_FRAME;
 }
 
-static struct cfi_value in_frame(s64 offset)
+static struct cfi_value plus(struct cfi_value value, s64 addend)
 {
-	if (offset < -MAX_FRAME || offset > MAX_FRAME)
-		return cfi_unknown;
-	return (struct cfi_value){ CFI_VALUE_FRAME, (s32)offset };
-}
+	const s64 sum = value.number + addend;
 
-static struct cfi_value callers(unsigned int slot)
-{
-	return (struct cfi_value){ CFI_VALUE_SLOT, (s32)slot };
+	if (!addend)
+		return value;
+	if (!value.kind || value.kind == CFI_VALUE_SLOT || sum < -MAX_NUMBER || sum > MAX_NUMBER)
+		return unknown;
+	return (struct cfi_value){ value.kind, (s32)sum };
 }
 
 struct cfi_value cfi_get(const struct cfi_machine *machine, unsigned int reg, s64 addend)
 {
-	struct cfi_value value = reg < STACKPROF_NR_REGS ? machine->regs[reg] : cfi_unknown;
-
-	if (!addend)
-		return value;
-	return value.kind == CFI_VALUE_FRAME ? in_frame(value.number + addend) : cfi_unknown;
-}
-
-static void forget_between(struct cfi_machine *machine, s64 start, s64 end)
-{
-	size_t i;
-
-	for (i = 0; i < CFI_NR_CELLS; i++)
-		if (machine->cells[i].offset + machine->abi->word > start &&
-		    machine->cells[i].offset < end)
-			machine->cells[i] = (struct cfi_cell){};
-}
-
-void cfi_set(struct cfi_machine *machine, unsigned int reg, struct cfi_value value)
-{
-	if (reg >= STACKPROF_NR_REGS)
-		return;
-	machine->regs[reg] = value;
-	/* A signal may write below the sp. */
-	if (reg == machine->abi->sp && value.kind == CFI_VALUE_FRAME)
-		forget_between(machine, INT32_MIN, value.number);
+	return reg <= CFI_TEMP ? plus(machine->regs[reg], addend) : unknown;
 }
 
 struct cfi_value cfi_fetch(const struct cfi_machine *machine, struct cfi_value address)
 {
 	size_t i;
 
-	for (i = 0; i < CFI_NR_CELLS && address.kind == CFI_VALUE_FRAME; i++)
-		if (machine->cells[i].value.kind && machine->cells[i].offset == address.number)
+	for (i = 0; i < CFI_NR_CELLS && is_address(address); i++)
+		if (cfi_values_equal(machine->cells[i].address, address))
 			return machine->cells[i].value;
-	return cfi_unknown;
+	return unknown;
 }
 
-void cfi_store(struct cfi_machine *machine, struct cfi_value address, u32 size,
-	       struct cfi_value value)
-{
-	struct cfi_cell *cell;
-
-	if (address.kind != CFI_VALUE_FRAME)
-		return;
-	forget_between(machine, address.number, (s64)address.number + size);
-
-	cell = &machine->cells[value.kind == CFI_VALUE_SLOT ? value.number : STACKPROF_NR_SLOTS];
-	if (value.kind && !cell->value.kind)
-		*cell = (struct cfi_cell){ address.number, value };
-}
-
-bool cfi_machine_resume(struct cfi_machine *machine, const struct sp_abi *abi,
-			const struct stackprof_rule *rule)
-{
-	unsigned int slot;
-
-	*machine = (struct cfi_machine){ .abi = abi };
-	if (rule->kind != STACKPROF_RULE_CFA)
-		return false;
-
-	for (slot = 0; slot < STACKPROF_NR_SLOTS; slot++) {
-		if (rule->where[slot] == STACKPROF_WHERE_SAME)
-			cfi_set(machine, abi->slot_reg[slot], callers(slot));
-		else if (rule->where[slot] == STACKPROF_WHERE_CFA)
-			cfi_store(machine, in_frame(rule->saved[slot]), abi->word, callers(slot));
-	}
-	cfi_set(machine, rule->cfa_reg, in_frame(-(s64)rule->cfa_offset));
-	return true;
-}
-
-struct stackprof_rule cfi_entry_rule(const struct sp_abi *abi)
-{
-	struct stackprof_rule rule = {
-		.kind = STACKPROF_RULE_CFA,
-		.cfa_reg = abi->sp,
-		.cfa_offset = abi->cfa_above_sp,
-	};
-
-	if (abi->slot_reg[STACKPROF_SLOT_RA] == SP_NO_REG) {
-		rule.cfa_offset += abi->word;
-		rule.where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA;
-		rule.saved[STACKPROF_SLOT_RA] = -rule.cfa_offset;
-	}
-	return rule;
-}
-
-void cfi_machine_enter(struct cfi_machine *machine, const struct sp_abi *abi)
-{
-	const struct stackprof_rule rule = cfi_entry_rule(abi);
-
-	cfi_machine_resume(machine, abi, &rule);
-}
-
-bool cfi_machine_meet(struct cfi_machine *machine, const struct cfi_machine *other)
+static bool overwrite(struct cfi_machine *machine, struct cfi_value address, u32 size)
 {
 	bool changed = false;
 	size_t i;
 
-	for (i = 0; i < STACKPROF_NR_REGS; i++) {
-		if (machine->regs[i].kind && !values_equal(machine->regs[i], other->regs[i])) {
-			machine->regs[i] = cfi_unknown;
+	for (i = 0; i < CFI_NR_CELLS && is_address(address); i++) {
+		const struct cfi_value at = machine->cells[i].address;
+
+		if (at.kind == address.kind && at.number < (s64)address.number + size &&
+		    at.number + machine->arch->abi->word > address.number) {
+			machine->cells[i] = (struct cfi_cell){};
 			changed = true;
+		}
+	}
+	return changed;
+}
+
+/* The first place of a value is where it was saved; any later one is an argument. */
+static bool store(struct cfi_machine *machine, struct cfi_value address, struct cfi_value value)
+{
+	const bool changed = overwrite(machine, address, machine->arch->abi->word);
+	struct cfi_cell *cell;
+
+	if (!is_address(address) || (value.kind != CFI_VALUE_SLOT && value.kind != CFI_VALUE_FRAME))
+		return changed;
+	cell = &machine->cells[value.kind == CFI_VALUE_SLOT ? value.number :
+			       address.kind == CFI_VALUE_FRAME ? CELL_IN_FRAME : CELL_MOVED];
+	if (cell->value.kind)
+		return changed;
+	*cell = (struct cfi_cell){ address, value };
+	return true;
+}
+
+static bool is_in_register(const struct cfi_machine *machine, struct cfi_value value)
+{
+	size_t i;
+
+	for (i = 0; i < STACKPROF_NR_REGS; i++)
+		if (cfi_values_equal(machine->regs[i], value))
+			return true;
+	return false;
+}
+
+/* A signal may write below the red zone. Within it, a word that was popped is of no more use. */
+static void forget_below_sp(struct cfi_machine *machine, int red_zone)
+{
+	const struct cfi_value sp = machine->regs[machine->arch->abi->sp];
+	size_t i;
+
+	for (i = 0; i < CFI_NR_CELLS; i++) {
+		struct cfi_cell *cell = &machine->cells[i];
+
+		if (cell->address.kind == sp.kind && cell->address.number < sp.number &&
+		    (cell->address.number < sp.number - red_zone ||
+		     is_in_register(machine, cell->value)))
+			*cell = (struct cfi_cell){};
+	}
+}
+
+static void move_sp_away(struct cfi_machine *machine)
+{
+	const struct sp_abi *abi = machine->arch->abi;
+	const enum cfi_value_kind fp = machine->regs[abi->slot_reg[STACKPROF_SLOT_FP]].kind;
+	const enum cfi_value_kind kind = fp == CFI_VALUE_MOVED ? CFI_VALUE_MOVED_AGAIN :
+					 CFI_VALUE_MOVED;
+	size_t i;
+
+	for (i = 0; i <= CFI_TEMP; i++)
+		if (machine->regs[i].kind >= kind)
+			machine->regs[i] = unknown;
+	for (i = 0; i < CFI_NR_CELLS; i++)
+		if (machine->cells[i].address.kind >= kind)
+			machine->cells[i] = (struct cfi_cell){};
+	machine->regs[abi->sp] = (struct cfi_value){ kind, 0 };
+}
+
+static inline bool set(struct cfi_machine *machine, unsigned int reg, struct cfi_value value)
+{
+	struct cfi_value old;
+
+	if (reg > CFI_TEMP)
+		return false;
+	old = machine->regs[reg];
+	machine->regs[reg] = value;
+	if (reg == machine->arch->abi->sp) {
+		if (!is_address(value))
+			move_sp_away(machine);
+		else if (value.kind != old.kind || value.number > old.number)
+			forget_below_sp(machine, machine->arch->red_zone);
+	}
+	return old.kind > CFI_VALUE_CONSTANT || value.kind > CFI_VALUE_CONSTANT;
+}
+
+static struct cfi_value compute(const struct cfi_machine *machine, const struct cfi_effect *effect)
+{
+	const struct cfi_value zero = { CFI_VALUE_CONSTANT, 0 };
+	struct cfi_value other;
+
+	if (effect->operation == CFI_ADD)
+		return effect->base == SP_NO_REG ? plus(zero, effect->offset) :
+		       cfi_get(machine, effect->base, effect->offset);
+
+	other = cfi_get(machine, effect->operation == CFI_INSERT ? effect->reg : effect->extra, 0);
+	if (other.kind != CFI_VALUE_CONSTANT)
+		return unknown;
+	if (effect->operation == CFI_ADD_REG)
+		return cfi_get(machine, effect->base, (s64)effect->offset * other.number);
+	return (u64)other.number >> effect->extra % 64 ? unknown : plus(other, effect->offset);
+}
+
+static bool apply(struct cfi_machine *machine, const struct cfi_effect *effect)
+{
+	const struct sp_abi *abi = machine->arch->abi;
+	struct cfi_value address;
+	bool changed = false;
+	unsigned int i;
+
+	if (effect->operation < CFI_LOAD)
+		return set(machine, effect->reg, compute(machine, effect));
+	if (effect->operation == CFI_COMPARE) {
+		machine->compared = effect->reg == abi->sp ? effect->base : effect->reg;
+		return false;
+	}
+
+	address = cfi_get(machine, effect->base, effect->offset);
+	if (effect->operation == CFI_OVERWRITE)
+		return overwrite(machine, address, effect->extra);
+	for (i = 0; i < effect->extra; i++, address = plus(address, abi->word))
+		changed |= effect->operation == CFI_LOAD ?
+			   set(machine, effect->reg + i, cfi_fetch(machine, address)) :
+			   store(machine, address, cfi_get(machine, effect->reg + i, 0));
+	return changed;
+}
+
+/* A stack probe is told the size of the frame in the result register, and keeps it there. */
+static void call(struct cfi_machine *machine)
+{
+	const struct sp_abi *abi = machine->arch->abi;
+	const struct cfi_value size = machine->regs[abi->result];
+	unsigned int reg;
+
+	for (reg = 0; reg < STACKPROF_NR_REGS; reg++)
+		if (!(machine->arch->preserved & BIT(reg)) && reg != abi->sp)
+			machine->regs[reg] = unknown;
+	if (size.kind == CFI_VALUE_CONSTANT && size.number >= MIN_LASTING)
+		machine->regs[abi->result] = size;
+	forget_below_sp(machine, 0);
+}
+
+bool cfi_machine_run(struct cfi_machine *machine, const struct cfi_insn *insn)
+{
+	bool changed = insn->flow == CFI_FLOW_CALL;
+	unsigned int i;
+	u32 left;
+
+	if (!insn->condition)
+		machine->compared = SP_NO_REG;
+	for (i = 0; i < insn->nr_effects; i++)
+		changed |= apply(machine, &insn->effects[i]);
+	machine->regs[CFI_TEMP] = unknown;
+	for (left = insn->clobbers; left; left &= left - 1)
+		changed |= set(machine, __builtin_ctz(left), unknown);
+	if (insn->flow == CFI_FLOW_CALL && !insn->fetches_pc)
+		call(machine);
+	return changed;
+}
+
+/* A loop that probes a large frame runs until the sp has reached a register. */
+void cfi_machine_branch(struct cfi_machine *machine, const struct cfi_insn *insn, bool taken)
+{
+	const struct cfi_value limit = cfi_get(machine, machine->compared, 0);
+
+	if (insn->condition == (taken ? CFI_IF_EQUAL : CFI_IF_UNEQUAL) &&
+	    limit.kind == CFI_VALUE_FRAME)
+		set(machine, machine->arch->abi->sp, limit);
+	machine->compared = SP_NO_REG;
+}
+
+void cfi_machine_come_back(struct cfi_machine *machine, const struct cfi_insn *insn, u32 popped)
+{
+	const struct sp_abi *abi = machine->arch->abi;
+
+	if (insn->flow == CFI_FLOW_SYSCALL)
+		machine->regs[abi->result] = unknown;
+	if (popped)
+		set(machine, abi->sp, cfi_get(machine, abi->sp, popped));
+}
+
+bool cfi_machine_meet(struct cfi_machine *machine, const struct cfi_machine *other)
+{
+	const unsigned int sp = machine->arch->abi->sp;
+	const struct cfi_machine before = *machine;
+	bool lost = false;
+	size_t i;
+
+	for (i = 0; i < STACKPROF_NR_REGS; i++) {
+		if (machine->regs[i].kind && !cfi_values_equal(machine->regs[i], other->regs[i])) {
+			machine->regs[i] = unknown;
+			lost = true;
 		}
 	}
 	for (i = 0; i < CFI_NR_CELLS; i++) {
@@ -133,125 +247,58 @@ bool cfi_machine_meet(struct cfi_machine *machine, const struct cfi_machine *oth
 
 		if (cell->value.kind && memcmp(cell, &other->cells[i], sizeof(*cell)) != 0) {
 			*cell = (struct cfi_cell){};
-			changed = true;
+			lost = true;
 		}
 	}
-	return changed;
+	if (machine->regs[sp].kind)
+		return lost;
+	move_sp_away(machine);
+	return memcmp(before.regs, machine->regs, sizeof(before.regs)) != 0 ||
+	       memcmp(before.cells, machine->cells, sizeof(before.cells)) != 0;
 }
 
-/* Memory comes first: it is the only place that holds during a call. */
-static void locate(const struct cfi_machine *machine, unsigned int slot,
-		   struct stackprof_rule *rule)
+void cfi_machine_settle(struct cfi_machine *machine)
 {
-	const unsigned int own = machine->abi->slot_reg[slot];
-	unsigned int reg;
+	size_t i;
 
-	if (machine->cells[slot].value.kind) {
-		rule->where[slot] = STACKPROF_WHERE_CFA;
-		rule->saved[slot] = machine->cells[slot].offset;
-		return;
-	}
-	if (own == SP_NO_REG ? slot != STACKPROF_SLOT_RA :
-	    values_equal(machine->regs[own], callers(slot)))
-		return;
-
-	rule->where[slot] = STACKPROF_WHERE_LOST;
-	for (reg = 0; reg < STACKPROF_NR_REGS; reg++) {
-		if (values_equal(machine->regs[reg], callers(slot))) {
-			rule->where[slot] = STACKPROF_WHERE_REG;
-			rule->saved[slot] = (s32)reg;
-		}
-	}
+	for (i = 0; i < STACKPROF_NR_REGS; i++)
+		if (machine->regs[i].kind == CFI_VALUE_CONSTANT &&
+		    machine->regs[i].number < MIN_LASTING)
+			machine->regs[i] = unknown;
+	machine->compared = SP_NO_REG;
 }
 
-bool cfi_machine_rule(const struct cfi_machine *machine, struct stackprof_rule *rule)
+bool cfi_machine_resume(struct cfi_machine *machine, const struct cfi_arch *arch,
+			const struct stackprof_rule *rule)
 {
-	const struct sp_abi *abi = machine->abi;
+	const struct cfi_value cfa = { CFI_VALUE_FRAME, 0 };
+	const struct sp_abi *abi = arch->abi;
 	unsigned int slot;
 
-	*rule = (struct stackprof_rule){ .kind = STACKPROF_RULE_CFA, .cfa_reg = abi->sp };
-	if (machine->regs[abi->sp].kind != CFI_VALUE_FRAME)
-		rule->cfa_reg = abi->slot_reg[STACKPROF_SLOT_FP];
-	rule->cfa_offset = -machine->regs[rule->cfa_reg].number;
-	for (slot = 0; slot < STACKPROF_NR_SLOTS; slot++)
-		locate(machine, slot, rule);
-
-	if (machine->regs[rule->cfa_reg].kind == CFI_VALUE_FRAME &&
-	    rule->where[STACKPROF_SLOT_RA] != STACKPROF_WHERE_LOST)
-		return true;
-	*rule = (struct stackprof_rule){ .kind = STACKPROF_RULE_NONE };
-	return false;
-}
-
-bool cfi_machine_has_left(const struct cfi_machine *machine)
-{
-	const struct sp_abi *abi = machine->abi;
-	const unsigned int link = abi->slot_reg[STACKPROF_SLOT_RA];
-	const struct cfi_value sp = machine->regs[abi->sp];
-	const int pushed = link == SP_NO_REG ? abi->word : 0;
-
-	return values_equal(sp, in_frame(-abi->cfa_above_sp - pushed)) &&
-	       values_equal(link == SP_NO_REG ? cfi_fetch(machine, sp) : machine->regs[link],
-			    callers(STACKPROF_SLOT_RA));
-}
-
-static bool code_at(struct cfi_compiler *compiler, u32 offset, struct cursor *code)
-{
-	const struct elf_file *file = compiler->file;
-
-	if (offset >= file->size)
+	*machine = (struct cfi_machine){ .arch = arch, .compared = SP_NO_REG };
+	machine->regs[abi->sp].kind = CFI_VALUE_MOVED;
+	if (rule->kind != STACKPROF_RULE_CFA ||
+	    rule->where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_LOST)
 		return false;
-	if (!compiler->code || offset - compiler->code_start >= CODE_BLOCK) {
-		compiler->code_start = offset - offset % CODE_BLOCK;
-		compiler->code_size = MIN(file->size - compiler->code_start,
-					  CODE_BLOCK + MAX_INSN_SIZE);
-		g_free(compiler->code);
-		compiler->code = elf_file_read(file, compiler->code_start, compiler->code_size);
-		if (!compiler->code)
-			return false;
-	}
-	*code = (struct cursor){
-		.at = compiler->code + (offset - compiler->code_start),
-		.end = compiler->code + compiler->code_size,
-		.big_endian = file->big_endian,
-	};
-	return true;
-}
 
-static void lose_scratch(struct cfi_machine *machine, const struct cfi_arch *arch)
-{
-	unsigned int reg;
+	set(machine, rule->cfa_reg, plus(cfa, -(s64)rule->cfa_offset));
+	for (slot = 0; slot < STACKPROF_NR_SLOTS; slot++) {
+		const struct cfi_value callers = { CFI_VALUE_SLOT, (s32)slot };
 
-	for (reg = 0; reg < STACKPROF_NR_REGS; reg++)
-		if (!(arch->preserved & BIT(reg)) && reg != machine->abi->sp)
-			machine->regs[reg] = cfi_unknown;
-}
-
-bool cfi_step(struct cfi_compiler *compiler, u32 offset, struct cfi_machine *machine,
-	      struct cfi_insn *insn, struct stackprof_rule *rule)
-{
-	const struct cfi_arch *arch = compiler->arch;
-	struct cursor code;
-	const u8 *start;
-
-	if (!arch->decode || !compiler->budget || offset % arch->abi->code_align ||
-	    !code_at(compiler, offset, &code))
-		return false;
-	compiler->budget--;
-	start = code.at;
-
-	*insn = (struct cfi_insn){ .flow = CFI_FLOW_NEXT };
-	cfi_machine_rule(machine, rule);
-	if (!arch->decode(machine, &code, insn) || code.failed)
-		return false;
-	insn->size = code.at - start;
-
-	if (insn->flow == CFI_FLOW_SYSCALL)
-		cfi_set(machine, arch->abi->result, cfi_unknown);
-	/* The rule for a call also serves while the callee runs. */
-	if (insn->flow == CFI_FLOW_CALL) {
-		lose_scratch(machine, arch);
-		cfi_machine_rule(machine, rule);
+		if (rule->where[slot] == STACKPROF_WHERE_SAME &&
+		    abi->slot_reg[slot] != rule->cfa_reg)
+			set(machine, abi->slot_reg[slot], callers);
+		else if (rule->where[slot] == STACKPROF_WHERE_REG)
+			set(machine, rule->saved[slot], callers);
+		else if (rule->where[slot] == STACKPROF_WHERE_CFA)
+			store(machine, plus(cfa, rule->saved[slot]), callers);
 	}
 	return true;
+}
+
+void cfi_machine_enter(struct cfi_machine *machine, const struct cfi_arch *arch)
+{
+	const struct stackprof_rule rule = cfi_entry_rule(arch->abi);
+
+	cfi_machine_resume(machine, arch, &rule);
 }

@@ -1,29 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules for PLTs, which most linkers leave without CFI. */
+#include "tools/cfi/compiler.h"
 #include "tools/cfi/machine.h"
 
 #define STUB_ALIGN	16
+#define MAX_PLT_BYTES	(16U << 20)
 
 /* The lazy entries all jump to the header, with the same things pushed. */
 static void find_header_state(struct cfi_compiler *compiler, u32 start, u32 end,
 			      struct cfi_machine *header)
 {
-	const struct sp_abi *abi = compiler->arch->abi;
 	struct cfi_machine machine;
 	struct stackprof_rule rule;
 	struct cfi_insn insn;
 	u32 at;
 
-	cfi_machine_enter(header, abi);
+	cfi_machine_enter(header, compiler->arch);
 	machine = *header;
-	for (at = start; at < end && cfi_step(compiler, at, &machine, &insn, &rule);
+	for (at = start; at < end && cfi_step(compiler->decoder, at, &machine, &insn, &rule);
 	     at += insn.size) {
-		if (insn.flow == CFI_FLOW_JUMP && insn.direct && at + insn.distance == start) {
+		if (insn.flow == CFI_FLOW_JUMP && cfi_is_direct(&insn) &&
+		    cfi_target(&insn, at) == start) {
 			*header = machine;
 			return;
 		}
 		if (insn.flow >= CFI_FLOW_JUMP)
-			cfi_machine_enter(&machine, abi);
+			cfi_machine_enter(&machine, compiler->arch);
 	}
 }
 
@@ -38,10 +40,11 @@ static bool add_stubs(struct cfi_compiler *compiler, u32 start, u32 end)
 
 	find_header_state(compiler, start, end, &machine);
 	for (at = start; at < end; at += insn.size) {
-		if (!cfi_step(compiler, at, &machine, &insn, &rule) || !rule.kind ||
-		    insn.conditional || insn.flow == CFI_FLOW_CALL || insn.flow == CFI_FLOW_RETURN)
+		if (!cfi_step(compiler->decoder, at, &machine, &insn, &rule) || !rule.kind ||
+		    insn.condition || insn.flow == CFI_FLOW_CALL || insn.flow == CFI_FLOW_RETURN)
 			return false;
-		if (insn.direct && at + insn.distance > start && at + insn.distance < end)
+		if (cfi_is_direct(&insn) && cfi_target(&insn, at) > start &&
+		    cfi_target(&insn, at) < end)
 			return false;
 
 		/* Where things were pushed, it matters which stub the bytes after a jump are in. */
@@ -51,7 +54,7 @@ static bool add_stubs(struct cfi_compiler *compiler, u32 start, u32 end)
 			cfi_add(compiler, at, MIN((u64)at + insn.size, end), &rule);
 		if (insn.flow >= CFI_FLOW_JUMP) {
 			padding = !cfi_machine_has_left(&machine);
-			cfi_machine_enter(&machine, compiler->arch->abi);
+			cfi_machine_enter(&machine, compiler->arch);
 		}
 	}
 	return true;
@@ -59,11 +62,8 @@ static bool add_stubs(struct cfi_compiler *compiler, u32 start, u32 end)
 
 static void add_leaves(struct cfi_compiler *compiler, u32 start, u32 end)
 {
-	struct cfi_machine machine;
-	struct stackprof_rule rule;
+	struct stackprof_rule rule = cfi_entry_rule(compiler->arch->abi);
 
-	cfi_machine_enter(&machine, compiler->arch->abi);
-	cfi_machine_rule(&machine, &rule);
 	rule.flags = STACKPROF_RULE_STUB;
 	cfi_add(compiler, start, end, &rule);
 }
@@ -82,7 +82,7 @@ void cfi_add_plt(struct cfi_compiler *compiler)
 		if (!elf_file_section(compiler->file, names[i], &header) ||
 		    !(header.sh_flags & SHF_EXECINSTR) ||
 		    __builtin_add_overflow(header.sh_offset, header.sh_size, &end) ||
-		    end > INT32_MAX)
+		    end > INT32_MAX || header.sh_size > MAX_PLT_BYTES)
 			continue;
 
 		if (compiler->arch->plt_is_leaf)

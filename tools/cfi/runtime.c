@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The places in a C library or vDSO where stacks begin or are crossed, and where
- * the CFI is missing or wrong: new threads, fibers and signals. Also
- * its hand-written functions that have an FDE with nothing in it.
+ * the CFI is missing or wrong: new threads, fibers and signals.
  */
+#include "tools/cfi/compiler.h"
 #include "tools/cfi/dwarf_frames.h"
 #include "tools/cfi/machine.h"
 
 /* The child of a clone branches to its root from at most this far before it. */
 #define CLONE_REACH	128
-#define PROLOGUE_INSNS	4
 #define MAX_ROOTS	64
-#define MAX_REDONE	32
 #define MAX_MATCHES	8
 #define MAX_SEARCHED	(256U << 20)
 
@@ -29,14 +27,14 @@ static bool add_clone_from(struct cfi_compiler *compiler, u32 start, u32 root)
 	struct cfi_insn insn;
 	u32 at;
 
-	if (!known || !cfi_machine_resume(&machine, compiler->arch->abi, known))
+	if (!known || !cfi_machine_resume(&machine, compiler->arch, known))
 		return false;
 
 	for (at = start; at < root; at += insn.size) {
 		known = cfi_rule_at(compiler, at);
 		if (known && branched)
 			return true;
-		if (!cfi_step(compiler, at, &machine, &insn, &rule) || !rule.kind ||
+		if (!cfi_step(compiler->decoder, at, &machine, &insn, &rule) || !rule.kind ||
 		    (insn.flow == CFI_FLOW_SYSCALL ? at != start : at == start))
 			return false;
 
@@ -46,9 +44,11 @@ static bool add_clone_from(struct cfi_compiler *compiler, u32 start, u32 root)
 			rule.flags |= STACKPROF_RULE_CLONE;
 		cfi_add(compiler, at, (u64)at + insn.size, &rule);
 
-		if (insn.flow == CFI_FLOW_RETURN && !insn.conditional)
+		if (insn.flow == CFI_FLOW_RETURN && !insn.condition)
 			return branched && cfi_machine_has_left(&machine);
-		branched |= insn.flow == CFI_FLOW_JUMP && insn.direct && at + insn.distance == root;
+		branched |= insn.condition &&
+			    (at + insn.size == root ||
+			     (cfi_is_direct(&insn) && cfi_target(&insn, at) == root));
 	}
 	return branched;
 }
@@ -85,16 +85,10 @@ static void add_clones(struct cfi_compiler *compiler)
 /* Bytes in the middle of a function could be an operand, or data. */
 static bool may_start_function(const struct cfi_compiler *compiler, u32 offset)
 {
-	guint i;
+	const struct cfi_fde *fde = cfi_sections_find(compiler->sections, offset);
 
-	for (i = 0; i < compiler->sections->len; i++) {
-		const struct cfi_section *section = g_ptr_array_index(compiler->sections, i);
-		const struct cfi_fde *fde = cfi_section_find(section, offset);
-
-		if (fde && fde->offset != offset)
-			return false;
-	}
-	return offset && !(offset % compiler->arch->abi->code_align);
+	return (!fde || fde->offset == offset) && offset &&
+	       !(offset % compiler->arch->abi->code_align);
 }
 
 static void add_matches(struct cfi_compiler *compiler, const struct cfi_signature *signature,
@@ -152,44 +146,7 @@ static void add_signatures(struct cfi_compiler *compiler)
 	}
 }
 
-static bool pushes_unannounced(struct cfi_compiler *compiler, const struct cfi_fde *fde)
-{
-	const struct stackprof_rule *claimed = cfi_rule_at(compiler, fde->offset);
-	struct cfi_insn insn = { .flow = CFI_FLOW_NEXT };
-	struct cfi_machine machine;
-	struct stackprof_rule rule;
-	u32 at = 0, i;
-
-	cfi_machine_enter(&machine, compiler->arch->abi);
-	for (i = 0; claimed && i < PROLOGUE_INSNS && at < fde->size && insn.flow <= CFI_FLOW_NOP;
-	     i++, at += insn.size) {
-		if (!cfi_step(compiler, fde->offset + at, &machine, &insn, &rule) ||
-		    (!i && memcmp(&rule, claimed, sizeof(rule)) != 0))
-			return false;
-		if (rule.cfa_reg == claimed->cfa_reg && rule.cfa_offset > claimed->cfa_offset)
-			return true;
-	}
-	return false;
-}
-
-static void redo_empty_fdes(struct cfi_compiler *compiler, const struct cfi_section *section)
-{
-	guint i, left = MAX_REDONE;
-
-	for (i = 0; i < section->fdes->len && left; i++) {
-		const struct cfi_fde *fde = &g_array_index(section->fdes, struct cfi_fde, i);
-
-		if (!cfi_fde_is_empty(fde) || !pushes_unannounced(compiler, fde))
-			continue;
-		cfi_add(compiler, fde->offset, fde->offset + fde->size, &(struct stackprof_rule){});
-		cfi_lay(compiler, CFI_OVER);
-		cfi_infer_function(compiler, fde->offset);
-		cfi_lay(compiler, CFI_OVER);
-		left--;
-	}
-}
-
-/* Reading all the code of every file would cost more than compiling its CFI. */
+/* Searching all the code of every file would cost more than compiling its CFI. */
 static bool holds_runtime(const struct cfi_compiler *compiler)
 {
 	const struct elf_file *file = compiler->file;
@@ -198,13 +155,16 @@ static bool holds_runtime(const struct cfi_compiler *compiler)
 	       elf_file_soname_starts(file, "libpthread.so");
 }
 
-void cfi_add_runtime(struct cfi_compiler *compiler)
+void cfi_add_signatures(struct cfi_compiler *compiler)
 {
-	if (!holds_runtime(compiler))
-		return;
-	if (compiler->sections->len)
-		redo_empty_fdes(compiler, g_ptr_array_index(compiler->sections, 0));
-	add_clones(compiler);
-	add_signatures(compiler);
+	if (holds_runtime(compiler))
+		add_signatures(compiler);
+	cfi_lay(compiler, CFI_OVER);
+}
+
+void cfi_add_clones(struct cfi_compiler *compiler)
+{
+	if (holds_runtime(compiler))
+		add_clones(compiler);
 	cfi_lay(compiler, CFI_OVER);
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rules of a table in the making, and the ranges of code that they hold for. */
 #include "tools/cfi/compiler.h"
+#include "tools/cfi/insn.h"
 
 #define MAX_RULES		(STACKPROF_ROW_RULE_MASK + 1)
-/* Far above any real PLT and start-up code, and still well under a second. */
-#define INSTRUCTION_BUDGET	(1U << 21)
+/* Far above any real PLT, and still well under a second. */
+#define PLT_BUDGET		(1U << 21)
+#define NEARBY_SPANS		16
 
 static guint hash_rule(const void *rule)
 {
@@ -22,7 +24,7 @@ static gboolean rules_equal(const void *a, const void *b)
 	return !memcmp(a, b, sizeof(struct stackprof_rule));
 }
 
-static u32 rule_number(struct cfi_compiler *compiler, const struct stackprof_rule *rule)
+u32 cfi_rule_number(struct cfi_compiler *compiler, const struct stackprof_rule *rule)
 {
 	void *number, *copy;
 
@@ -53,9 +55,10 @@ void cfi_compiler_init(struct cfi_compiler *compiler, const struct elf_file *fil
 		.rule_numbers = g_hash_table_new(hash_rule, rules_equal),
 		.spans = spans_new(0),
 		.pending = spans_new(0),
-		.budget = INSTRUCTION_BUDGET,
+		.budget = PLT_BUDGET,
+		.functions = g_array_new(false, false, sizeof(struct cfi_range)),
 	};
-	rule_number(compiler, &(struct stackprof_rule){ .kind = STACKPROF_RULE_NONE });
+	cfi_rule_number(compiler, &(struct stackprof_rule){ .kind = STACKPROF_RULE_NONE });
 }
 
 void cfi_compiler_release(struct cfi_compiler *compiler)
@@ -65,7 +68,8 @@ void cfi_compiler_release(struct cfi_compiler *compiler)
 	g_ptr_array_unref(compiler->rules);
 	g_array_unref(compiler->spans);
 	g_array_unref(compiler->pending);
-	g_free(compiler->code);
+	g_array_unref(compiler->functions);
+	cfi_decoder_free(compiler->decoder);
 }
 
 static struct cfi_span *span_at(const GArray *spans, guint index)
@@ -73,22 +77,27 @@ static struct cfi_span *span_at(const GArray *spans, guint index)
 	return &g_array_index(spans, struct cfi_span, index);
 }
 
-void cfi_add(struct cfi_compiler *compiler, u64 start, u64 end, const struct stackprof_rule *rule)
+void cfi_add_numbered(struct cfi_compiler *compiler, u64 start, u64 end, u32 rule)
 {
 	GArray *pending = compiler->pending;
 	struct cfi_span *last = pending->len ? span_at(pending, pending->len - 1) : NULL;
-	struct cfi_span span = { .start = start, .end = end };
+	struct cfi_span span = { .start = start, .end = end, .rule = rule };
 
 	if (start >= end || end > MIN(compiler->file->size, UINT32_MAX))
 		return;
 
-	span.rule = rule_number(compiler, rule);
 	if (last && last->end == start && last->rule == span.rule)
 		last->end = end;
 	else if (pending->len < CFI_MAX_SPANS)
 		g_array_append_val(pending, span);
 	else
 		compiler->too_large = true;
+}
+
+void cfi_add(struct cfi_compiler *compiler, u64 start, u64 end, const struct stackprof_rule *rule)
+{
+	if (start < end)
+		cfi_add_numbered(compiler, start, end, cfi_rule_number(compiler, rule));
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -122,11 +131,8 @@ static void put_in_order(GArray *spans)
 	g_array_set_size(spans, kept);
 }
 
-/* The index of the first span that ends after @offset. */
-static guint first_after(const GArray *spans, u32 offset)
+static guint search(const GArray *spans, u32 offset, guint low, guint high)
 {
-	guint low = 0, high = spans->len;
-
 	while (low < high) {
 		guint middle = (low + high) / 2;
 
@@ -136,6 +142,12 @@ static guint first_after(const GArray *spans, u32 offset)
 			high = middle;
 	}
 	return low;
+}
+
+/* The index of the first span that ends after @offset. */
+static guint first_after(const GArray *spans, u32 offset)
+{
+	return search(spans, offset, 0, spans->len);
 }
 
 static void copy_between(GArray *to, const GArray *from, u32 start, u32 end)
@@ -212,12 +224,39 @@ void cfi_lay(struct cfi_compiler *compiler, enum cfi_layer layer)
 	lay_over(compiler->spans, old, parts ?: new);
 }
 
-const struct stackprof_rule *cfi_rule_at(const struct cfi_compiler *compiler, u32 offset)
+static const struct stackprof_rule *rule_in(const struct cfi_compiler *compiler, guint index,
+					    u32 offset)
 {
-	guint index = first_after(compiler->spans, offset);
-
 	if (index == compiler->spans->len || span_at(compiler->spans, index)->start > offset ||
 	    !span_at(compiler->spans, index)->rule)
 		return NULL;
 	return g_ptr_array_index(compiler->rules, span_at(compiler->spans, index)->rule);
+}
+
+const struct stackprof_rule *cfi_rule_at(const struct cfi_compiler *compiler, u32 offset)
+{
+	return rule_in(compiler, first_after(compiler->spans, offset), offset);
+}
+
+const struct stackprof_rule *cfi_rule_near(const struct cfi_compiler *compiler, u32 offset,
+					   guint index)
+{
+	const GArray *spans = compiler->spans;
+	const guint low = index - MIN(index, NEARBY_SPANS);
+	const guint high = MIN(index + NEARBY_SPANS, spans->len - 1);
+
+	if (offset < span_at(spans, low)->start || offset >= span_at(spans, high)->end)
+		return cfi_rule_at(compiler, offset);
+	return rule_in(compiler, search(spans, offset, low, high), offset);
+}
+
+bool cfi_next_gap(const struct cfi_compiler *compiler, u32 *start, u32 *end)
+{
+	const GArray *spans = compiler->spans;
+	guint index = first_after(spans, *start);
+
+	for (; index < spans->len && span_at(spans, index)->start <= *start; index++)
+		*start = span_at(spans, index)->end;
+	*end = index < spans->len ? span_at(spans, index)->start : UINT32_MAX;
+	return *start < *end;
 }

@@ -4,6 +4,7 @@
  * return address with the handler's. It then calls an empty hook for debuggers, and
  * leaves. The CFI does not show it.
  */
+#include "tools/cfi/compiler.h"
 #include "tools/cfi/dwarf_frames.h"
 #include "tools/cfi/machine.h"
 
@@ -62,15 +63,6 @@ static u8 *read_code(const struct elf_file *file, const struct cfi_fde *fde)
 	return fde->size <= MAX_THROWER_BYTES ? elf_file_read(file, fde->offset, fde->size) : NULL;
 }
 
-bool cfi_calls_installer(const struct elf_file *file, const struct cfi_fde *fde, u32 offset)
-{
-	g_autofree u8 *code = read_code(file, fde);
-	u32 install, hook;
-
-	return code && find_throw(cfi_arch_of(file)->abi, fde, code, &install, &hook) &&
-	       offset == fde->offset + install - 1;
-}
-
 /*
  * A thrower's first call fills in a struct _Unwind_Context in its frame, from its
  * CFA and its return address. Nothing overwrites that copy of the address.
@@ -87,13 +79,13 @@ static bool find_kept_return(struct cfi_compiler *compiler, const struct cfi_fde
 	if (!arch->context_ra)
 		return false;
 
-	cfi_machine_enter(&machine, arch->abi);
+	cfi_machine_enter(&machine, arch);
 	do {
 		context = cfi_get(&machine, arch->arguments[0], arch->context_ra);
 		cfa = cfi_get(&machine, arch->arguments[1], 0);
 		ra = cfi_get(&machine, arch->arguments[2], 0);
 		if (at >= fde->size ||
-		    !cfi_step(compiler, fde->offset + at, &machine, &insn, &rule))
+		    !cfi_step(compiler->decoder, fde->offset + at, &machine, &insn, &rule))
 			return false;
 		at += insn.size;
 	} while (insn.flow < CFI_FLOW_SYSCALL);
@@ -113,6 +105,7 @@ static struct stackprof_rule rule_while_installing(struct cfi_compiler *compiler
 	s32 saved;
 
 	if (own && own->kind == STACKPROF_RULE_CFA && find_kept_return(compiler, fde, &saved)) {
+		rule.flags = STACKPROF_RULE_INFERRED;
 		rule.cfa_reg = own->cfa_reg;
 		rule.cfa_offset = own->cfa_offset;
 		rule.where[STACKPROF_SLOT_RA] = STACKPROF_WHERE_CFA;

@@ -16,7 +16,8 @@
 #include "tools/base/file.h"
 #include "tools/elf/cache.h"
 
-#define ENTRY_PATTERN		"^(none|[0-9a-f]+)-[0-9a-f]{32}\\.(table|section)(\\.[0-9a-f]+)?$"
+#define ENTRY_PATTERN \
+	"^(none|[0-9a-f]+)-[0-9a-f]{32}\\.(table|functions|section)(\\.[0-9a-f]+)?$"
 #define BLOCK_SIZE		4096
 #define BUILD_ID_DIGITS		40
 /* File times advance with the tick, and on some file systems only every other second. */
@@ -29,24 +30,87 @@ struct entry {
 	u64 size;
 };
 
-static bool add_identity(GString *text, const struct elf_file *file)
+/* For each copy in memory, by its device and inode, the identity of its original. */
+static GHashTable *copies;
+static GMutex copies_lock;
+
+static char *copy_key(const struct stat *status)
+{
+	return g_strdup_printf("%ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+}
+
+static char *identity_of_copy(const struct stat *status)
+{
+	g_autofree char *key = copy_key(status);
+	char *identity;
+
+	g_mutex_lock(&copies_lock);
+	identity = copies ? g_strdup(g_hash_table_lookup(copies, key)) : NULL;
+	g_mutex_unlock(&copies_lock);
+	return identity;
+}
+
+char *cache_identity(int fd)
 {
 	struct stat status;
 	s64 age;
 
-	/* A file without links, such as a memfd, is not seen again. */
-	if (fstat(file->fd, &status) || !status.st_nlink)
-		return false;
-	g_string_append_printf(text, " %s %ju %ju %jd %jd.%ld %jd.%ld", file->build_id,
-			       (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
-			       (intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec,
-			       status.st_mtim.tv_nsec, (intmax_t)status.st_ctim.tv_sec,
-			       status.st_ctim.tv_nsec);
+	if (fstat(fd, &status))
+		return NULL;
+	/* Any other file without links is not seen again. */
+	if (!status.st_nlink)
+		return identity_of_copy(&status);
 
 	/* One that has just changed could change again, and keep its times. */
 	age = g_get_real_time() - status.st_ctim.tv_sec * G_USEC_PER_SEC -
 	      status.st_ctim.tv_nsec / (s64)NSEC_PER_USEC;
-	return ABS(age) > (status.st_ctim.tv_nsec ? FINE_TIME_USEC : COARSE_TIME_USEC);
+	if (ABS(age) <= (status.st_ctim.tv_nsec ? FINE_TIME_USEC : COARSE_TIME_USEC))
+		return NULL;
+	return g_strdup_printf("%ju %ju %jd %jd.%ld %jd.%ld", (uintmax_t)status.st_dev,
+			       (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+			       (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+			       (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+static void set_identity(int copy, char *identity)
+{
+	struct stat status;
+	char *key = fstat(copy, &status) ? NULL : copy_key(&status);
+
+	g_mutex_lock(&copies_lock);
+	copies = copies ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	if (key && identity) {
+		g_hash_table_insert(copies, key, identity);
+	} else {
+		if (key)
+			g_hash_table_remove(copies, key);
+		g_free(key);
+		g_free(identity);
+	}
+	g_mutex_unlock(&copies_lock);
+}
+
+void cache_note_copy(int copy, int original, const char *identity, u64 offset)
+{
+	g_autofree char *now = identity ? cache_identity(original) : NULL;
+
+	if (now && g_str_equal(now, identity))
+		set_identity(copy, offset ? g_strdup_printf("%s+%llu", now, offset) :
+			     g_strdup(now));
+}
+
+void cache_forget_copy(int copy)
+{
+	set_identity(copy, NULL);
+}
+
+static bool add_identity(GString *text, const struct elf_file *file)
+{
+	g_autofree char *identity = cache_identity(file->fd);
+
+	if (identity)
+		g_string_append_printf(text, " %s %s", file->build_id, identity);
+	return identity;
 }
 
 char *cache_key(const char *kind, u64 which, const struct elf_file *file,

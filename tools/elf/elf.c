@@ -158,6 +158,13 @@ void elf_file_close(struct elf_file *file)
 	g_free(file);
 }
 
+void elf_file_detach(struct elf_file *file)
+{
+	elf_cntl(file->elf, ELF_C_FDDONE);
+	close(file->fd);
+	file->fd = -1;
+}
+
 /* No rounding to pages: lld and mold put segments with different biases in one page. */
 bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address)
 {
@@ -226,24 +233,30 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 	return NULL;
 }
 
+bool elf_file_copy(const struct elf_file *file, u64 offset, void *to, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, (char *)to + done, size - done,
+						       offset + done));
+
+		if (got <= 0)
+			return false;
+		done += got;
+	}
+	return true;
+}
+
 void *elf_file_read(const struct elf_file *file, u64 offset, u64 size)
 {
 	g_autofree char *bytes = NULL;
-	u64 done = 0;
 
 	if (offset > file->size || size > file->size - offset || size > G_MAXSSIZE ||
 	    !elf_file_may_hold(file, size))
 		return NULL;
 	bytes = g_try_malloc(size);
-	while (bytes && done < size) {
-		ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, bytes + done, size - done,
-						       offset + done));
-
-		if (got <= 0)
-			return NULL;
-		done += got;
-	}
-	return g_steal_pointer(&bytes);
+	return bytes && elf_file_copy(file, offset, bytes, size) ? g_steal_pointer(&bytes) : NULL;
 }
 
 void *elf_file_read_at(const struct elf_file *file, u64 address, u64 size)

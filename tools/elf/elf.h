@@ -48,6 +48,8 @@ struct elf_file {
 /* Keeps a duplicate of @fd. @error may be NULL. */
 struct elf_file *elf_file_open(int fd, const char *name, GError **error);
 void elf_file_close(struct elf_file *file);
+/* Closes its descriptor. What libelf has read so far stays valid. */
+void elf_file_detach(struct elf_file *file);
 
 /* Between file offsets and link-time addresses; false outside the loaded segments. */
 bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address);
@@ -69,6 +71,8 @@ Elf_Data *elf_section_data(const struct elf_file *file, Elf_Scn *section);
 /* The same for a compressed debug section, by way of the cache. */
 bool elf_section_unpack(struct elf_file *file, Elf_Scn *section);
 
+/* False unless all @size bytes at this file offset could be read. */
+bool elf_file_copy(const struct elf_file *file, u64 offset, void *to, size_t size);
 /* Exactly @size bytes from a file offset, for the caller to g_free(); else NULL. */
 void *elf_file_read(const struct elf_file *file, u64 offset, u64 size);
 /* The same, from a link-time address. */

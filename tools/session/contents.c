@@ -14,6 +14,7 @@
 #include "tools/base/file.h"
 #include "tools/base/process.h"
 #include "tools/base/untrusted.h"
+#include "tools/elf/cache.h"
 #include "tools/session/contents.h"
 
 /*
@@ -117,14 +118,17 @@ static int open_object(struct opener *opener, const struct stackprof_object *obj
 static int copy_of(int fd, const struct stackprof_object *object)
 {
 	const int copy = memfd_create("stackprof", MFD_CLOEXEC);
+	g_autofree char *identity = cache_identity(fd);
 	off_t copied = 0;
 
 	if (copy < 0)
 		return -1;
 	while (copied < object->size && sendfile(copy, fd, &copied, object->size - copied) > 0)
 		;
-	if (copied == object->size && file_is_unchanged(fd, object))
+	if (copied == object->size && file_is_unchanged(fd, object)) {
+		cache_note_copy(copy, fd, identity, 0);
 		return copy;
+	}
 	close(copy);
 	return -1;
 }
@@ -160,10 +164,12 @@ static void run_job(void *job, void *data)
 		contents->fd = open_object(opener, &contents->object, contents->pid);
 		copy_if_small(contents);
 	} else {
+		if (contents->is_copy) {
+			cache_forget_copy(contents->fd);
+			opener->copied_bytes -= contents->object.size;
+		}
 		if (contents->fd >= 0)
 			close(contents->fd);
-		if (contents->is_copy)
-			opener->copied_bytes -= contents->object.size;
 		g_free(contents);
 	}
 

@@ -24,6 +24,33 @@ bool arch_read_regs(struct tracee *tracee)
 	return true;
 }
 
+/* Each step clears the monitor, so an exclusive store would fail for ever. musl has no others. */
+bool arch_emulate(struct tracee *tracee)
+{
+	u64 r[PC + 2];
+	struct iovec all = { r, sizeof(r) }, local, remote;
+	u64 now = 0, value;
+	u32 insn = 0;
+
+	tracee_read(tracee, tracee->regs.pc, &insn, sizeof(insn));
+	if ((insn & 0x3fa07c00) != 0x08007c00)	/* ldxr, stxr and their ordered forms */
+		return false;
+	remote = (struct iovec){ (void *)tracee->regs.r[insn >> 5 & 31], 1U << (insn >> 30) };
+	tracee_read(tracee, (u64)remote.iov_base, &now, remote.iov_len);
+	if (insn & BIT(22))
+		tracee->reserved = now;
+	if ((insn & BIT(22)) || now != tracee->reserved ||
+	    ptrace(PTRACE_GETREGSET, tracee->tid, NT_PRSTATUS, &all))
+		return false;
+
+	value = (insn & 31) == 31 ? 0 : r[insn & 31];
+	local = (struct iovec){ &value, remote.iov_len };
+	r[(insn >> 16 & 31) % 31] = 0;
+	r[PC] += sizeof(insn);
+	return process_vm_writev(tracee->tid, &local, 1, &remote, 1, 0) > 0 &&
+	       !ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, &all);
+}
+
 enum insn_kind arch_insn_kind(const struct tracee *tracee)
 {
 	u32 insn = 0;

@@ -33,6 +33,11 @@ bool arch_read_regs(struct tracee *tracee)
 	return true;
 }
 
+bool arch_emulate(struct tracee *tracee)
+{
+	return false;
+}
+
 static bool is_prefix(const struct tracee *tracee, u8 byte)
 {
 	return (byte && strchr("\x2e\x3e\x64\x65\x66\x67\xf2\xf3", byte)) ||

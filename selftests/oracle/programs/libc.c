@@ -2,6 +2,7 @@
 /* One short visit to each awkward kind of frame. With an argument, it stops itself first. */
 #include <alloca.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -120,6 +121,7 @@ static void jumps(void)
 		ends_in_noreturn();
 }
 
+#ifdef __GLIBC__
 static ucontext_t home, away;
 
 static void fiber(void)
@@ -143,6 +145,12 @@ static void fibers(void)
 	swapcontext(&home, &away);
 	swapcontext(&home, &away);
 }
+#else
+/* musl has none. */
+static void fibers(void)
+{
+}
+#endif
 
 static void *thread(void *unused)
 {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * cfi-compare FILE [follow]: holds each row that libdw finds against the table and against
- * the evaluator, on made-up registers and memory. With "follow", also holds the rules
- * that come from following each function's instructions against its CFI.
+ * cfi-compare FILE: holds each row that libdw finds against the table and against the
+ * evaluator, on made-up registers and memory.
  *
  * cfi-compare FILE go ORIGINAL: holds the table of a Go program against the .debug_frame
  * of its unstripped original, which the table compiler never reads.
@@ -16,8 +15,8 @@
 
 #include "module/walker/step.h"
 #include "tools/cfi/cfi.h"
+#include "tools/cfi/compiler.h"
 #include "tools/cfi/dwarf_frames.h"
-#include "tools/cfi/machine.h"
 
 static struct elf_file *file;
 static const struct cfi_arch *arch;
@@ -25,7 +24,7 @@ static const struct stackprof_table *table;
 static struct cfi_evaluator *evaluator;
 static const struct cfi_section *section;
 static struct sp_walk start;
-static u64 nr_rows, nr_replaced, nr_followed, nr_differences;
+static u64 nr_rows, nr_replaced, nr_differences;
 
 static u64 wrap(u64 value)
 {
@@ -164,37 +163,25 @@ static bool is_plain(const struct stackprof_rule *rule)
 static void compare_at(Dwarf_Frame *frame, u64 pc, u32 offset)
 {
 	const struct stackprof_rule *rule = sp_table_find(table, offset);
-	const bool is_empty = cfi_fde_is_empty(cfi_section_find(section, offset));
 	struct sp_walk walk = start;
 	enum stackprof_end end;
 	bool signal;
-	int status;
 	u64 unused;
 
 	if (!recover(frame, dwarf_frame_info(frame, NULL, NULL, &signal), pc, 0, &unused) &&
 	    rule->kind == STACKPROF_RULE_ROOT)
 		return;
 	if (!is_plain(rule) || (rule->kind == STACKPROF_RULE_SIGNAL && !signal) ||
-	    (rule->where[STACKPROF_SLOT_FP] == STACKPROF_WHERE_LOST &&
-	     cfi_calls_installer(file, cfi_section_find(section, offset), offset))) {
+	    (rule->flags & STACKPROF_RULE_INFERRED)) {
 		nr_replaced++;
 		return;
 	}
 
 	walk.regs.pc = pc;
-	status = cfi_evaluate(evaluator, &walk, offset);
-	if (status >= 0 || !is_empty) {
-		expect("evaluator", "status", pc, status, 0);
-		expect_caller("evaluator", &walk, frame, pc);
-	}
+	expect("evaluator", "status", pc, cfi_evaluate(evaluator, &walk, offset), 0);
+	expect_caller("evaluator", &walk, frame, pc);
 	if (rule->kind == STACKPROF_RULE_COMPLEX)
 		return;
-
-	/* The compiler replaces an empty FDE for a function that pushes. */
-	if (is_empty && rule->cfa_offset > arch->abi->cfa_above_sp + file->word) {
-		nr_replaced++;
-		return;
-	}
 
 	walk = start;
 	end = sp_step_by_rule(&walk, rule);
@@ -248,50 +235,6 @@ static void compare_segment(Dwarf_CFI *cfi, const GElf_Phdr *segment)
 		compare_at(frame, pc, pc + bias);
 		free(frame);
 	}
-}
-
-/* The same place can be said in several ways; compare where both say it in the same one. */
-static void compare_followed(const struct stackprof_rule *found, u32 offset)
-{
-	const struct stackprof_rule *wanted = sp_table_find(table, offset);
-	unsigned int slot;
-
-	if (wanted->kind != STACKPROF_RULE_CFA || !is_plain(wanted))
-		return;
-	nr_followed++;
-	if (found->cfa_reg == wanted->cfa_reg)
-		expect("interpreter", "CFA offset", offset, found->cfa_offset, wanted->cfa_offset);
-	for (slot = 0; slot < STACKPROF_NR_SLOTS; slot++)
-		if (found->where[slot] == STACKPROF_WHERE_CFA &&
-		    wanted->where[slot] == found->where[slot])
-			expect("interpreter", "a slot at", offset, found->saved[slot],
-			       wanted->saved[slot]);
-}
-
-static void follow_function(const struct cfi_fde *fde)
-{
-	struct stackprof_rule at_entry;
-	struct cfi_compiler compiler;
-	struct cfi_machine machine;
-	guint i;
-
-	/* Parts that were split off a function do not start as one does. */
-	cfi_machine_enter(&machine, arch->abi);
-	cfi_machine_rule(&machine, &at_entry);
-	if (memcmp(&at_entry, sp_table_find(table, fde->offset), sizeof(at_entry)) != 0)
-		return;
-
-	cfi_compiler_init(&compiler, file);
-	cfi_add(&compiler, 0, fde->offset, &cfi_root);
-	cfi_add(&compiler, fde->offset + fde->size, file->size, &cfi_root);
-	cfi_lay(&compiler, CFI_OVER);
-	cfi_infer_function(&compiler, fde->offset);
-	for (i = 0; i < compiler.pending->len; i++) {
-		const struct cfi_span *span = &g_array_index(compiler.pending, struct cfi_span, i);
-
-		compare_followed(g_ptr_array_index(compiler.rules, span->rule), span->start);
-	}
-	cfi_compiler_release(&compiler);
 }
 
 static void make_up_registers(void)
@@ -373,7 +316,7 @@ static void compare_go(const char *original)
 	close(fd);
 }
 
-static void compare_eh_frame(const char *path, bool follow)
+static void compare_eh_frame(const char *path)
 {
 	g_autoptr(GPtrArray) sections = cfi_sections(file, NULL);
 	g_autofree void *copy = NULL;
@@ -388,8 +331,6 @@ static void compare_eh_frame(const char *path, bool follow)
 	for (i = 0; i < file->nr_segments; i++)
 		if (file->segments[i].p_type == PT_LOAD && (file->segments[i].p_flags & PF_X))
 			compare_segment(cfi, &file->segments[i]);
-	for (i = 0; follow && i < section->fdes->len; i++)
-		follow_function(&g_array_index(section->fdes, struct cfi_fde, i));
 	dwarf_cfi_end(cfi);
 	elf_end(elf);
 }
@@ -401,7 +342,7 @@ int main(int argc, char **argv)
 
 	file = fd < 0 ? NULL : elf_file_open(fd, argv[1], NULL);
 	if (!file)
-		errx(2, "usage: cfi-compare ELF-FILE [follow | go ORIGINAL]");
+		errx(2, "usage: cfi-compare ELF-FILE [go ORIGINAL]");
 	arch = cfi_arch_of(file);
 	bytes = cfi_compile(file, NULL);
 	table = g_bytes_get_data(bytes, NULL);
@@ -412,9 +353,9 @@ int main(int argc, char **argv)
 	if (argc > 3)
 		compare_go(argv[3]);
 	else
-		compare_eh_frame(argv[1], argc > 2);
+		compare_eh_frame(argv[1]);
 
-	printf("rows %llu\nreplaced %llu\nfollowed %llu\ndifferences %llu\n", nr_rows, nr_replaced,
-	       nr_followed, nr_differences);
+	printf("rows %llu\nreplaced %llu\ndifferences %llu\n", nr_rows, nr_replaced,
+	       nr_differences);
 	return 0;
 }

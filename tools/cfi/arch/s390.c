@@ -1,182 +1,241 @@
 // SPDX-License-Identifier: GPL-2.0
-/* s390x: the instructions that start files and linkers use. */
+/* s390x. Capstone does not tell which operands are written; it is nearly always the first. */
+#include "tools/cfi/arch/capstone.h"
 #include "tools/cfi/arch/list.h"
-#include "tools/cfi/machine.h"
+#include "tools/cfi/cursor.h"
 
-#define LINK		14
 #define NR_GPRS		16
 #define WORD		8
+#define SYSCALL_REG	1
+#define FP		11
+#define LINK		14
+#define SP		15
+#define MASK_EQUAL	8
 #define MASK_ALWAYS	15
 
-/* The fields that most formats share, as nibbles from the left. */
-struct fields {
-	u8 r1;
-	u8 r2;
-	u8 base;
-	s64 displacement;
-};
-
-/* Register 0 in an address stands for none. */
-static struct cfi_value address(const struct cfi_machine *machine, const struct fields *f,
-				u8 index, s64 addend)
+/* Leaves keep general registers in floating-point ones, whose numbers are shuffled. */
+static u8 number_of(unsigned int reg)
 {
-	return index || !f->base ? cfi_unknown :
-	       cfi_get(machine, f->base, f->displacement + addend);
+	static const u8 floats[] = {
+		16, 20, 17, 21, 18, 22, 19, 23, 24, 28, 25, 29, 26, 30, 27, 31
+	};
+
+	if (reg >= SYSZ_REG_0 && reg <= SYSZ_REG_15)
+		return reg - SYSZ_REG_0;
+	return reg >= SYSZ_REG_F0 && reg <= SYSZ_REG_F15 ? floats[reg - SYSZ_REG_F0] : SP_NO_REG;
 }
 
-static bool clobber(struct cfi_machine *machine, u8 reg)
+static u8 reg_of(const cs_sysz_op *operand)
 {
-	cfi_set(machine, reg, cfi_unknown);
+	return operand->type == SYSZ_OP_REG ? number_of(operand->reg) : SP_NO_REG;
+}
+
+static bool at_address(struct cfi_insn *insn, enum cfi_operation operation, u8 reg,
+		       const cs_sysz_op *memory, u8 extra)
+{
+	if (memory->type != SYSZ_OP_MEM || memory->mem.index || !memory->mem.base)
+		return false;
+	cfi_add_effect(insn, operation, reg, number_of(memory->mem.base), extra, memory->mem.disp);
 	return true;
 }
 
-static bool jump(struct cfi_insn *insn, enum cfi_flow flow, u8 mask)
+static bool starts_with_any(const char *text, const char *const *prefixes)
 {
-	insn->flow = mask ? flow : CFI_FLOW_NOP;
-	insn->conditional = mask && mask != MASK_ALWAYS;
-	return true;
+	for (; *prefixes; prefixes++)
+		if (g_str_has_prefix(text, *prefixes))
+			return true;
+	return false;
 }
 
-/* The formats RI and RIL, whose operations are numbered alike as far as they branch. */
-static bool decode_relative(struct cfi_insn *insn, const struct fields *f, s64 halfwords)
+static void note_writes(const cs_insn *raw, struct cfi_insn *insn)
 {
-	insn->direct = true;
-	insn->distance = halfwords * 2;
-	if (f->r2 == 4)		/* brc, brcl */
-		return jump(insn, CFI_FLOW_JUMP, f->r1);
-	insn->flow = CFI_FLOW_CALL;	/* bras, brasl */
-	return f->r2 == 5 && f->r1 == LINK;
+	static const char *const only_read[] = { "st", "tm", "cgr", "clgr", "cghi", NULL };
+	static const char *const pairs[] = { "d", "ml", "mvcl", "clcl", "flogr", "cds", NULL };
+	const cs_sysz_op *operands = raw->detail->sysz.operands;
+	const u8 first = reg_of(&operands[0]);
+	u8 reg;
+
+	if (first == SP_NO_REG || starts_with_any(raw->mnemonic, only_read))
+		return;
+	insn->clobbers |= BIT(first);
+	if (first < SP && starts_with_any(raw->mnemonic, pairs))
+		insn->clobbers |= BIT(first + 1);
+	if (g_str_has_prefix(raw->mnemonic, "lm") && reg_of(&operands[1]) < NR_GPRS)
+		for (reg = first; reg != reg_of(&operands[1]); insn->clobbers |= BIT(reg))
+			reg = (reg + 1) % NR_GPRS;
 }
 
-static bool decode_short(struct cfi_machine *machine, u8 opcode, const struct fields *f,
-			 struct cfi_insn *insn)
+/* False if all there is to say is what it overwrites. */
+static bool follow_pointers(const cs_insn *raw, struct cfi_insn *insn)
 {
-	switch (opcode) {
+	const cs_sysz_op *operands = raw->detail->sysz.operands;
+	const u8 first = reg_of(&operands[0]), second = reg_of(&operands[1]);
+
+	switch (raw->id) {
+	case SYSZ_INS_LGR:
+	case SYSZ_INS_LTGR:
+	case SYSZ_INS_LDGR:
+	case SYSZ_INS_LGDR:
+		cfi_add_effect(insn, CFI_ADD, first, second, 0, 0);
+		return true;
+	case SYSZ_INS_LGHI:
+	case SYSZ_INS_LHI:
+		cfi_add_effect(insn, CFI_ADD, first, SP_NO_REG, 0, operands[1].imm);
+		return true;
+	case SYSZ_INS_AGHI:
+	case SYSZ_INS_AGFI:
+		cfi_add_effect(insn, CFI_ADD, first, first, 0, operands[1].imm);
+		return true;
+	case SYSZ_INS_AGHIK:
+		cfi_add_effect(insn, CFI_ADD, first, second, 0, operands[2].imm);
+		return true;
+	case SYSZ_INS_LA:
+	case SYSZ_INS_LAY:
+		return at_address(insn, CFI_ADD, first, &operands[1], 0);
+	case SYSZ_INS_LG:
+	case SYSZ_INS_STG:
+		return at_address(insn, raw->id == SYSZ_INS_LG ? CFI_LOAD : CFI_STORE, first,
+				  &operands[1], 1);
+	case SYSZ_INS_LMG:
+	case SYSZ_INS_STMG:
+		return first <= second &&
+		       at_address(insn, raw->id == SYSZ_INS_LMG ? CFI_LOAD : CFI_STORE, first,
+				  &operands[2], second - first + 1);
+	case SYSZ_INS_LARL:
+		insn->reference = CFI_REFERS_TO_ADDRESS;
+		insn->distance = (s32)operands[1].imm;
+		return false;
+	case SYSZ_INS_CGR:
+	case SYSZ_INS_CLGR:
+		if (first == SP || second == SP)
+			cfi_add_effect(insn, CFI_COMPARE, first, second, 0, 0);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void jump_by_mask(struct cfi_insn *insn, u8 mask)
+{
+	insn->flow = mask ? CFI_FLOW_JUMP : CFI_FLOW_NOP;
+	if (mask && mask != MASK_ALWAYS)
+		insn->condition = mask == MASK_EQUAL ? CFI_IF_EQUAL :
+				  (mask | 1) == MASK_ALWAYS - MASK_EQUAL ? CFI_IF_UNEQUAL :
+				  CFI_IF_OTHER;
+}
+
+static void set_target(struct cfi_insn *insn, const u8 *code, bool is_long)
+{
+	struct cursor field = cursor_over(code + 2, sizeof(u32), true);
+
+	insn->reference = CFI_REFERS_TO_TARGET;
+	insn->distance = (s32)(cursor_signed(&field, is_long ? 4 : 2) * 2);
+}
+
+/* With another register than the link, it skips a literal pool or starts a thunk. */
+static void link_to(struct cfi_insn *insn, u8 reg)
+{
+	insn->flow = reg == LINK ? CFI_FLOW_CALL : CFI_FLOW_JUMP;
+	insn->clobbers = reg == LINK ? 0 : BIT(reg);
+}
+
+/* A branch has a name for each of its conditions, so these go by their opcodes. */
+static bool follow_control(const u8 *code, struct cfi_insn *insn)
+{
+	const u8 r1 = code[1] >> 4, r2 = code[1] & 15;
+
+	switch (code[0]) {
 	case 0x07:	/* bcr */
-		return jump(insn, cfi_get(machine, f->r2, 0).kind == CFI_VALUE_SLOT ?
-			    CFI_FLOW_RETURN : CFI_FLOW_JUMP, f->r2 ? f->r1 : 0);
-	case 0x0a:
+		jump_by_mask(insn, r2 ? r1 : 0);
+		if (insn->flow == CFI_FLOW_JUMP && r2 == LINK)
+			insn->flow = CFI_FLOW_RETURN;
+		insn->through = r2;
+		return true;
+	case 0x47:	/* bc */
+		jump_by_mask(insn, r1);
+		return true;
+	case 0x0a:	/* svc */
 		insn->flow = CFI_FLOW_SYSCALL;
+		if (code[1])
+			cfi_add_effect(insn, CFI_ADD, SYSCALL_REG, SP_NO_REG, 0, code[1]);
 		return true;
 	case 0x0d:	/* basr */
-		if (!f->r2)
-			return clobber(machine, f->r1);
-		insn->flow = CFI_FLOW_CALL;
-		return f->r1 == LINK;
-	case 0x12:	/* ltr, lr */
-	case 0x18:
-		return clobber(machine, f->r1);
-	default:
-		return false;
-	}
-}
-
-static bool decode_two_registers(struct cfi_machine *machine, u8 operation, u8 r1, u8 r2)
-{
-	switch (operation) {
-	case 0x02:	/* ltgr, lgr */
-	case 0x04:
-		cfi_set(machine, r1, cfi_get(machine, r2, 0));
-		return true;
-	case 0x08 ... 0x09:	/* agr, sgr, lgfr */
-	case 0x14:
-		return clobber(machine, r1);
-	case 0x20 ... 0x21:	/* cgr, clgr */
-		return true;
-	default:
-		return false;
-	}
-}
-
-static bool move_multiple(struct cfi_machine *machine, const struct fields *f, bool loads)
-{
-	const struct cfi_machine before = *machine;
-	unsigned int i;
-
-	for (i = 0; i <= (f->r2 - f->r1 + NR_GPRS) % NR_GPRS; i++) {
-		const struct cfi_value at = address(&before, f, 0, (s64)i * WORD);
-		const u8 reg = (f->r1 + i) % NR_GPRS;
-
-		if (loads)
-			cfi_set(machine, reg, cfi_fetch(&before, at));
-		else
-			cfi_store(machine, at, WORD, cfi_get(&before, reg, 0));
-	}
-	return true;
-}
-
-static bool decode_long_displacement(struct cfi_machine *machine, u16 opcode,
-				     const struct fields *f)
-{
-	const struct cfi_value at = address(machine, f, f->r2, 0);
-
-	switch (opcode) {
-	case 0xe302:	/* ltg, lg */
-	case 0xe304:
-		cfi_set(machine, f->r1, cfi_fetch(machine, at));
-		return true;
-	case 0xe324:	/* stg */
-		cfi_store(machine, at, WORD, cfi_get(machine, f->r1, 0));
-		return true;
-	case 0xe371:	/* lay */
-		cfi_set(machine, f->r1, at);
-		return true;
-	case 0xe314:	/* lgf, srag, srlg, sllg */
-	case 0xeb0a:
-	case 0xeb0c ... 0xeb0d:
-		return clobber(machine, f->r1);
-	case 0xeb04:	/* lmg, stmg */
-	case 0xeb24:
-		return move_multiple(machine, f, opcode == 0xeb04);
-	default:
-		return false;
-	}
-}
-
-static bool decode(struct cfi_machine *machine, struct cursor *code, struct cfi_insn *insn)
-{
-	const u8 opcode = cursor_byte(code), second = cursor_byte(code);
-	/* The top two bits give the length. */
-	const u16 middle = opcode >= 0x40 ? cursor_unsigned(code, 2) : 0;
-	const u16 last = opcode >= 0xc0 ? cursor_unsigned(code, 2) : 0;
-	struct fields f = { second >> 4, second & 15, middle >> 12, middle & 0xfff };
-
-	switch (opcode) {
-	case 0x41:	/* la */
-		cfi_set(machine, f.r1, address(machine, &f, f.r2, 0));
-		return true;
-	case 0x92:	/* mvi, mvc, xc */
-	case 0xd2:
-	case 0xd7:
-		cfi_store(machine, address(machine, &f, 0, 0), opcode == 0x92 ? 1 : second + 1,
-			  cfi_unknown);
-		return true;
-	case 0x95:	/* cli */
-		return true;
+		if (r2)
+			link_to(insn, r1);
+		return r2;
 	case 0xa7:
-		if (f.r2 == 0xb)	/* aghi */
-			cfi_set(machine, f.r1, cfi_get(machine, f.r1, (s16)middle));
-		else if (f.r2 == 0x8 || f.r2 == 0x9)	/* lhi, lghi */
-			clobber(machine, f.r1);
-		else if (f.r2 < 0xe)	/* not chi or cghi */
-			return decode_relative(insn, &f, (s16)middle);
-		return true;
-	case 0xb9:
-		return decode_two_registers(machine, second, middle >> 4 & 15, middle & 15);
 	case 0xc0:
-		if (f.r2 <= 1)		/* larl, lgfi */
-			return clobber(machine, f.r1);
-		return decode_relative(insn, &f, (s32)((u32)middle << 16 | last));
-	case 0xc4:	/* lgrl */
-		return f.r2 == 8 && clobber(machine, f.r1);
-	case 0xe3:
-	case 0xeb:
-		f.displacement += sign_extend(last >> 8, 8) * 4096;
-		return decode_long_displacement(machine, opcode << 8 | (last & 0xff), &f);
+		if (r2 == 4) {				/* brc, brcl */
+			jump_by_mask(insn, r1);
+		} else if (r2 == 5) {			/* bras, brasl */
+			link_to(insn, r1);
+		} else if (code[0] == 0xa7 && (r2 | 1) == 7) {	/* brct, brctg */
+			jump_by_mask(insn, 1);
+			insn->clobbers = BIT(r1);
+		} else {
+			return false;
+		}
+		if (insn->flow != CFI_FLOW_NOP)
+			set_target(insn, code, code[0] == 0xc0);
+		/* A jump into its own middle is how gcc traps. */
+		if (insn->distance == 2)
+			*insn = (struct cfi_insn){
+				.size = insn->size,
+				.flow = insn->condition ? CFI_FLOW_NEXT : CFI_FLOW_TRAP,
+			};
+		return true;
+	case 0xec:	/* compare and branch; branch on index */
+		if (!code[5] || !strchr("\x44\x45\x64\x65\x76\x77\x7c\x7d\x7e\x7f", code[5]))
+			return false;
+		if (code[5] == 0x64 && (r1 == SP || r2 == SP))
+			cfi_add_effect(insn, CFI_COMPARE, r1, r2, 0, 0);
+		jump_by_mask(insn, code[5] == 0x64 ? (code[4] >> 4 & 14) ?: 1 : 1);
+		insn->clobbers = code[5] <= 0x45 ? BIT(r1) : 0;
+		set_target(insn, code, false);
+		return true;
 	default:
-		return decode_short(machine, opcode, &f, insn);
+		return false;
 	}
 }
+
+static u32 size_of(const u8 *code)
+{
+	return *code < 0x40 ? 2 : *code < 0xc0 ? 4 : 6;
+}
+
+static bool decode(void *state, const u8 *code, struct cfi_pattern *pattern)
+{
+	struct cfi_insn *insn = &pattern->insn;
+	const cs_insn *raw;
+
+	insn->size = size_of(code);
+	pattern->head = insn->size;
+	if (follow_control(code, insn))
+		return true;
+	raw = capstone_decode(state, code, insn->size);
+	if (raw && !follow_pointers(raw, insn))
+		note_writes(raw, insn);
+	/* Those that are newer than Capstone are longer, and none of them makes a frame. */
+	return raw || insn->size > 2;
+}
+
+/* The register that is written is in the second byte or the fourth, or ends a range. */
+static u32 skim(const u8 *code)
+{
+	const u32 size = size_of(code);
+
+	if (code[1] >> 4 >= FP || (size == 4 && code[3] >> 4 >= FP) ||
+	    (*code == 0xeb && (code[1] & 15) >= FP))
+		return 0;
+	return size;
+}
+
+static void *open_decoder(void)
+{
+	return capstone_open(CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN);
+}
+
+static const struct cfi_decoder_ops decoder = { open_decoder, capstone_close, decode, skim };
 
 static const struct cfi_signature signatures[] = {
 	/* svc for rt_sigreturn and for sigreturn, each followed by an illegal instruction */
@@ -196,5 +255,7 @@ const struct cfi_arch cfi_s390x = {
 	.eh_data = SP_NO_REG,
 	.go_frames = true,
 	.signatures = signatures,
-	.decode = decode,
+	.syscall_reg = SYSCALL_REG,
+	.clone = 120,
+	.decoder = &decoder,
 };

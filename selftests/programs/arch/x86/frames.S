@@ -60,6 +60,7 @@ function stepwise
 end stepwise
 
 function chained
+	sub %rsi, %rsp
 	push %rbp
 	mov %rsp, %rbp
 	call *%rdi
@@ -68,6 +69,7 @@ function chained
 end chained
 
 function unchained
+	sub %rsi, %rsp
 	push %rbp
 	xor %ebp, %ebp
 	push %rbp
@@ -78,9 +80,21 @@ function unchained
 	ret
 end unchained
 
+function realigned
+	push %rbx
+	mov %rsp, %rbx
+	sub $0x7080, %rsp
+	and $-4096, %rsp
+	call *%rdi
+	mov %rbx, %rsp
+	pop %rbx
+	ret
+end realigned
+
+/* Its CFI starts after the switch, where nothing shows that it is wrong. */
 function bad_sp
-	.cfi_startproc
 	mov %rdi, %rsp
+	.cfi_startproc
 	sample_and_exit
 	.cfi_endproc
 end bad_sp

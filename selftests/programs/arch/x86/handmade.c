@@ -19,13 +19,13 @@ static FRAME void leaf(void)
 
 static FRAME void caller(trampoline *code)
 {
-	code(leaf);
+	code(leaf, 0);
 	keep_frame();
 }
 
 static FRAME void assembly(const char *variant)
 {
-	caller(!strcmp(variant, "fp") ? chained : unchained);
+	caller(!strcmp(variant, "fp") ? chained : !strcmp(variant, "bare") ? unchained : realigned);
 	keep_frame();
 }
 
