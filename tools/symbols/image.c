@@ -2,7 +2,10 @@
 #include <string.h>
 
 #include "tools/base/error.h"
+#include "tools/cfi/cfi.h"
 #include "tools/cfi/dwarf_frames.h"
+#include "tools/elf/archive.h"
+#include "tools/symbols/folded.h"
 #include "tools/symbols/golines.h"
 #include "tools/symbols/image.h"
 #include "tools/symbols/loaders.h"
@@ -19,6 +22,19 @@ struct image {
 	struct symtab *frame_ranges;
 	struct source_info *source;
 	struct go_lines *go_lines;
+	struct folded *folded;
+	GArray *members;		/* of struct member, if it is an archive */
+};
+
+struct member {
+	u32 offset;
+	u32 size;
+	struct image *image;
+};
+
+struct archive_reader {
+	struct image *archive;
+	const struct debug_places *places;
 };
 
 static char *object_path(const struct stackprof_object *object)
@@ -156,8 +172,14 @@ static void load_frame_ranges(struct symtab *ranges, const struct elf_file *file
 			      const struct elf_file *debug)
 {
 	g_autoptr(GPtrArray) sections = cfi_sections(file, debug);
-	guint i, j;
+	g_autoptr(GBytes) bytes = cfi_functions(file, debug);
+	size_t i, j, size;
+	const struct cfi_range *functions = g_bytes_get_data(bytes, &size);
+	u64 address;
 
+	for (i = 0; i < size / sizeof(*functions); i++)
+		if (elf_file_address(file, functions[i].start, &address))
+			symtab_add_range(ranges, address, functions[i].end - functions[i].start);
 	for (i = 0; i < sections->len; i++) {
 		const struct cfi_section *section = g_ptr_array_index(sections, i);
 		const struct cfi_fde *fdes = (struct cfi_fde *)section->fdes->data;
@@ -187,39 +209,102 @@ static void load_functions(struct image *image, const struct elf_file *file,
 		load_jump_targets(image->symbols, image->frame_ranges, file);
 }
 
-struct image *image_new(int fd, const struct stackprof_object *object,
-			const struct debug_places *places)
+/* Takes over @file. */
+static void load_file(struct image *image, struct elf_file *file, const struct debug_places *places,
+		      bool vdso)
 {
-	struct image *image = g_new0(struct image, 1);
-	struct elf_file *file, *debug = NULL;
+	struct elf_file *debug = NULL, **has_dwarf;
 	g_autoptr(GError) error = NULL;
 	GElf_Shdr header;
-
-	image->path = object_path(object);
-	image->binary = native_binary(BINARY_USER, image->path);
-	image->symbols = symtab_new();
-	image->frame_ranges = symtab_new();
-	file = fd < 0 ? NULL : elf_file_open(fd, image->path, NULL);
-	if (!file)
-		return image;
+	bool can_fold;
 
 	describe_file(image, file);
 	if (!has_source_info(file) || !elf_file_section(file, ".symtab", &header))
 		debug = find_debug_file(file, image->path, places);
-	load_functions(image, file, debug, object->kind == STACKPROF_OBJECT_VDSO);
+	has_dwarf = debug && !has_source_info(file) ? &debug : &file;
+	can_fold = has_source_info(*has_dwarf) && linker_can_fold(*has_dwarf);
+	if (can_fold)
+		symtab_keep_aliases(image->symbols);
+	load_functions(image, file, debug, vdso);
 	image->go_lines = go_lines_new(file);
-	image->source = read_source_info(debug && !has_source_info(file) ? &debug : &file, places,
-					 &error);
+
+	image->source = read_source_info(has_dwarf, places, &error);
 	if (error)
 		notice("%s has no lines or inlined calls, as its debug information is unusable: %s",
 		       image->path, error->message);
+	if (image->source)
+		source_info_allow_split(image->source, image->path, places->sysroot,
+					places->container);
+	if (image->source && can_fold)
+		image->folded = folded_new(image->symbols, image->source);
 	elf_file_close(debug);
 	elf_file_close(file);
+}
+
+/* Takes over @path. */
+static struct image *empty_image(char *path)
+{
+	struct image *image = g_new0(struct image, 1);
+
+	image->path = path;
+	image->binary = native_binary(BINARY_USER, image->path);
+	image->symbols = symtab_new();
+	image->frame_ranges = symtab_new();
+	image->members = g_array_new(FALSE, FALSE, sizeof(struct member));
+	return image;
+}
+
+static void load_member(void *context, int fd, const char *name, u32 offset, u32 size)
+{
+	const struct archive_reader *reader = context;
+	struct elf_file *file = elf_file_open(fd, name, NULL);
+	struct member member = { offset, size };
+
+	if (!file)
+		return;
+	member.image = empty_image(g_strdup(name));
+	load_file(member.image, file, reader->places, false);
+	g_array_append_val(reader->archive->members, member);
+}
+
+struct image *image_new(int fd, const struct stackprof_object *object,
+			const struct debug_places *places)
+{
+	struct image *image = empty_image(object_path(object));
+	struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, image->path, NULL);
+
+	if (file)
+		load_file(image, file, places, object->kind == STACKPROF_OBJECT_VDSO);
+	else if (fd >= 0)
+		archive_for_each(fd, image->path, load_member,
+				 &(struct archive_reader){ image, places });
+	return image;
+}
+
+static struct member *member_at(const struct image *image, guint index)
+{
+	return &g_array_index(image->members, struct member, index);
+}
+
+struct image *image_member(struct image *image, u32 *offset)
+{
+	for (guint i = 0; i < image->members->len; i++) {
+		const struct member *member = member_at(image, i);
+
+		if (*offset - member->offset < member->size) {
+			*offset -= member->offset;
+			return member->image;
+		}
+	}
 	return image;
 }
 
 void image_free(struct image *image)
 {
+	for (guint i = 0; i < image->members->len; i++)
+		image_free(member_at(image, i)->image);
+	g_array_unref(image->members);
+	folded_free(image->folded);
 	source_info_free(image->source);
 	go_lines_free(image->go_lines);
 	symtab_free(image->symbols);
@@ -232,8 +317,12 @@ void image_free(struct image *image)
 
 size_t image_bytes(const struct image *image)
 {
-	return symtab_bytes(image->symbols) + symtab_bytes(image->frame_ranges) +
-	       source_info_bytes(image->source) + go_lines_bytes(image->go_lines);
+	size_t bytes = symtab_bytes(image->symbols) + symtab_bytes(image->frame_ranges) +
+		       source_info_bytes(image->source) + go_lines_bytes(image->go_lines);
+
+	for (guint i = 0; i < image->members->len; i++)
+		bytes += image_bytes(member_at(image, i)->image);
+	return bytes;
 }
 
 u64 image_address(const struct image *image, u64 offset)
@@ -243,7 +332,7 @@ u64 image_address(const struct image *image, u64 offset)
 	return elf_file_address(&image->layout, offset, &address) ? address : offset;
 }
 
-/* A symbol with no size stops where the unwind tables show a function to start or end. */
+/* A symbol with no size stops where the CFI or the instructions show a function to start or end. */
 static bool reaches(const struct image *image, const struct symbol *symbol, u64 address)
 {
 	const struct symbol *range;
@@ -262,6 +351,7 @@ struct match image_find(struct image *image, u64 address, GArray *frames)
 {
 	const struct symbol *symbol = symtab_find(image->symbols, address);
 	struct match match = { .binary = &image->binary, .start = address };
+	const char *shared;
 
 	if (symbol && reaches(image, symbol, address))
 		match.name = symbol->name;
@@ -269,7 +359,11 @@ struct match image_find(struct image *image, u64 address, GArray *frames)
 		symbol = symtab_find(image->frame_ranges, address);
 	if (symbol)
 		match.start = symbol->start;
-	if (!go_lines_find(image->go_lines, address, frames) && image->source)
+	/* The lines and inlined calls could be those of any of the folded functions. */
+	shared = match.name && image->folded ? folded_name(image->folded, symbol) : NULL;
+	if (shared)
+		match.name = shared;
+	else if (!go_lines_find(image->go_lines, address, frames) && image->source)
 		source_info_find(image->source, address, frames);
 	return match;
 }

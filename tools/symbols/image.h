@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * All that one file says about its code. It is read at once, so an image holds no
- * descriptor and is not affected by what happens to the file later.
+ * descriptor and is not affected by what happens to the file later. Only split DWARF is
+ * read on demand.
  */
 #ifndef _STACKPROF_IMAGE_H
 #define _STACKPROF_IMAGE_H
@@ -29,6 +30,8 @@ struct image *image_new(int fd, const struct stackprof_object *object,
 void image_free(struct image *image);
 size_t image_bytes(const struct image *image);
 
+/* In an archive, the member that has @offset, which becomes an offset in that. Else @image. */
+struct image *image_member(struct image *image, u32 *offset);
 /* The link-time address of a file offset. */
 u64 image_address(const struct image *image, u64 offset);
 /* Also fills @frames as source_info_find() does. */

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/base/error.h"
 #include "tools/base/memory.h"
 #include "tools/symbols/source.h"
+#include "tools/symbols/split.h"
 
 #define MAX_DWARF_BYTES		(2ULL << 30)
 #define MOST_OF_MEMORY		8
-#define MAX_NESTING		256
 #define FEW_RANGES		64
-#define MAX_ORIGINS		16
+/* To read all functions takes about a second for this much. */
+#define MAX_SURVEYED_BYTES	(256U << 20)
 /* Allows for the line tables and indexes that look-ups build later. */
 #define MEMORY_PER_DWARF_BYTE	2
 /* What is mapped from the cache takes memory only where it is read. */
@@ -36,6 +34,8 @@ struct source_info {
 	u64 bytes;
 	GArray *units;		/* of struct span; NULL until it is needed */
 	GHashTable *functions;	/* a unit's DIE address -> array of struct span */
+	GHashTable *scoped_names;	/* by DIE address */
+	struct split_units *split;
 	GStringChunk *paths;
 };
 
@@ -153,21 +153,54 @@ static bool read_dwarf(struct source_info *info, struct dwarf_file *part, GError
 	pass_off_as_dwarf(part->file);
 	part->dwarf = dwarf_begin_elf(part->file->elf, DWARF_C_READ, NULL);
 	terminate_strings(part->file->elf);
-	elf_cntl(part->file->elf, ELF_C_FDDONE);
-	close(part->file->fd);
-	part->file->fd = -1;
+	elf_file_detach(part->file);
 	return part->dwarf || fail(error, "%s", dwarf_errmsg(-1));
 }
 
-static void add_spans(GArray *spans, Dwarf_Die *die)
+/* @unit_base is that of a split unit, which libdw does not know; else 0. */
+static ptrdiff_t next_range(Dwarf_Die *die, u64 unit_base, ptrdiff_t next, Dwarf_Addr *base,
+			    struct span *span)
 {
-	Dwarf_Addr base, start, end;
-	ptrdiff_t next = 0;
+	Dwarf_Addr start, end;
 
-	/* Linkers move the functions that they discard to address 0 or 1. */
-	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
-		if (start > 1 && start < end)
-			g_array_append_vals(spans, &(struct span){ start, end, *die }, 1);
+	next = dwarf_ranges(die, next, base, &start, &end);
+	if (next <= 0)
+		return 0;
+	*span = (struct span){ start, end, *die };
+	if (unit_base && dwarf_hasattr(die, DW_AT_ranges) && !*base) {
+		span->start += unit_base;
+		span->end += unit_base;
+	}
+	return next;
+}
+
+/* Linkers move the functions that they discard to address 0 or 1, or to the top. */
+static bool is_discarded(u64 address)
+{
+	return address <= 1 || address >= UINT64_MAX - 1 || (address | 1) == UINT32_MAX;
+}
+
+static void add_spans(GArray *spans, Dwarf_Die *die, u64 unit_base)
+{
+	Dwarf_Addr base = 0;
+	ptrdiff_t next = 0;
+	struct span span;
+
+	while ((next = next_range(die, unit_base, next, &base, &span)))
+		if (!is_discarded(span.start) && span.start < span.end)
+			g_array_append_val(spans, span);
+}
+
+static bool holds_address(Dwarf_Die *die, u64 unit_base, u64 address)
+{
+	Dwarf_Addr base = 0;
+	ptrdiff_t next = 0;
+	struct span span;
+
+	while ((next = next_range(die, unit_base, next, &base, &span)))
+		if (span.start <= address && address < span.end)
+			return true;
+	return false;
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -202,7 +235,7 @@ static void index_units(struct source_info *info)
 	info->units = g_array_new(FALSE, FALSE, sizeof(struct span));
 	while (!dwarf_get_units(info->own.dwarf, unit, &unit, NULL, &type, &die, NULL))
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			add_spans(info->units, &die);
+			add_spans(info->units, &die, 0);
 	g_array_sort(info->units, compare_spans);
 }
 
@@ -233,43 +266,80 @@ static Dwarf_Die *find_unit(struct source_info *info, u64 address, Dwarf_Die *un
 	return find_span(info->units, address);
 }
 
-static void index_functions(GArray *spans, Dwarf_Die *parent, int depth)
+/* The unit that has the functions of @unit. Sets @base for next_range(). */
+static Dwarf_Die *full_unit(struct source_info *info, Dwarf_Die *unit, u64 *base)
 {
-	Dwarf_Die die;
+	Dwarf_Die *split = NULL;
+	Dwarf_Addr low = 0;
+	u8 type;
 
-	if (depth > MAX_NESTING || dwarf_child(parent, &die))
-		return;
-	do {
-		switch (dwarf_tag(&die)) {
-		case DW_TAG_subprogram:
-			add_spans(spans, &die);
-			/* Lambdas and nested functions are inside. */
-			G_GNUC_FALLTHROUGH;
-		case DW_TAG_namespace:
-		case DW_TAG_module:
-		case DW_TAG_class_type:
-		case DW_TAG_structure_type:
-		case DW_TAG_union_type:
-		case DW_TAG_lexical_block:
-			index_functions(spans, &die, depth + 1);
-			break;
-		default:
-			break;
-		}
-	} while (!dwarf_siblingof(&die, &die));
+	if (info->split && !dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton)
+		split = split_units_find(info->split, unit);
+	*base = split && !dwarf_lowpc(unit, &low) ? low : 0;
+	return split ?: unit;
 }
 
-static Dwarf_Die *find_function(struct source_info *info, Dwarf_Die *unit, u64 address)
-{
-	GArray *spans = g_hash_table_lookup(info->functions, unit->addr);
+struct function_index {
+	GArray *spans;
+	u64 base;
+};
 
-	if (!spans) {
-		spans = g_array_new(FALSE, FALSE, sizeof(struct span));
-		index_functions(spans, unit, 0);
-		g_array_sort(spans, compare_spans);
-		g_hash_table_insert(info->functions, unit->addr, spans);
+static void index_function(void *context, Dwarf_Die *function)
+{
+	const struct function_index *index = context;
+
+	add_spans(index->spans, function, index->base);
+}
+
+static Dwarf_Die *find_function(struct source_info *info, Dwarf_Die *unit, u64 base, u64 address)
+{
+	struct function_index index = { g_hash_table_lookup(info->functions, unit->addr), base };
+
+	if (!index.spans) {
+		index.spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+		die_visit_functions(unit, index_function, &index);
+		g_array_sort(index.spans, compare_spans);
+		g_hash_table_insert(info->functions, unit->addr, index.spans);
 	}
-	return find_span(spans, address);
+	return find_span(index.spans, address);
+}
+
+struct survey {
+	void (*visit)(void *context, const char *name, u64 address);
+	void *context;
+	u64 base;
+};
+
+static void survey_function(void *context, Dwarf_Die *function)
+{
+	const struct survey *survey = context;
+	struct span span = {};
+	Dwarf_Addr base = 0;
+	const char *name;
+
+	if (!dwarf_hasattr(function, DW_AT_low_pc) && !dwarf_hasattr(function, DW_AT_ranges))
+		return;
+	next_range(function, survey->base, 0, &base, &span);
+	name = die_linkage_name(function) ?: die_string(function, DW_AT_name);
+	if (name)
+		survey->visit(survey->context, name, is_discarded(span.start) ? 0 : span.start);
+}
+
+void source_info_definitions(struct source_info *info,
+			     void (*visit)(void *context, const char *name, u64 address),
+			     void *context)
+{
+	struct survey survey = { visit, context };
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	u8 type;
+
+	while (info->bytes + split_units_bytes(info->split) <= MAX_SURVEYED_BYTES &&
+	       !dwarf_get_units(info->own.dwarf, unit, &unit, NULL, &type, &die, NULL))
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			die_visit_functions(full_unit(info, &die, &survey.base), survey_function,
+					    &survey);
 }
 
 bool has_source_info(const struct elf_file *file)
@@ -287,6 +357,7 @@ struct source_info *source_info_new(struct elf_file *file, struct elf_file *shar
 	info->own.file = file;
 	info->shared.file = shared;
 	info->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	info->scoped_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	info->paths = g_string_chunk_new(1024);
 	if (!read_dwarf(info, &info->own, error) ||
 	    (shared && !read_dwarf(info, &info->shared, error))) {
@@ -300,10 +371,20 @@ struct source_info *source_info_new(struct elf_file *file, struct elf_file *shar
 	return info;
 }
 
+void source_info_allow_split(struct source_info *info, const char *path, const char *sysroot,
+			     const char *container)
+{
+	const char *const roots[] = { sysroot, container };
+
+	info->split = split_units_new(info->own.file, path, roots, container ? 2 : 1);
+}
+
 void source_info_free(struct source_info *info)
 {
 	if (!info)
 		return;
+	split_units_free(info->split);
+	g_hash_table_unref(info->scoped_names);
 	dwarf_end(info->own.dwarf);
 	dwarf_end(info->shared.dwarf);
 	elf_file_close(info->own.file);
@@ -316,53 +397,39 @@ void source_info_free(struct source_info *info)
 
 size_t source_info_bytes(const struct source_info *info)
 {
-	return info ? MIN(info->bytes * MEMORY_PER_DWARF_BYTE, G_MAXINT) : 0;
+	if (!info)
+		return 0;
+	return MIN((info->bytes + split_units_bytes(info->split)) * MEMORY_PER_DWARF_BYTE,
+		   G_MAXINT);
 }
 
-/* Steps to the DIE that @die is an instance or the definition of. */
-static bool follow_origin(Dwarf_Die *die)
-{
-	Dwarf_Attribute origin;
-
-	if (!dwarf_attr(die, DW_AT_abstract_origin, &origin) &&
-	    !dwarf_attr(die, DW_AT_specification, &origin))
-		return false;
-	/* libdw 0.188 looks for DWARF 5's form in the wrong file. GNU's means the same. */
-	if (origin.form == DW_FORM_ref_sup4)
-		origin.form = DW_FORM_GNU_ref_alt;
-	return origin.form != DW_FORM_ref_sup8 && dwarf_formref_die(&origin, die);
-}
-
-static const char *string_attribute(Dwarf_Die *die, unsigned int name)
+/* What has no linkage, such as a lambda or a class in an unnamed namespace, has no mangled name. */
+static const char *scoped_name(struct source_info *info, Dwarf_Die *call)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Die holder = *die;
+	Dwarf_Die origin = *call;
+	char *name;
 
-	for (int steps = 0; !dwarf_attr(&holder, name, &attribute); steps++)
-		if (steps == MAX_ORIGINS || !follow_origin(&holder))
-			return NULL;
-	return dwarf_formstring(&attribute);
+	/* All calls of a function share its name. */
+	if (dwarf_attr(call, DW_AT_abstract_origin, &attribute) &&
+	    attribute.form != DW_FORM_ref_sup4 && attribute.form != DW_FORM_ref_sup8)
+		dwarf_formref_die(&attribute, &origin);
+	name = g_hash_table_lookup(info->scoped_names, origin.addr);
+	if (!name) {
+		name = die_scoped_name(call);
+		g_hash_table_insert(info->scoped_names, origin.addr, name);
+	}
+	return name;
 }
 
-static bool number_attribute(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
-{
-	Dwarf_Attribute attribute;
-
-	return !dwarf_formudata(dwarf_attr(die, name, &attribute), value);
-}
-
-static void append_function(GArray *frames, Dwarf_Die *die)
+static void append_function(struct source_info *info, GArray *frames, Dwarf_Die *die)
 {
 	struct source_frame frame = { "", "", "", 0 };
-	const char *linkage_name, *name;
 
 	if (die) {
-		name = string_attribute(die, DW_AT_name);
-		linkage_name = string_attribute(die, DW_AT_linkage_name);
-		if (!linkage_name)
-			linkage_name = string_attribute(die, DW_AT_MIPS_linkage_name);
-		frame.name = name ? name : "";
-		frame.linkage_name = linkage_name ? linkage_name : "";
+		frame.linkage_name = die_linkage_name(die) ?: "";
+		frame.name = frames->len && !*frame.linkage_name ? scoped_name(info, die) :
+			     die_string(die, DW_AT_name) ?: "";
 	}
 	g_array_append_val(frames, frame);
 }
@@ -372,7 +439,7 @@ static void set_position(struct source_info *info, GArray *frames, Dwarf_Die *un
 			 const char *file, u32 line)
 {
 	struct source_frame *frame = &g_array_index(frames, struct source_frame, frames->len - 1);
-	const char *folder = string_attribute(unit, DW_AT_comp_dir);
+	const char *folder = die_string(unit, DW_AT_comp_dir);
 	g_autofree char *path = NULL;
 
 	if (!file)
@@ -389,14 +456,14 @@ static void set_call_position(struct source_info *info, GArray *frames, Dwarf_Di
 	Dwarf_Word file, line;
 	Dwarf_Files *files;
 
-	if (number_attribute(call, DW_AT_call_file, &file) &&
-	    number_attribute(call, DW_AT_call_line, &line) &&
+	if (die_number(call, DW_AT_call_file, &file) &&
+	    die_number(call, DW_AT_call_line, &line) &&
 	    !dwarf_getsrcfiles(unit, &files, NULL))
 		set_position(info, frames, unit, dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
 /* Finds the next inlined call on the way from @scope down to @address. */
-static bool find_inlined_call(Dwarf_Die *scope, u64 address, Dwarf_Die *call, int depth)
+static bool find_inlined_call(Dwarf_Die *scope, u64 base, u64 address, Dwarf_Die *call, int depth)
 {
 	Dwarf_Die die;
 
@@ -405,13 +472,13 @@ static bool find_inlined_call(Dwarf_Die *scope, u64 address, Dwarf_Die *call, in
 	do {
 		int tag = dwarf_tag(&die);
 
-		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
+		if (tag == DW_TAG_inlined_subroutine && holds_address(&die, base, address)) {
 			*call = die;
 			return true;
 		}
 		/* A block need not give its addresses. */
 		if (tag == DW_TAG_lexical_block &&
-		    find_inlined_call(&die, address, call, depth + 1))
+		    find_inlined_call(&die, base, address, call, depth + 1))
 			return true;
 	} while (!dwarf_siblingof(&die, &die));
 	return false;
@@ -422,14 +489,17 @@ void source_info_find(struct source_info *info, u64 address, GArray *frames)
 	Dwarf_Die found, call, *scope, *unit = find_unit(info, address, &found);
 	Dwarf_Line *line;
 	int number;
+	u64 base;
 
 	if (!unit)
 		return;
-	scope = find_function(info, unit, address);
-	append_function(frames, scope);
-	while (scope && frames->len < MAX_NESTING && find_inlined_call(scope, address, &call, 0)) {
+	scope = full_unit(info, unit, &base);
+	scope = find_function(info, scope, base, address);
+	append_function(info, frames, scope);
+	while (scope && frames->len < MAX_NESTING &&
+	       find_inlined_call(scope, base, address, &call, 0)) {
 		set_call_position(info, frames, unit, &call);
-		append_function(frames, &call);
+		append_function(info, frames, &call);
 		scope = &call;
 	}
 	line = dwarf_getsrc_die(unit, address);

@@ -241,8 +241,8 @@ static const struct location *locate_in_file(struct symbolizer *symbolizer, u64 
 	u32 id = stackprof_frame_object(frame), offset = stackprof_frame_offset(frame);
 	struct cached_image *cached = lru_get(symbolizer->images, id) ?:
 				      load_image(symbolizer, id, pid);
+	struct image *image = image_member(cached->image, &offset);
 	unsigned int back = begin(symbolizer, frame) && offset;
-	struct image *image = cached->image;
 	const char *file, *unnamed = NULL;
 	struct match match;
 	u64 address;

@@ -9,6 +9,7 @@ struct symtab {
 	size_t count;
 	size_t room;
 	bool unsorted;
+	GArray *aliases;
 	GPtrArray *blocks;
 	size_t block_bytes;
 };
@@ -26,8 +27,14 @@ void symtab_free(struct symtab *table)
 	if (!table)
 		return;
 	g_ptr_array_unref(table->blocks);
+	g_clear_pointer(&table->aliases, g_array_unref);
 	g_free(table->symbols);
 	g_free(table);
+}
+
+void symtab_keep_aliases(struct symtab *table)
+{
+	table->aliases = g_array_new(FALSE, FALSE, sizeof(struct symbol));
 }
 
 void symtab_add(struct symtab *table, const struct symbol *symbol)
@@ -126,9 +133,12 @@ void symtab_finish(struct symtab *table)
 	if (table->unsorted)
 		qsort(table->symbols, table->count, sizeof(struct symbol), compare_starts);
 	while (index < table->count) {
+		const size_t first = index;
 		struct symbol symbol = merge_aliases(table, &index);
 		const struct symbol *outer = NULL;
 
+		if (table->aliases && index - first > 1)
+			g_array_append_vals(table->aliases, &table->symbols[first], index - first);
 		if (kept)
 			outer = innermost(&table->symbols[kept - 1], symbol.start);
 		if (outer && symbol.open_ended)
@@ -136,25 +146,49 @@ void symtab_finish(struct symtab *table)
 		symbol.outer = outer ? &table->symbols[kept] - outer : 0;
 		table->symbols[kept++] = symbol;
 	}
+	if (table->aliases)
+		g_array_sort(table->aliases, compare_starts);
 	table->symbols = g_renew(struct symbol, table->symbols, kept);
 	table->count = kept;
 	table->room = kept;
 	table->unsorted = false;
 }
 
-const struct symbol *symtab_preceding(const struct symtab *table, u64 address)
+/* How many start at or before @address. */
+static size_t count_up_to(const struct symbol *symbols, size_t count, u64 address)
 {
-	size_t low = 0, high = table->count;
+	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (table->symbols[middle].start <= address)
+		if (symbols[middle].start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? &table->symbols[low - 1] : NULL;
+	return low;
+}
+
+const struct symbol *symtab_preceding(const struct symtab *table, u64 address)
+{
+	const size_t count = count_up_to(table->symbols, table->count, address);
+
+	return count ? &table->symbols[count - 1] : NULL;
+}
+
+const struct symbol *symtab_aliases(const struct symtab *table, const struct symbol *symbol,
+				    size_t *count)
+{
+	const struct symbol *all = (const struct symbol *)table->aliases->data;
+	size_t first;
+
+	*count = table->aliases->len;
+	if (!symbol || !*count)
+		return all;
+	first = symbol->start ? count_up_to(all, *count, symbol->start - 1) : 0;
+	*count = count_up_to(all, *count, symbol->start) - first;
+	return all + first;
 }
 
 const struct symbol *symtab_find(const struct symtab *table, u64 address)
@@ -170,5 +204,6 @@ const struct symbol *symtab_symbols(const struct symtab *table, size_t *count)
 
 size_t symtab_bytes(const struct symtab *table)
 {
-	return table->room * sizeof(struct symbol) + table->block_bytes;
+	return (table->room + (table->aliases ? table->aliases->len : 0)) * sizeof(struct symbol) +
+	       table->block_bytes;
 }

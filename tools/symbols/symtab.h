@@ -30,6 +30,8 @@ struct symtab;
 
 struct symtab *symtab_new(void);
 void symtab_free(struct symtab *table);
+/* Before the first is added: remember the symbols that share an address. */
+void symtab_keep_aliases(struct symtab *table);
 void symtab_add(struct symtab *table, const struct symbol *symbol);
 /* Adds a range that has no name. */
 void symtab_add_range(struct symtab *table, u64 start, u64 size);
@@ -44,6 +46,9 @@ void symtab_finish(struct symtab *table);
 const struct symbol *symtab_find(const struct symtab *table, u64 address);
 /* The last symbol that starts at or before @address, or NULL. */
 const struct symbol *symtab_preceding(const struct symtab *table, u64 address);
+/* Those that share the address of @symbol, if there are several; with NULL, all such. */
+const struct symbol *symtab_aliases(const struct symtab *table, const struct symbol *symbol,
+				    size_t *count);
 /* All the symbols in rising order, until the next one is added. */
 const struct symbol *symtab_symbols(const struct symtab *table, size_t *count);
 size_t symtab_bytes(const struct symtab *table);

@@ -5,6 +5,7 @@
  * Prints a line for each link-time address, given in hex: the function and the calls
  * inlined there, joined by ';'. -l adds source positions, -r takes the addresses for
  * return addresses, and -v takes the file for the vDSO.
+ * In a file that is not ELF they are offsets.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -41,10 +42,11 @@ static void print_addresses(const struct symbolizer_options *options, const stru
 		const struct location *location;
 		u32 i;
 
-		g_assert_true(elf_file_offset(file, address - back, &offset));
+		offset = address - back;
+		g_assert_true(!file || elf_file_offset(file, address - back, &offset));
 		location = symbolizer_user(symbolizer,
 					   stackprof_object_frame(1, offset + back, flags), 0);
-		g_assert_cmphex(location->address, ==, address);
+		g_assert_true(!file || location->address == address);
 		print_frame(&location->function, !location->nr_inlined);
 		for (i = 0; i < location->nr_inlined; i++)
 			print_frame(&location->inlined[i], i + 1 == location->nr_inlined);
@@ -71,7 +73,6 @@ int main(int argc, char **argv)
 	path = g_canonicalize_filename(argv[optind], NULL);
 	options.context = path;
 	file = elf_file_open(open(path, O_RDONLY | O_CLOEXEC), path, NULL);
-	g_assert_nonnull(file);
 	print_addresses(&options, file, argv + optind + 1, flags);
 	elf_file_close(file);
 	return 0;
