@@ -14,6 +14,17 @@ struct sp_channel;
 struct sp_maps_worker;
 struct sp_seen_files;
 
+/* Loaders map files privately. Anonymous huge pages have a file too, with nothing in it. */
+static __always_inline bool sp_vma_maps_file(const struct vm_area_struct *vma)
+{
+	return vma->vm_file && !(vma->vm_flags & VM_SHARED) &&
+	       S_ISREG(file_inode(vma->vm_file)->i_mode) &&
+	       !is_vm_hugetlb_page((struct vm_area_struct *)vma);
+}
+
+/* For any other @vma: the file whose text it has replaced, with its offset; or NULL. */
+struct file *sp_file_of_moved_text(const struct vm_area_struct *vma, u64 *offset);
+
 /* With the mmap lock and RCU held. Sets @object to NULL for anonymous memory. */
 static __always_inline enum sp_lookup sp_map_of_vma(const struct vm_area_struct *vma, u8 abi,
 						    unsigned long tool, struct stackprof_map *map,
