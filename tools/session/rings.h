@@ -13,6 +13,7 @@ struct chunk {
 	u32 ring;
 	bool has_spills;
 	size_t size;
+	size_t unpacked_size;	/* not 0 while it is packed; see backlog.h */
 	u8 *data;
 };
 
