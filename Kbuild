@@ -14,7 +14,7 @@ stackprof-y := module/main.o \
 	$(call stackprof-folder,channel,channel writer) \
 	$(call stackprof-folder,tracefs,stream text) \
 	$(call stackprof-folder,sample,deferred governor kernel maps sample spill tally target) \
-	$(call stackprof-folder,sample,runtimes task witness) \
+	$(call stackprof-folder,sample,moved_text runtimes task witness) \
 	$(call stackprof-folder,source,clock clock_watch offcpu source trigger) \
 	$(call stackprof-folder,session,builtin counts cpus session settings) \
 	$(call stackprof-folder,procfs,control procfs tally_file)

@@ -8,11 +8,14 @@
 #include "tools/base/clock.h"
 #include "tools/base/error.h"
 #include "tools/base/memory.h"
+#include "tools/session/backlog.h"
 #include "tools/session/pipeline.h"
 
 /* Past this much backlog we stop reading, and the module counts what does not fit. */
 #define MAX_QUEUED_BYTES	(512U << 20)
 #define MEMORY_PER_QUEUED_BYTE	12
+/* Past this part of that, spills are packed while they wait. */
+#define UNPACKED_PART		8
 #define MIN_ROUND_USEC		1000
 #define BACKLOG_PAUSE_USEC	20000
 
@@ -25,6 +28,7 @@ struct pipeline {
 	struct files *files;
 	struct runtimes *runtimes;
 	struct unwinder *unwinder;
+	struct backlog *backlog;
 	int interval_ms;
 	u64 since;
 	size_t max_queued_bytes;
@@ -117,6 +121,9 @@ static void survey(struct pipeline *pipeline, struct chunk *chunk, GArray *sight
 			g_array_append_val(sightings, sighting->id);
 		}
 	}
+	if (chunk->has_spills &&
+	    pipeline->queued_bytes > pipeline->max_queued_bytes / UNPACKED_PART)
+		backlog_pack(pipeline->backlog, chunk);
 }
 
 static void *fetch(void *data)
@@ -148,9 +155,11 @@ static void finish_batch(struct pipeline *pipeline, struct batch *batch)
 	for (guint i = 0; !pipeline->ending && i < batch->sightings->len; i++)
 		files_load_table(pipeline->files, g_array_index(batch->sightings, u32, i));
 	unwinder_take_maps(pipeline->unwinder, &batch->maps);
-	for (guint i = 0; !pipeline->abandoned && i < batch->chunks->len; i++)
+	for (guint i = 0; !pipeline->abandoned && i < batch->chunks->len; i++) {
+		backlog_unpack(pipeline->backlog, chunk_of(batch, i));
 		if (chunk_of(batch, i)->has_spills)
 			unwinder_finish(pipeline->unwinder, chunk_of(batch, i));
+	}
 
 	g_array_unref(batch->sightings);
 	g_free(batch->maps.data);
@@ -204,6 +213,7 @@ struct pipeline *pipeline_start(int control, struct rings *rings, struct files *
 	pipeline->files = files;
 	pipeline->runtimes = runtimes;
 	pipeline->unwinder = unwinder_new(files, settings);
+	pipeline->backlog = backlog_new();
 	pipeline->interval_ms = interval_ms;
 	pipeline->since = since;
 	pipeline->max_queued_bytes = MIN(MAX_QUEUED_BYTES, memory_limit() / MEMORY_PER_QUEUED_BYTE);
@@ -265,6 +275,7 @@ void pipeline_free(struct pipeline *pipeline)
 	g_async_queue_unref(pipeline->to_unwind);
 	g_async_queue_unref(pipeline->ready);
 	unwinder_free(pipeline->unwinder);
+	backlog_free(pipeline->backlog);
 	close_events(pipeline);
 	g_free(pipeline);
 }
