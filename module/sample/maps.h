@@ -30,7 +30,7 @@ static __always_inline enum sp_lookup sp_map_of_vma(const struct vm_area_struct 
 						    unsigned long tool, struct stackprof_map *map,
 						    struct sp_object **object)
 {
-	const u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 	struct file *file = vma->vm_file;
 
 	/* VM_IO also keeps out the uprobe trampoline, which hides a caller. */
@@ -40,20 +40,18 @@ static __always_inline enum sp_lookup sp_map_of_vma(const struct vm_area_struct 
 	*map = (struct stackprof_map) { vma->vm_start, vma->vm_end - vma->vm_start };
 	*object = NULL;
 
-	/*
-	 * Loaders map files privately. Shared code is a JIT's, seen through a second mapping.
-	 * Anonymous huge pages have a file too, with nothing in it.
-	 */
-	if (likely(file && !(vma->vm_flags & VM_SHARED) && S_ISREG(file_inode(file)->i_mode) &&
-		   !is_vm_hugetlb_page((struct vm_area_struct *)vma))) {
+	if (unlikely(!file && vma->vm_start == sp_arch_vdso_start(vma->vm_mm))) {
+		*object = sp_object_of_vdso(vma->vm_mm, vma, abi);
+	} else {
+		if (unlikely(!sp_vma_maps_file(vma)))
+			file = sp_file_of_moved_text(vma, &offset);
+		/* Any other code that is anonymous or shared is a JIT's. */
+		if (!file)
+			return SP_LOOKUP_FOUND;
 		if (offset + map->size > U32_MAX)
 			return SP_LOOKUP_NONE;
 		map->offset = offset;
 		*object = sp_object_of_inode(file->f_mapping->host, file, abi, tool);
-	} else if (!file && vma->vm_start == sp_arch_vdso_start(vma->vm_mm)) {
-		*object = sp_object_of_vdso(vma->vm_mm, vma, abi);
-	} else {
-		return SP_LOOKUP_FOUND;
 	}
 
 	if (unlikely(!*object))
