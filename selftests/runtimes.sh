@@ -57,7 +57,7 @@ check_python() {
 	# The native frames stay between Python's, and its own stand in for the interpreter's.
 	has '^[^;]*;_start;.*;Py_(Bytes|Run)Main;.*;from_c [^;]*_\[py\];[^()]*;hold [^;]*;([^()]*;)?spin '
 	has '^[^;]*;(__)?(clone3?|thread_start|libc.so.6\+0x[0-9a-f]*);.*;from_c .*;spin '
-	! grep ';spin ' folded | grep -q 'EvalFrameDefault;.*;spin ' || fail "the interpreter shows"
+	! grep -q 'EvalFrameDefault;.*;spin ' folded || fail "the interpreter shows"
 	stackprof report --format=folded --frames=native >native
 	grep -q EvalFrameDefault native || fail "--frames native lacks the interpreter"
 	! grep -q '_\[py\]' native || fail "--frames native has Python's frames"

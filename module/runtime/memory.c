@@ -5,6 +5,7 @@
 #define BYTES_PER_COST		32
 #define COST_LOAD		3
 #define LOWEST_ADDRESS		4096
+#define SMALLEST_PAGE		4096
 
 bool sp_read(struct sp_runtimes *rt, u64 address, void *to, size_t size)
 {
@@ -18,9 +19,13 @@ bool sp_read(struct sp_runtimes *rt, u64 address, void *to, size_t size)
 bool sp_find_range(struct sp_runtimes *rt, u64 address, struct sp_range *near)
 {
 	struct sp_range *range, opened;
+	unsigned int i;
 
 	if (!sp_spend(rt, COST_LOAD))
 		return false;
+	for (i = 0; i < rt->nr_faults && i < SP_NR_RANGES; i++)
+		if (rt->faulted[i] == address / SMALLEST_PAGE)
+			return false;
 	for (range = rt->ranges; range != rt->ranges + SP_NR_RANGES; range++)
 		if (sp_has(range, address))
 			goto found;
@@ -46,11 +51,20 @@ bool sp_open_unreached(struct sp_runtimes *rt)
 	return address && sp_find_range(rt, address, &rt->near[SP_NR_NEAR - 1]);
 }
 
-/* A page that faults may be present all the same: aged, or marked by the NUMA balancer. */
+/*
+ * A page that faults may be present all the same: aged, or marked by the NUMA balancer. It would
+ * fault for each frame of a recursion, so the rest of the walk reads it slowly at once.
+ */
 bool sp_fetch_slowly(struct sp_runtimes *rt, u64 base, u16 offset, u64 *word, bool faulted)
 {
-	if (faulted)
+	unsigned int i;
+
+	if (faulted) {
 		sp_spend(rt, SP_COST_FAULT);
+		rt->faulted[rt->nr_faults++ % SP_NR_RANGES] = base / SMALLEST_PAGE;
+		for (i = 0; i < SP_NR_NEAR; i++)
+			rt->near[i].size = 0;
+	}
 	return sp_read(rt, base + (offset & (SP_FETCH_SPAN - sizeof(*word))), word, sizeof(*word));
 }
 

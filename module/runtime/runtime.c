@@ -51,6 +51,7 @@ static void begin(struct sp_runtimes *rt)
 	});
 	rt->nr_ranges = 1;
 	rt->unreached = 0;
+	rt->nr_faults = 0;
 	for (i = 1; i < SP_NR_RANGES; i++)
 		rt->ranges[i].size = 0;
 	for (i = 0; i < SP_NR_NEAR; i++)

@@ -85,6 +85,8 @@ struct sp_known {
  * @ranges: the latest of them
  * @near: copies of those in use, for each kind of structure that a runtime reads
  * @unreached: the address at which an inner loop last stopped for want of a range, or 0
+ * @nr_faults: loads that have faulted in this walk
+ * @faulted: the pages of the latest of them
  * @first_serial: @next_serial when this walk began
  * @next_serial: for the next definition
  * @incomplete: the definition in the making lacks something that another try may find
@@ -116,6 +118,8 @@ struct sp_runtimes {
 	struct sp_range ranges[SP_NR_RANGES];
 	struct sp_range near[SP_NR_NEAR];
 	u64 unreached;
+	u32 nr_faults;
+	u64 faulted[SP_NR_RANGES];
 
 	u32 first_serial;
 	u32 next_serial;

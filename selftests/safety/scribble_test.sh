@@ -16,7 +16,7 @@ scribbles() {
 	shift
 	use_trigger
 	profile -- "$@" "$SUBJECTS/libscribble.so"
-	expect "samples" "$(value samples)" -eq $((6 * 17))
+	expect "samples" "$(count '^(intact|scribbled);')" -eq $((6 * 17))
 	expect "intact stacks with the language's frames" "$(count "^intact;.*$mark")" -eq 6
 	echo "$(count '^scribbled;\[cut:') of $(count '^scribbled;') are cut"
 	expect "cut stacks" "$(count '^scribbled;\[cut:')" -gt 0

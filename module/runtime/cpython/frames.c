@@ -33,9 +33,11 @@ static enum stackprof_end add_frames(struct py_walk *walk, u64 frame, u64 last)
 	u8 owner;
 
 	for (;; frame = words[PREVIOUS]) {
-		do {
+		while (!rt->nr_faults) {
 			frame = py_add_known_frames(walk, frame, last);
-		} while (sp_open_unreached(rt));
+			if (!sp_open_unreached(rt))
+				break;
+		}
 		if (frame == last)
 			return STACKPROF_END_ROOT;
 		if (unlikely(walk->nr_frames == room || !sp_spend(rt, SP_COST_FRAME)))
@@ -76,8 +78,7 @@ static enum stackprof_end add_cframes(struct py_walk *walk, u64 cframe)
 		end = add_frames(walk, inner[FRAME], outer[FRAME]);
 		/* A new call publishes its _PyCFrame before it puts a frame there. */
 		if (end && end != STACKPROF_END_DEPTH && is_first && !walk->nr_frames &&
-		    !rt->full &&
-		    !rt->walk->nr_frames)
+		    !rt->full && !rt->walk->nr_frames)
 			end = 0;
 		end_group(walk, cframe);
 		if (end)

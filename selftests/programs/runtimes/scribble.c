@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "selftests/programs/trigger.h"
+#include "selftests/programs/scene.h"
 
 #define CHILDREN	6
 #define ROUNDS		16
@@ -101,6 +101,11 @@ static __attribute__((__constructor__)) void scribble_in_children(void)
 {
 	int status;
 
+	open_trigger();
+	name_thread("warm-up");
+	for (; !has_table("libscribble.so") || !has_table("libc.so.6") ||
+	       !has_table("ld-linux-x86-64.so.2"); usleep(POLL_US))
+		sample_here();
 	for (int child = 0; child < CHILDREN; child++) {
 		if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) {
 			if (wait(&status) < 0 || status)
@@ -109,7 +114,6 @@ static __attribute__((__constructor__)) void scribble_in_children(void)
 		}
 		seed = child;
 		find_writable_memory();
-		open_trigger();
 		name_thread("intact");
 		sample_here();
 		name_thread("scribbled");
