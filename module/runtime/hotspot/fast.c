@@ -131,6 +131,8 @@ void hs_step_known(struct hs_walk *hs, struct sp_frame *frame)
 	const u64 *const limit = walk->frames + walk->max_frames;
 	u64 *out = walk->frames + walk->nr_frames, *before;
 
+	if (hs->rt->nr_faults)
+		return;
 	do {
 		before = out;
 		out = hs_in_interpreter(hs, frame->pc) ? run_interpreted(hs, frame, out, limit) :
