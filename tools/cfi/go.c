@@ -63,7 +63,8 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 		}
 		if (is_dead_end(function))
 			memcpy(rule.where, cfi_dead_end.where, sizeof(rule.where));
-		else if (size > 2 * sizeof(u64) && has_records && !strcmp(function->name, "crosscall2"))
+		else if (size > 2 * sizeof(u64) && has_records &&
+			 !strcmp(function->name, "crosscall2"))
 			restore_c_frame(&rule);
 		cfi_add(compiler, at, MIN(at + length, end), &rule);
 		at += length;
