@@ -123,6 +123,7 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		errx(2, "usage: sampler FILE COMMAND...");
+	metadata_stamp(&metadata, argv + 2);
 	metadata_add_event(&metadata, &(struct event){ "ptrace", .unit = WEIGHT_NANOSECONDS });
 	sampler.symbolizer = symbolizer_new(&(struct symbolizer_options){
 		.open_object = process_open_object, .context = sampler.walk });

@@ -7,6 +7,7 @@
 # wrote each .expected file, by the commands in describe().
 #
 # formats/2 has the first recording with several events, of programs/events.c in a guest.
+# Its languages.data is reports/languages.txt, as the first release with those frames wrote it.
 
 # shellcheck source=selftests/unit/reports/lib.sh
 . "$(dirname "$0")/reports/lib.sh"
@@ -45,6 +46,20 @@ describe_events()
 test_recording_2()
 {
 	prints describe_events "$formats/2/recording.data" <"$formats/2/recording.data.expected"
+}
+
+describe_frames()
+{
+	local frames
+
+	for frames in mixed runtime native; do
+		stackprof report -i "$1" --frames $frames --format folded --lines --inline
+	done
+}
+
+test_recording_with_languages()
+{
+	prints describe_frames "$formats/2/languages.data" <"$formats/2/languages.data.expected"
 }
 
 test_saved_stream_1()

@@ -40,7 +40,7 @@ static const struct location *locate(void *context, u64 frame, bool kernel, u32 
 		{ BINARY_KERNEL, "[kernel.kallsyms]", "", 8, false, ~0ULL << 31, ~0ULL, 0 },
 		{ BINARY_JIT, "[jit]", "", 8, false, 0, 0, 0 },
 	};
-	static const struct source_frame inlined[] = { { "in", "_Z2in", "a.h", 7 },
+	static const struct source_frame inlined[] = { { "in", "_Z2in", "a.h", 7, 3 },
 						       { "\xff\n", "", "", ~0U } };
 	bool jit = !kernel && !(stackprof_frame_flags(frame) & STACKPROF_FRAME_OBJECT);
 	u64 address = stackprof_frame_address(frame);
@@ -49,7 +49,7 @@ static const struct location *locate(void *context, u64 frame, bool kernel, u32 
 
 	g_snprintf(name, sizeof(name), "f%llx", address >> 4);
 	location = (struct location){ &binaries[jit ? 2 : kernel], address, address & ~15ULL,
-				      address % 5, { name, "", "a.c", address % 1000 },
+				      address % 5, { name, "", "a.c", address % 1000, address % 4 },
 				      address % 3, inlined };
 	if (jit && jit_name) {
 		location.function.name = jit_name;
@@ -62,6 +62,8 @@ static void describe_source(GString *text, const struct source_frame *source)
 {
 	g_string_append_printf(text, " %s %s %s %u", source->name, source->linkage_name,
 			       source->file, source->line);
+	if (source->start_line)
+		g_string_append_printf(text, " from %u", source->start_line);
 }
 
 static void describe_part(GString *text, const struct named_part *part)
@@ -117,7 +119,7 @@ static GByteArray *contents(int fd)
 static struct made make(u32 nr_samples, u32 flush_every, u32 depth)
 {
 	static u64 frames[2][STACKPROF_MAX_DEPTH];
-	struct metadata metadata = { .start = 1ULL << 60 };
+	struct metadata metadata = { .start = 1ULL << 60, .origin = 1ULL << 61 };
 	struct made made = { NULL, g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(off_t)) };
 	struct catalog *catalog = catalog_new(locate, NULL);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(SEED);
@@ -206,6 +208,7 @@ static void check_round_trip(struct made made, u32 nr_samples)
 	assert_true(metadata->events->unit == WEIGHT_EVENTS && metadata->events->off_cpu);
 	assert_true(metadata->events->frequency == 99 && metadata->events->period == 12345);
 	assert_int_equal(metadata->start, 1ULL << 60);
+	assert_int_equal(metadata->origin, 1ULL << 61);
 	assert_string_equal(metadata_get(metadata, "any key"), "any\nvalue");
 	outcome_clear(&outcome);
 	made_clear(&made);
@@ -287,11 +290,11 @@ static void read_records(struct outcome *outcome, const u8 *records, size_t size
 
 /* As a later version might write: a new type of record, more fields, a new reason for a cut. */
 static const u8 later_records[] = {
-	RECORD_SOURCE, 8, 1, 'e', 0, 0, 0, 0, 0, 77,
+	RECORD_SOURCE, 9, 1, 'e', 0, 0, 0, 0, 0, 0, 77,
 	200, 3, RECORD_SAMPLE, 1, 0,
 	RECORD_STRING, 2, 1, 's',
 	RECORD_BINARY, 8, BINARY_USER, 0, 0, 8, 0, 0, 0, 0,
-	RECORD_FRAME, 11, 0, 0, 16, 2, 1, 0, 0, 0, 9, 0, 77,
+	RECORD_FRAME, 12, 0, 0, 16, 2, 1, 0, 0, 0, 9, 0, 0, 77,
 	RECORD_STACK, 5, STACKPROF_END_ABSENT, 0, 99, 1, 0,
 	RECORD_THREAD, 4, 5, 6, 0, 77,
 	RECORD_SAMPLE, 7, 0, 20, 0, 3, 4, 0, 77,

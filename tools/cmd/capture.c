@@ -104,7 +104,8 @@ static bool open_file(struct capture *capture, u64 start, GError **error)
 	const struct output_options options = { capture->format };
 
 	metadata_stamp(&capture->metadata, capture->command[0] ? capture->command : NULL);
-	capture->metadata.start -= monotonic_now() - start;
+	capture->metadata.start -= capture->metadata.origin - start;
+	capture->metadata.origin = start;
 	g_free(capture->path);
 	capture->path = !capture->options->rotate ? g_strdup(capture->options->path) :
 			series_next(&capture->series, capture->metadata.start / NSEC_PER_SEC);

@@ -67,6 +67,8 @@ static void read_source(struct decoder *decoder, struct cursor *body)
 	event.frequency = get_number(body, G_MAXUINT32);
 	event.period = get_number(body, G_MAXUINT64);
 	metadata->start = get_number(body, G_MAXINT64);
+	if (body->at < body->end)
+		metadata->origin = get_number(body, G_MAXUINT64);
 	body->bad |= decoder->described || decoder->nr_events == MAX_EVENTS;
 	if (!body->bad)
 		metadata_add_event(metadata, &event);
@@ -146,6 +148,15 @@ static void get_location(struct decoder *decoder, struct cursor *body, struct lo
 	location->inlined = inlined;
 }
 
+static void get_start_lines(struct cursor *body, struct location *location)
+{
+	struct source_frame *inlined = (struct source_frame *)location->inlined;
+
+	for (u32 i = 0; i <= location->nr_inlined; i++)
+		(i ? &inlined[i - 1] : &location->function)->start_line =
+			body->at < body->end ? get_number(body, G_MAXUINT32) : 0;
+}
+
 static void read_frame(struct decoder *decoder, struct cursor *body)
 {
 	struct frame *frame = arena_alloc(&decoder->arena, sizeof(*frame));
@@ -153,6 +164,7 @@ static void read_frame(struct decoder *decoder, struct cursor *body)
 	frame->id = decoder->frames->len;
 	frame->flags = get_number(body, G_MAXUINT64);
 	get_location(decoder, body, &frame->location);
+	get_start_lines(body, &frame->location);
 	g_ptr_array_add(decoder->frames, frame);
 }
 
@@ -165,6 +177,7 @@ static void read_rename(struct decoder *decoder, struct cursor *body)
 	get_location(decoder, body, &frame->location);
 	if (body->at < body->end)
 		frame->flags = get_number(body, G_MAXUINT64);
+	get_start_lines(body, &frame->location);
 }
 
 static void get_part(struct decoder *decoder, struct cursor *body, struct named_part *part)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/utsname.h>
 
+#include "tools/base/clock.h"
 #include "tools/model/metadata.h"
 
 const char *weight_unit_name(enum weight_unit unit)
@@ -49,6 +50,7 @@ void metadata_stamp(struct metadata *metadata, char *const *command)
 	struct utsname machine;
 
 	metadata->start = g_get_real_time() * NSEC_PER_USEC;
+	metadata->origin = monotonic_now();
 	if (!uname(&machine)) {
 		metadata_set(metadata, "host", machine.nodename);
 		metadata_set(metadata, "kernel", machine.release);
@@ -56,6 +58,13 @@ void metadata_stamp(struct metadata *metadata, char *const *command)
 	}
 	if (command && *command)
 		set_command(metadata, command);
+}
+
+/* A recorder in a time namespace reads another clock than the one that dates samples. */
+void metadata_anchor(struct metadata *metadata, u64 first_time)
+{
+	if (!metadata->origin || first_time + NSEC_PER_SEC < metadata->origin)
+		metadata->origin = first_time;
 }
 
 void metadata_add_event(struct metadata *metadata, const struct event *event)

@@ -41,12 +41,14 @@ struct event {
  * @events: each sample gives its place in these
  * @nr_events: at least one, once there is a sample
  * @start: wall-clock time in nanoseconds since 1970, or 0
+ * @origin: what the samples' clock read at @start, or 0
  * @notes: strings by key; reports show "command", "host", "kernel" and "architecture"
  */
 struct metadata {
 	struct event events[MAX_EVENTS];
 	u32 nr_events;
 	u64 start;
+	u64 origin;
 	GTree *notes;
 };
 
@@ -60,6 +62,9 @@ const char *metadata_get(const struct metadata *metadata, const char *key);
 
 /* Sets the start to now, and the notes for this machine and for @command, which may be NULL. */
 void metadata_stamp(struct metadata *metadata, char *const *command);
+
+/* Call with the time of the first sample, which stands in for an origin that is not known. */
+void metadata_anchor(struct metadata *metadata, u64 first_time);
 
 /* Each adds a copy of @event, for which there must be room. */
 void metadata_add_event(struct metadata *metadata, const struct event *event);

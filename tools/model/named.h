@@ -68,6 +68,12 @@ struct named_sample {
 /* Takes one sample. Returning false stops its producer, which fails only if @error was set. */
 typedef bool (*sample_fn)(void *context, const struct named_sample *sample, GError **error);
 
+/* Level 0 is the function that owns the code, and each further one is inlined into the last. */
+static inline const struct source_frame *frame_source(const struct frame *frame, u32 level)
+{
+	return level ? &frame->location.inlined[level - 1] : &frame->location.function;
+}
+
 static inline bool part_is_cut(const struct named_part *part)
 {
 	return part->end >= STACKPROF_END_FIRST_CUT;

@@ -312,6 +312,7 @@ static enum language describe(struct definitions *definitions, u64 frame,
 		return LANGUAGE_NONE;
 
 	source->file = function->parts[STACKPROF_ROLE_FILE]->str;
+	source->start_line = runtime->line(function, 0);
 	if (stackprof_frame_position(frame))
 		source->line = runtime->line(function, stackprof_frame_position(frame));
 	return runtime->language;

@@ -123,15 +123,17 @@ static u64 mapping_id(struct pprof *pprof, const struct binary *binary)
 	return id;
 }
 
-static u64 function_id(struct pprof *pprof, const char *text, const char *symbol, const char *file)
+static u64 function_id(struct pprof *pprof, const char *text, const char *symbol, const char *file,
+		       u32 start_line)
 {
 	u64 name = string_index(pprof, text);
 	u64 system_name = string_index(pprof, symbol);
 	u64 source = string_index(pprof, file);
 	u64 id;
 
-	if (claim_id(pprof, system_name << 32 | source, name << 32, &id))
-		put_message(pprof->out, PROFILE_FUNCTION, MESSAGE(id, name, system_name, source));
+	if (claim_id(pprof, system_name << 32 | source, name << 32 | start_line, &id))
+		put_message(pprof->out, PROFILE_FUNCTION,
+			    MESSAGE(id, name, system_name, source, start_line));
 	return id;
 }
 
@@ -143,7 +145,8 @@ static GString *line_message(struct pprof *pprof, const struct frame *frame,
 	g_autofree char *text = g_strconcat(frame->flags & STACKPROF_FRAME_GUESS ? "? " : "", name,
 					    NULL);
 
-	return MESSAGE(function_id(pprof, text, source->linkage_name, source->file), source->line);
+	return MESSAGE(function_id(pprof, text, source->linkage_name, source->file,
+				   source->start_line), source->line);
 }
 
 static u64 frame_id(struct pprof *pprof, const struct frame *frame)
@@ -171,7 +174,7 @@ static u64 marker_id(struct pprof *pprof, const char *text)
 	if (!claim_id(pprof, string_index(pprof, text), ID_MARKER, &id))
 		return id;
 	message = MESSAGE(id);
-	put_message(message, LOCATION_LINE, MESSAGE(function_id(pprof, text, "", "")));
+	put_message(message, LOCATION_LINE, MESSAGE(function_id(pprof, text, "", "", 0)));
 	put_message(pprof->out, PROFILE_LOCATION, message);
 	return id;
 }

@@ -161,8 +161,8 @@ static void write_location(struct recorder *recorder, enum record_type type, u64
 {
 	const struct location *location = &frame->location;
 	u32 nr_inlined = MIN(location->nr_inlined, INLINED_MAX);
-	u64 fields[7 + 4 * (1 + INLINED_MAX)];
-	u64 *field = fields;
+	u64 fields[7 + 5 * (1 + INLINED_MAX)];
+	u64 *field = fields, *required;
 
 	*field++ = first_field;
 	*field++ = write_binary(recorder, location->binary);
@@ -175,6 +175,13 @@ static void write_location(struct recorder *recorder, enum record_type type, u64
 		field = source_fields(recorder, field, &location->inlined[i]);
 	if (type == RECORD_RENAME)
 		*field++ = frame->flags;
+
+	required = field;
+	*field++ = location->function.start_line;
+	for (u32 i = 0; i < nr_inlined; i++)
+		*field++ = location->inlined[i].start_line;
+	while (field > required && !field[-1])
+		field--;
 	write_numbers(recorder, type, fields, field - fields);
 }
 
@@ -368,7 +375,7 @@ static void write_metadata(struct recorder *recorder, const struct metadata *met
 
 		at = put_varint(put_varint(at, event->unit), event->off_cpu);
 		at = put_varint(put_varint(at, event->frequency), event->period);
-		end_record(recorder, put_varint(at, metadata->start));
+		end_record(recorder, put_varint(put_varint(at, metadata->start), metadata->origin));
 	}
 	if (metadata->notes)
 		g_tree_foreach(metadata->notes, write_note, recorder);

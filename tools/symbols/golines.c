@@ -13,6 +13,7 @@
 #define RECORD_LINES		24
 #define RECORD_NR_TABLES	28
 #define RECORD_UNIT		32
+#define RECORD_START_LINE	36	/* from Go 1.20 on */
 #define FLAGS_TO_NR_DATA	2
 #define FLAGS_TO_TABLES		3
 #define FLAGS_1_18		37
@@ -41,6 +42,7 @@ struct go_lines {
 struct inlined_call {
 	const char *name;
 	u32 pc_offset;
+	u32 start_line;
 };
 
 static u32 number_in(const struct go_lines *lines, const u8 *bytes, u64 size, u64 at)
@@ -93,7 +95,7 @@ static u32 tree_of(const struct go_lines *lines, const struct go_function *funct
 				      (nr_tables + INLINING_DATA) * sizeof(u32));
 }
 
-/* Go 1.20 made the entries shorter. False unless this one makes sense. */
+/* Go 1.20 made the entries shorter, and added the start line. False unless this one makes sense. */
 static bool read_call(const struct go_lines *lines, const struct go_function *function,
 		      const u8 *tree, u64 size, u32 index, struct inlined_call *call)
 {
@@ -106,6 +108,8 @@ static bool read_call(const struct go_lines *lines, const struct go_function *fu
 		return false;
 	*call = (struct inlined_call){ table->names + name,
 				       number_in(lines, tree, size, at + sizeof(u32)) };
+	if (table->flags_offset != FLAGS_1_18)
+		call->start_line = number_in(lines, tree, size, at + 2 * sizeof(u32));
 	return call->pc_offset < function->end - function->start;
 }
 
@@ -242,8 +246,12 @@ bool go_lines_find(const struct go_lines *lines, u64 address, GArray *frames)
 				     read_call(lines, &function, lines->data + tree,
 					       lines->data_size - tree, index, &call);
 
-		if (inlined)
+		if (inlined) {
 			frame.name = call.name;
+			frame.start_line = call.start_line;
+		} else if (lines->table->flags_offset != FLAGS_1_18) {
+			frame.start_line = field(lines, &function, RECORD_START_LINE);
+		}
 		g_array_insert_val(frames, first, frame);
 		if (!inlined)
 			return true;

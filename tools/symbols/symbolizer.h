@@ -43,12 +43,14 @@ struct binary {
  * @linkage_name: as in the symbol table; "" if it has none, or the same as @name
  * @file: source file, or ""
  * @line: source line, or 0
+ * @start_line: where the function's definition starts, or 0
  */
 struct source_frame {
 	const char *name;
 	const char *linkage_name;
 	const char *file;
 	u32 line;
+	u32 start_line;
 };
 
 /**

@@ -8,11 +8,15 @@
  *	use NUMBER				the event of the samples and losses that follow
  *	note KEY VALUE				likewise
  *	binary NAME PATH WORD little|big START [BUILD_ID]	before its first use
+ *	start SECONDS CLOCK			the wall clock, and the samples' own, at the start
+ *	cpu NUMBER				of the samples that follow
  *	losses LOST THROTTLED
  *	flush
  *
- * A FRAME is [?][k:|j:]NAME[|INLINED...][@BINARY][=ADDRESS], or one of !REASON,
- * k:!REASON, !nouser, !asleep, !runnable and !spilled.
+ * A FRAME is [?][k:|j:|i:]NAME[|INLINED...][@BINARY][=ADDRESS], or one of !REASON,
+ * k:!REASON, !nouser, !asleep, !runnable and !spilled. "i:" is an interpreter's loop, and the
+ * binaries "py", "java" and "js" make a language's frame. Each name may end in
+ * %FILE%LINE%START_LINE.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +34,8 @@ struct place {
 };
 
 static struct metadata metadata;
+static u64 now = 100 * NSEC_PER_SEC;
+static u32 cpu;
 static u8 event;
 static GHashTable *binaries, *numbers;
 static struct catalog *catalog;
@@ -71,6 +77,12 @@ static void add_binary(char **words)
 		.build_id = unescape(words[5] ?: ""),
 	};
 
+	for (enum language language = LANGUAGE_PYTHON; language < NR_LANGUAGES; language++) {
+		if (strcmp(binary.path, languages[language].path) != 0)
+			continue;
+		binary.kind = BINARY_JIT;
+		binary.language = language;
+	}
 	g_hash_table_insert(binaries, g_strdup(words[0]), g_memdup2(&binary, sizeof(binary)));
 }
 
@@ -83,6 +95,16 @@ static char *split_off(char *word, char separator)
 	return rest;
 }
 
+static struct source_frame parse_source(const char *word, const char *file, u32 line)
+{
+	g_auto(GStrv) fields = g_strsplit(word, "%", 4);
+
+	if (g_strv_length(fields) < 4)
+		return (struct source_frame){ unescape(word), "", file, line };
+	return (struct source_frame){ unescape(fields[0]), "", unescape(fields[1]),
+				      strtoul(fields[2], NULL, 10), strtoul(fields[3], NULL, 10) };
+}
+
 static struct place *new_place(const char *spec)
 {
 	g_autofree char *word = g_strdup(spec);
@@ -90,20 +112,20 @@ static struct place *new_place(const char *spec)
 	struct location *location = &place->location;
 	const char *address = split_off(word, '=');
 	const char *binary = split_off(word, '@');
-	bool prefixed = word[0] && word[1] == ':' && strchr("kj", word[0]);
+	bool prefixed = word[0] && word[1] == ':' && strchr("kji", word[0]);
 	g_auto(GStrv) names = g_strsplit(word + 2 * prefixed, "|", MAX_INLINED);
 
-	location->binary = g_hash_table_lookup(binaries, binary ?: !prefixed ? "program" :
+	location->binary = g_hash_table_lookup(binaries, binary ?:
+							 !prefixed || word[0] == 'i' ? "program" :
 							 word[0] == 'k' ? "kernel" : "jit");
 	location->function_start = address ? strtoull(address, NULL, 16) :
 				   location->binary->text_start + places->len * FUNCTION_SIZE;
 	location->address = location->function_start + 4;
 	location->named = true;
-	location->function = (struct source_frame){ unescape(names[0]), "", "main.c", 10 };
+	location->function = parse_source(names[0], "main.c", 10);
 	location->inlined = place->inlined;
 	for (char **name = names + 1; *name; name++)
-		place->inlined[location->nr_inlined++] =
-			(struct source_frame){ unescape(*name), "", "inline.h", 20 };
+		place->inlined[location->nr_inlined++] = parse_source(*name, "inline.h", 20);
 	return place;
 }
 
@@ -117,7 +139,9 @@ static u64 frame_of(const char *word)
 		g_hash_table_insert(numbers, g_strdup(word + (*word == '?')),
 				    GUINT_TO_POINTER(number));
 	}
-	return stackprof_object_frame(1, number, *word == '?' ? STACKPROF_FRAME_GUESS : 0);
+	return stackprof_object_frame(1, number, (*word == '?') * STACKPROF_FRAME_GUESS |
+				      g_str_has_prefix(word + (*word == '?'), "i:") *
+				      STACKPROF_INTERPRETER);
 }
 
 static void mark(struct sample *sample, struct stack_part *part, const char *word)
@@ -144,11 +168,11 @@ static void open_output(void)
 
 static void add_samples(char **words)
 {
-	static u64 frames[2][STACKPROF_MAX_DEPTH + 1], now = 100 * NSEC_PER_SEC;
+	static u64 frames[2][STACKPROF_MAX_DEPTH + 1];
 	struct sample sample = { .weight = strtoull(words[1], NULL, 10),
 				 .tid = strtoul(split_off(words[2], '/'), NULL, 10),
 				 .pid = strtoul(words[2], NULL, 10),
-				 .event = event,
+				 .cpu = cpu, .event = event,
 				 .kernel.frames = frames[1], .user.frames = frames[0] };
 	struct named_sample named;
 
@@ -188,6 +212,12 @@ static void obey(const char *line)
 		metadata_set(&metadata, words[1], unescape(words[2]));
 	} else if (!strcmp(words[0], "binary")) {
 		add_binary(words + 1);
+	} else if (!strcmp(words[0], "start")) {
+		metadata.start = strtoull(words[1], NULL, 10) * NSEC_PER_SEC;
+		metadata.origin = strtoull(words[2], NULL, 10) * NSEC_PER_SEC;
+		now = metadata.origin;
+	} else if (!strcmp(words[0], "cpu")) {
+		cpu = strtoul(words[1], NULL, 10);
 	} else if (!strcmp(words[0], "losses")) {
 		losses[event].lost = strtoull(words[1], NULL, 10);
 		losses[event].throttled = strtoull(words[2], NULL, 10);
@@ -218,6 +248,9 @@ int main(int argc, char **argv)
 	obey("binary libc /lib/libc.so.6 8 little 26000 4567ef01");
 	obey("binary kernel " KERNEL_PATH " 8 little ffffffff9a000000");
 	obey("binary jit [jit] 8 little 7f0000000000");
+	obey("binary py [python] 8 little 0");
+	obey("binary java [java] 8 little 0");
+	obey("binary js [js] 8 little 0");
 	while (getline(&line, &size, stdin) > 0)
 		obey(g_strstrip(line));
 	open_output();

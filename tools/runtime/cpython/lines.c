@@ -79,7 +79,9 @@ u32 cpython_line(const struct function *function, u32 position)
 	const s32 first = function->head.first;
 	s64 line;
 
-	if (function->head.encoding == 1)
+	if (!position)
+		line = first;
+	else if (function->head.encoding == 1)
 		line = table->len < STACKPROF_MAX_LINES ? in_lnotab(at, end, first, position - 1) : 0;
 	else if (function->head.encoding)
 		line = in_linetable(at, end, first, position - 1);

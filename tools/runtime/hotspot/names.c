@@ -70,7 +70,8 @@ u32 hotspot_line(const struct function *function, u32 position)
 	const u8 *at = (const u8 *)table->str, *end = at + table->len;
 	u32 start = 0, line = 0, best_start = 0, best = 0;
 
-	while (at < end && *at != END_OF_TABLE) {
+	/* A class file has the lines of statements only, and not that of a method's head. */
+	while (position && at < end && *at != END_OF_TABLE) {
 		const u8 steps = *at++;
 
 		if (steps == LONG_STEPS) {

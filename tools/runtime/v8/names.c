@@ -135,7 +135,8 @@ u32 v8_line(const struct function *function, u32 position)
 {
 	size_t size = 0, low = 0, high;
 	const u32 *ends = function->extra ? g_bytes_get_data(function->extra, &size) : NULL;
-	const u32 offset = position & STACKPROF_POSITION_IN_SOURCE ?
+	const u32 offset = !position ? (u32)function->head.first :
+			   position & STACKPROF_POSITION_IN_SOURCE ?
 			   position & ~STACKPROF_POSITION_IN_SOURCE :
 			   (u32)(source_position(function, position - 1) >> 1 & 0x3fffffff) - 1;
 
