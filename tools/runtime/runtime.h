@@ -32,7 +32,7 @@ struct function {
  * @recognise: whether @file is this runtime, in any version. It is asked of every file
  * @derive: fill in its part of @layout. An error names the version, and why it is of no use
  * @complete: optional. Put the name and the file of @function in the form that users know
- * @line: at a position in @function; 0 if there is none
+ * @line: at a position in @function, or for position 0 where it starts; 0 if there is none
  */
 struct runtime {
 	enum language language;

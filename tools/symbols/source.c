@@ -425,12 +425,15 @@ static const char *scoped_name(struct source_info *info, Dwarf_Die *call)
 static void append_function(struct source_info *info, GArray *frames, Dwarf_Die *die)
 {
 	struct source_frame frame = { "", "", "", 0 };
+	int start_line;
 
 	if (die) {
 		frame.linkage_name = die_linkage_name(die) ?: "";
 		frame.name = frames->len && !*frame.linkage_name ? scoped_name(info, die) :
 			     die_string(die, DW_AT_name) ?: "";
 	}
+	if (die && !dwarf_decl_line(die, &start_line))
+		frame.start_line = start_line;
 	g_array_append_val(frames, frame);
 }
 
