@@ -115,6 +115,9 @@ struct stackprof_attach {
 /* Sample the one process only from its next exec on. */
 #define STACKPROF_START_ON_EXEC	0x01
 #define STACKPROF_START_CGROUP	0x02
+/* The ids are those of threads, and nothing that these start is followed. */
+#define STACKPROF_START_THREADS	0x04
+#define STACKPROF_START_USER	0x08
 
 /**
  * struct stackprof_start - start sampling; a task must match every target given
@@ -126,6 +129,7 @@ struct stackprof_attach {
  * @pids: address of __u32 process ids; children follow. These, and the ids in
  *	samples, are those of the caller's pid namespace
  * @cpus: address of __u32 CPU numbers
+ * @uid: with STACKPROF_START_USER, a task's real or effective user; else zero
  * @reserved: zero
  */
 struct stackprof_start {
@@ -136,7 +140,8 @@ struct stackprof_start {
 	__u32 nr_cpus;
 	__u64 pids;
 	__u64 cpus;
-	__u64 reserved[4];
+	__u32 uid;
+	__u32 reserved[7];
 };
 
 /**

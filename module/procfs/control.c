@@ -60,8 +60,10 @@ static long add_event(struct sp_session *session, struct stackprof_event *event)
 
 static long start(struct sp_session *session, const struct stackprof_start *request)
 {
-	if ((request->flags & ~(STACKPROF_START_ON_EXEC | STACKPROF_START_CGROUP)) ||
-	    !IS_ZERO(request->reserved))
+	const u32 known = STACKPROF_START_ON_EXEC | STACKPROF_START_CGROUP |
+			  STACKPROF_START_THREADS | STACKPROF_START_USER;
+
+	if ((request->flags & ~known) || !IS_ZERO(request->reserved))
 		return -EINVAL;
 	return sp_session_start(session, request);
 }

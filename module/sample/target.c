@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/binfmts.h>
 #include <linux/cgroup.h>
+#include <linux/cred.h>
 #include <linux/pid.h>
 #include <linux/slab.h>
 #include <linux/threads.h>
@@ -12,10 +13,11 @@
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	struct sp_target *target = data;
-	bool followed = test_bit(parent->tgid, target->processes);
+	const bool followed = !target->by_thread && test_bit(parent->tgid, target->processes);
+	const pid_t id = target->by_thread ? child->pid : child->tgid;
 
-	if (test_bit(child->tgid, target->processes) != followed)
-		assign_bit(child->tgid, target->processes, followed);
+	if (test_bit(id, target->processes) != followed)
+		assign_bit(id, target->processes, followed);
 	if (child->pid == READ_ONCE(target->awaiting_exec))
 		WRITE_ONCE(target->awaiting_exec, 0);
 }
@@ -26,6 +28,9 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 
 	if (task->tgid == READ_ONCE(target->awaiting_exec))
 		set_bit(task->tgid, target->processes);
+	/* A thread that calls exec takes the id of its group's leader. */
+	if (target->by_thread && old_pid != task->pid)
+		assign_bit(task->pid, target->processes, test_bit(old_pid, target->processes));
 }
 
 static const struct sp_probe probes[] = {
@@ -39,11 +44,11 @@ static int add_process(struct sp_target *target, u32 pid, bool on_next_exec)
 	struct task_struct *task;
 
 	rcu_read_lock();
-	task = pid_task(find_vpid(pid), PIDTYPE_TGID);
+	task = pid_task(find_vpid(pid), target->by_thread ? PIDTYPE_PID : PIDTYPE_TGID);
 	if (task && on_next_exec)
 		WRITE_ONCE(target->awaiting_exec, task->tgid);
 	else if (task)
-		set_bit(task->tgid, target->processes);
+		set_bit(target->by_thread ? task->pid : task->tgid, target->processes);
 	rcu_read_unlock();
 	return task ? 0 : -ESRCH;
 }
@@ -56,7 +61,8 @@ static int choose_processes(struct sp_target *target, const struct stackprof_sta
 	u32 pid;
 	int err;
 
-	if (on_next_exec && start->nr_pids != 1)
+	target->by_thread = start->flags & STACKPROF_START_THREADS;
+	if (on_next_exec && (start->nr_pids != 1 || target->by_thread))
 		return -EINVAL;
 	if (!start->nr_pids)
 		return 0;
@@ -106,6 +112,14 @@ static int choose_cgroup(struct sp_target *target, const struct stackprof_start 
 	return 0;
 }
 
+static int choose_user(struct sp_target *target, const struct stackprof_start *start)
+{
+	if (!(start->flags & STACKPROF_START_USER))
+		return start->uid ? -EINVAL : 0;
+	target->user = make_kuid(current_user_ns(), start->uid);
+	return uid_valid(target->user) ? 0 : -EINVAL;
+}
+
 int sp_target_start(struct sp_target *target, const struct stackprof_start *start)
 {
 	int err;
@@ -113,9 +127,9 @@ int sp_target_start(struct sp_target *target, const struct stackprof_start *star
 	if (start->nr_pids > STACKPROF_MAX_TARGETS || start->nr_cpus > STACKPROF_MAX_TARGETS)
 		return -E2BIG;
 
-	*target = (struct sp_target) { .idle = start->settings.idle };
+	*target = (struct sp_target) { .user = INVALID_UID, .idle = start->settings.idle };
 	err = choose_cpus(target, start) ?: choose_cgroup(target, start) ?:
-	      choose_processes(target, start);
+	      choose_user(target, start) ?: choose_processes(target, start);
 	if (err)
 		sp_target_stop(target);
 	return err;
@@ -140,4 +154,16 @@ bool sp_target_has_cgroup(const struct sp_target *target, struct task_struct *ta
 	inside = task_under_cgroup_hierarchy(task, target->cgroup);
 	rcu_read_unlock();
 	return inside;
+}
+
+bool sp_target_has_user(const struct sp_target *target, struct task_struct *task)
+{
+	const struct cred *cred;
+	bool theirs;
+
+	rcu_read_lock();
+	cred = __task_cred(task);
+	theirs = uid_eq(cred->uid, target->user) || uid_eq(cred->euid, target->user);
+	rcu_read_unlock();
+	return theirs;
 }

@@ -5,6 +5,7 @@
 
 #include <linux/cpumask.h>
 #include <linux/sched.h>
+#include <linux/uidgid.h>
 
 #include "uapi/stackprof.h"
 
@@ -12,6 +13,8 @@
  * struct sp_target - a task must match all that is set
  * @processes: a bit for each process id, or NULL for all. Every fork sets or clears the
  *	child's, so a reused id needs no care when its former process exits
+ * @by_thread: the bits are those of thread ids, and no child inherits one
+ * @user: or INVALID_UID for all
  * @cgroup: or NULL
  * @awaiting_exec: a process that gets its bit at its next exec, or 0
  * @idle: the idle task counts even when it is idle
@@ -19,6 +22,8 @@
  */
 struct sp_target {
 	unsigned long *processes;
+	bool by_thread;
+	kuid_t user;
 	struct cgroup *cgroup;
 	pid_t awaiting_exec;
 	bool idle;
@@ -31,17 +36,27 @@ void sp_target_stop(struct sp_target *target);
 
 /* The rest run in any context. */
 bool sp_target_has_cgroup(const struct sp_target *target, struct task_struct *task);
+bool sp_target_has_user(const struct sp_target *target, struct task_struct *task);
 
 static inline bool sp_target_has_process(const struct sp_target *target,
 					 const struct task_struct *task)
 {
-	return !target->processes || test_bit(task->tgid, target->processes);
+	return !target->processes ||
+	       test_bit(target->by_thread ? task->pid : task->tgid, target->processes);
 }
 
 static inline bool sp_target_matches(const struct sp_target *target, struct task_struct *task)
 {
 	return sp_target_has_process(target, task) &&
-	       (!target->cgroup || sp_target_has_cgroup(target, task));
+	       (!target->cgroup || sp_target_has_cgroup(target, task)) &&
+	       (!uid_valid(target->user) || sp_target_has_user(target, task));
+}
+
+/* A running task can change its user at any time, and no tracepoint tells of that. */
+static inline bool sp_target_may_gain(const struct sp_target *target,
+				      const struct task_struct *task)
+{
+	return uid_valid(target->user) && task->pid && sp_target_has_process(target, task);
 }
 
 /*

@@ -44,6 +44,41 @@ one_process() {
 	expect_only_chosen
 }
 
+one_process_by_name() {
+	start_two
+	wait_for grep -qx chosen "/proc/$CHOSEN/comm"
+	expect_error 1 "did you mean 'chosen'" stackprof record -p chosn
+	profile_two -p chosen
+	expect_only_chosen
+}
+
+# It changes its user once sampling has begun, and then neither waits nor calls exec.
+one_user() {
+	need python3
+	start_two
+	background stackprof record -u 4321
+	recorder=$JOB
+	wait_for is_sampling
+	chrt -f 1 python3 -c 'import os, time
+os.setuid(4321)
+end = time.process_time() + 0.3
+while time.process_time() < end: pass
+os._exit(0)'
+	kill -INT $recorder
+	wait $recorder
+	analyse
+	expect "samples of the user" "$(count '^python3;')" -ge 50
+	expect "samples of all" "$(count .)" -eq "$(count '^python3;')"
+}
+
+command_runs_as_another_user() {
+	# shellcheck disable=SC2016 # for the inner shell
+	SUDO_UID=1234 SUDO_GID=5678 stackprof record -q -g --run-as nobody -- \
+		sh -c 'echo "$(id -un) $USER $(id -G)"' >said 2>&1
+	expect "all output" "$(cat said)" = "nobody nobody $(id -g nobody)"
+	expect "the owner" "$(stat -c '%u %g %a' stackprof.data)" = "1234 5678 600"
+}
+
 all_processes() {
 	start_two
 	profile_two -a
@@ -78,6 +113,30 @@ a_thread_is_no_process() {
 	expect_error 1 "$thread is a thread.* -p $JOB" stackprof record -p "$thread" -d 0.1
 }
 
+# Three threads spin. The chosen one starts a fourth, and exits before its process does.
+one_thread() {
+	need python3
+	spin python3 -c 'import hashlib, os, threading
+def spin(until):
+    while not os.path.exists(until): hashlib.sha256(bytes(1 << 20))
+def chosen():
+    print(threading.get_native_id(), flush=True)
+    spin("sampling")
+    threading.Thread(target=spin, args=["never"]).start()
+    spin("enough")
+threading.Thread(target=spin, args=["never"]).start()
+threading.Thread(target=chosen).start()
+spin("never")' >tid
+	wait_for test -s tid
+	start_recording -t "$(cat tid)"
+	: >sampling
+	wait_for has_taken 200
+	: >enough
+	wait "$RECORDER"
+	expect "threads" "$(stackprof report -f script | sed -n 's|^python3 .*/\([0-9]*\) .*|\1|p' |
+		sort -u)" = "$(cat tid)"
+}
+
 # In clock ticks.
 idle_time() {
 	awk '$1 == "cpu" { print $5 }' /proc/stat
@@ -105,5 +164,6 @@ idle_only_when_asked() {
 	expect "idle samples" "$(count '^swapper.*;do_idle_')" -ge 10
 }
 
-run_tests one_process all_processes one_cpu one_cgroup a_thread_is_no_process \
-	idle_only_when_asked
+run_tests one_process all_processes one_cpu one_cgroup a_thread_is_no_process one_thread \
+	one_user command_runs_as_another_user idle_only_when_asked \
+	${STACKPROF_SLOW:+one_process_by_name}

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "tools/base/cli.h"
+#include "tools/base/suggest.h"
 #include "tools/base/text.h"
 
 /* Last, since it makes fail() a macro. */
@@ -31,10 +32,12 @@ static void test_durations(void **state)
 	} good[] = {
 		{ "2", 2 * NSEC_PER_SEC }, { ".5", NSEC_PER_SEC / 2 }, { " 7 MS ", 7000000 },
 		{ "3us", 3000 }, { "1.5m", 90 * NSEC_PER_SEC }, { "1h", 3600 * NSEC_PER_SEC },
-		{ "864000.123456", 864000123456000ULL },
+		{ "864000.123456", 864000123456000ULL }, { "10sec", 10 * NSEC_PER_SEC },
+		{ "1h 30min", 5400 * NSEC_PER_SEC }, { "1m30s", 90 * NSEC_PER_SEC },
+		{ "2 days", 172800 * NSEC_PER_SEC },
 	};
 	static const char *const bad[] = { "", ".", "s", "-1", "1e3", "inf", "nan", "0x1", "1,5",
-					   "1.2.3", "5 parsecs", "99999999999" };
+					   "1.2.3", "5 parsecs", "99999999999", "1m30", "1 2", "1s-1s" };
 	u64 value = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
@@ -52,11 +55,11 @@ static void test_lists(void **state)
 	struct cli_option option = { .argument = "LIST", .value = &list };
 
 	assert_true(cli_list(&option, "1, 4-6", NULL));
-	assert_true(cli_list(&option, "9", NULL));
+	assert_true(cli_list(&option, "9 11\n12\n", NULL));
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_false(cli_list(&option, bad[i], NULL));
-	assert_int_equal(list->len, 5);
-	assert_memory_equal(list->data, ((u32[]){ 1, 4, 5, 6, 9 }), 5 * sizeof(u32));
+	assert_int_equal(list->len, 7);
+	assert_memory_equal(list->data, ((u32[]){ 1, 4, 5, 6, 9, 11, 12 }), 7 * sizeof(u32));
 }
 
 static void test_printable(void **state)
@@ -70,6 +73,28 @@ static void test_printable(void **state)
 	assert_int_equal(text_fit("a日e\314\201x", 4), 7);
 }
 
+static const char *closest(const char *typed)
+{
+	static const char *const words[] = { "format", "frames", "function", "all", "pid", "tid" };
+	struct suggestion suggestion = { typed };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		suggestion_offer(&suggestion, words[i]);
+	return suggestion.best ?: "nothing";
+}
+
+static void test_suggestions(void **state)
+{
+	static const char *const pairs[][2] = {
+		{ "fromat", "format" }, { "FRAME", "frames" }, { "funtcoin", "function" },
+		{ "all-cpus", "all" }, { "pdi", "pid" }, { "tids", "tid" }, { "bogus", "nothing" },
+		{ "", "nothing" }, { "f", "nothing" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		assert_string_equal(closest(pairs[i][0]), pairs[i][1]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -77,6 +102,7 @@ int main(void)
 		cmocka_unit_test(test_durations),
 		cmocka_unit_test(test_lists),
 		cmocka_unit_test(test_printable),
+		cmocka_unit_test(test_suggestions),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

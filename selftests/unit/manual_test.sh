@@ -73,6 +73,7 @@ is "every format is offered" \
 	"$(stackprof report --help | sed -n '/formats:$/,/^$/s/^  \(\w*\(, \w*\)*\)  .*/\1/p' |
 		grep -oE '\w+' | sort | xargs)" accepted report --format
 is "the formats of diff are offered" "svg text" accepted diff --format
+is "the kinds of frames are offered" "mixed native runtime" accepted report --frames
 is "the orders are offered" "callee caller" accepted report --order
 
 service_command()

@@ -26,6 +26,34 @@ test_usage()
 	says '^samples 100' stackprof report -i mixed.data --input mixed.data -f stats
 }
 
+test_did_you_mean()
+{
+	refuses 2 "unknown option '--fromat=svg'; did you mean '--format'\?" \
+		stackprof report --fromat=svg
+	refuses 2 "did you mean '--all'\?" stackprof record --all-cpus
+	refuses 2 "unknown command 'recrod'; did you mean 'record'\?" stackprof recrod
+}
+
+test_options_of_record()
+{
+	says '^Usage' stackprof record -g --call-graph dwarf,8192 -q -F max -d 1m30s -u root \
+		-p '1 2,init' --min-wait 1ms --help
+	refuses 2 "-u: there is no user 'no one'" stackprof record -u 'no one'
+	refuses 2 '-p and -t cannot' stackprof record -p 1 -t 1
+	refuses 2 '--run-as needs a COMMAND' stackprof record --run-as 0
+	refuses 1 "no process named 'no such name'" stackprof record -p 'no such name'
+	refuses 1 'no thread 2147483647' stackprof record -t 2147483647
+}
+
+test_output_under_sudo_is_the_users()
+{
+	# Only root can give a file away.
+	[ "$(id -u)" = 0 ] || return 0
+	SUDO_UID=4321 SUDO_GID=8765 make-recording a.data <"$fixtures/mixed.txt"
+	SUDO_UID=4321 SUDO_GID=8765 stackprof report a.data -o a.html
+	prints stat -c '%u %g %a' a.data a.html <<<$'4321 8765 600\n4321 8765 600'
+}
+
 test_bad_input()
 {
 	refuses 1 'cannot open stackprof.data: No such file' stackprof report

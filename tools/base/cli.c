@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "tools/base/cli.h"
+#include "tools/base/suggest.h"
 
 /* getopt_long() returns this plus the index in the table for a long option. */
 #define FIRST_LONG	256
@@ -54,30 +55,56 @@ bool parse_number(const char *text, u64 min, u64 max, u64 *number, GError **erro
 	return true;
 }
 
-bool parse_duration(const char *text, u64 *nanoseconds, GError **error)
+/* In nanoseconds, or 0 if the @size letters at @word are no unit. */
+static u64 unit_length(const char *word, size_t size)
 {
 	static const struct {
-		const char *suffix;
+		const char *spellings;
 		u64 length;
 	} units[] = {
-		{ "", NSEC_PER_SEC }, { "us", NSEC_PER_USEC }, { "ms", NSEC_PER_MSEC },
-		{ "s", NSEC_PER_SEC }, { "m", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC },
+		{ " us usec ", NSEC_PER_USEC },
+		{ " ms msec ", NSEC_PER_MSEC },
+		{ " s sec secs second seconds ", NSEC_PER_SEC },
+		{ " m min mins minute minutes ", 60 * NSEC_PER_SEC },
+		{ " h hr hour hours ", 3600 * NSEC_PER_SEC },
+		{ " d day days ", 86400 * NSEC_PER_SEC },
 	};
-	g_autofree char *number = g_strstrip(g_strdup(text));
-	char *suffix;
-	long double value = strtold(number, &suffix);
-	/* strtold() alone would also take signs, exponents, hex and "inf". */
-	bool plain = suffix > number && suffix == number + strspn(number, "0123456789.");
+	g_autofree char *padded = g_strdup_printf(" %.*s ", (int)size, word);
 
-	for (size_t i = 0; plain && i < ARRAY_SIZE(units); i++) {
-		if (g_ascii_strcasecmp(g_strchug(suffix), units[i].suffix))
-			continue;
-		if (value * units[i].length >= G_MAXINT64)
-			return fail(error, "'%s' is too long a time", text);
-		*nanoseconds = value * units[i].length + 0.5L;
-		return true;
-	}
-	return fail(error, "'%s' is not a time such as 10, 0.5, 200ms or 5m", text);
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (strstr(units[i].spellings, padded))
+			return units[i].length;
+	return 0;
+}
+
+bool parse_duration(const char *text, u64 *nanoseconds, GError **error)
+{
+	g_autofree char *lower = g_strstrip(g_ascii_strdown(text, -1));
+	long double sum = 0;
+	char *at = lower;
+
+	do {
+		char *end;
+		const long double value = strtold(at, &end);
+		const char *unit = end + strspn(end, " ");
+		const size_t size = strspn(unit, "abcdefghijklmnopqrstuvwxyz");
+		const u64 length = at == lower && !*end ? NSEC_PER_SEC : unit_length(unit, size);
+
+		/* strtold() alone would also take signs, exponents, hex and "inf". */
+		if (end == at || end != at + strspn(at, "0123456789.") || !length)
+			return fail(error, "'%s' is not a time such as 10, 0.5, 200ms or 5m", text);
+		sum += value * length;
+		at = (char *)unit + size + strspn(unit + size, " ");
+	} while (*at);
+	if (sum >= G_MAXINT64)
+		return fail(error, "'%s' is too long a time", text);
+	*nanoseconds = sum + 0.5L;
+	return true;
+}
+
+bool cli_ignore(const struct cli_option *option, const char *text, GError **error)
+{
+	return true;
 }
 
 bool cli_flag(const struct cli_option *option, const char *text, GError **error)
@@ -91,6 +118,18 @@ bool cli_string(const struct cli_option *option, const char *text, GError **erro
 	if (!*text)
 		return fail(error, "%s is empty", option->argument);
 	*(const char **)option->value = text;
+	return true;
+}
+
+bool cli_strings(const struct cli_option *option, const char *text, GError **error)
+{
+	GPtrArray **all = option->value;
+
+	if (!*text)
+		return fail(error, "%s is empty", option->argument);
+	*all = *all ?: g_ptr_array_new();
+	if (!g_ptr_array_find_with_equal_func(*all, text, g_str_equal, NULL))
+		g_ptr_array_add(*all, (char *)text);
 	return true;
 }
 
@@ -159,9 +198,22 @@ bool cli_choice(const struct cli_option *option, const char *text, GError **erro
 	return fail(error, "'%s' is not one of %s", text, all);
 }
 
+/* pidof and pgrep put blanks and newlines between their numbers. */
+char **cli_split_list(const char *text)
+{
+	g_autofree char *copy = g_strdup(text);
+	const char *blanks = " \t\r\n";
+
+	for (char *at = copy; *at; at++)
+		if (g_ascii_isdigit(*at) && strspn(at + 1, blanks) &&
+		    g_ascii_isdigit(at[1 + strspn(at + 1, blanks)]))
+			at[1] = ',';
+	return g_strsplit(copy, ",", -1);
+}
+
 bool cli_list(const struct cli_option *option, const char *text, GError **error)
 {
-	g_auto(GStrv) items = g_strsplit(text, ",", -1);
+	g_auto(GStrv) items = cli_split_list(text);
 	u64 max = option->max ?: G_MAXUINT32;
 	GArray **list = option->value;
 
@@ -226,11 +278,24 @@ static bool is_not_repeated(GHashTable *given, const struct cli_option *option, 
 	const char *earlier = g_hash_table_lookup(given, option);
 
 	g_hash_table_insert(given, (void *)option, optarg);
-	if (!earlier || !strcmp(earlier, optarg) || option->parse == cli_list ||
-	    option->parse == cli_words)
+	if (!earlier || !strcmp(earlier, optarg) || option->repeats ||
+	    option->parse == cli_list || option->parse == cli_words || option->parse == cli_strings)
 		return true;
 	return fail(error, "it takes one %s, and got both '%s' and '%s'", option->argument, earlier,
 		    optarg);
+}
+
+static G_NORETURN void refuse_option(const struct cli_command *command, const char *word)
+{
+	const char *name = word + strspn(word, "-");
+	g_autofree char *typed = g_strndup(name, strcspn(name, "="));
+	struct suggestion suggestion = { typed };
+
+	for (const struct cli_option *option = command->options; option && option->name; option++)
+		suggestion_offer(&suggestion, option->name);
+	suggestion_offer(&suggestion, "help");
+	suggestion_offer(&suggestion, "version");
+	cli_usage_error("unknown option '%s'%s", word, suggestion_text(&suggestion, "--"));
 }
 
 static void take_option(const struct cli_command *command, GHashTable *given, int code,
@@ -243,7 +308,7 @@ static void take_option(const struct cli_command *command, GHashTable *given, in
 	if (!option && g_ascii_isgraph(optopt))
 		cli_usage_error("unknown option '-%c'", optopt);
 	if (!option)
-		cli_usage_error("unknown option '%s'", word);
+		refuse_option(command, word);
 	if (refused)
 		cli_usage_error("'%s' %s argument", word, code == ':' ? "needs an" : "takes no");
 	if (option->parse(option, optarg, &error) && is_not_repeated(given, option, &error))

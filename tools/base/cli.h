@@ -19,6 +19,7 @@
  * @min: for numbers
  * @max: for numbers; 0 for the most that the type holds
  * @choices: for cli_choice(), ending with NULL
+ * @repeats: @parse is not one of those below, and adds to what an earlier use gave
  */
 struct cli_option {
 	char letter;
@@ -30,13 +31,18 @@ struct cli_option {
 	u64 min;
 	u64 max;
 	const char *const *choices;
+	bool repeats;
 };
 
 /* For &cli_option.parse. In order, @value points to: */
+/* nothing, as the option is only there for perf's users; */
+bool cli_ignore(const struct cli_option *option, const char *text, GError **error);
 /* a bool; */
 bool cli_flag(const struct cli_option *option, const char *text, GError **error);
 /* a const char *, which is never set to ""; */
 bool cli_string(const struct cli_option *option, const char *text, GError **error);
+/* a GPtrArray * of such strings, made on first use, that has each once; */
+bool cli_strings(const struct cli_option *option, const char *text, GError **error);
 /* a GString *, made on first use, that gets each word of "a,b c", with a space between; */
 bool cli_words(const struct cli_option *option, const char *text, GError **error);
 /* a u32; */
@@ -53,6 +59,9 @@ bool cli_choice(const struct cli_option *option, const char *text, GError **erro
 bool cli_list(const struct cli_option *option, const char *text, GError **error);
 
 #define CLI_LIST_MAX	65536
+
+/* The items of a list as cli_list() takes it, for g_strfreev(). */
+char **cli_split_list(const char *text);
 
 /**
  * struct cli_command - what cli_parse() needs to know
@@ -89,7 +98,7 @@ int cli_finish(int status);
 /* A decimal number from @min to @max, and nothing else but blanks around it. */
 bool parse_number(const char *text, u64 min, u64 max, u64 *number, GError **error);
 
-/* Seconds, perhaps with a fraction, or a number with one of us, ms, s, m and h. */
+/* Seconds, perhaps with a fraction; or numbers with units from us to d, such as 1h30m. */
 bool parse_duration(const char *text, u64 *nanoseconds, GError **error);
 
 #endif /* _STACKPROF_CLI_H */

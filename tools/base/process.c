@@ -8,7 +8,10 @@
 #include <unistd.h>
 
 #include "tools/base/clock.h"
+#include "tools/base/error.h"
 #include "tools/base/process.h"
+#include "tools/base/suggest.h"
+#include "uapi/stackprof.h"
 
 /* Among the fields of /proc/PID/stat that follow the name, from 0. */
 #define START_TIME_FIELD	19
@@ -55,6 +58,63 @@ u32 process_of_thread(u32 tid)
 	g_auto(GStrv) fields = read_fields(path, "\nTgid:\t");
 
 	return field(fields, 0);
+}
+
+bool thread_is_alive(u32 tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/status", tid);
+	g_auto(GStrv) state = read_fields(path, "\nState:\t");
+
+	return state && *state && **state != 'Z' && **state != 'X';
+}
+
+static char *read_text(const char *pid, const char *name)
+{
+	g_autofree char *path = g_build_filename("/proc", pid, name, NULL);
+	char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+/* The kernel keeps only the start of a long name. */
+static bool has_name(const char *pid, const char *comm, const char *name)
+{
+	g_autofree char *command = read_text(pid, "cmdline");
+	const char *slash = strrchr(command, '/');
+
+	return !strncmp(comm, name, STACKPROF_COMM_LEN - 1) || !strcmp(command, name) ||
+	       (slash && !strcmp(slash + 1, name));
+}
+
+bool process_find(const char *name, GArray *pids, GError **error)
+{
+	g_autoptr(GPtrArray) seen = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+	g_autoptr(GDir) folder = NULL;
+	struct suggestion suggestion = { name };
+	const guint earlier = pids->len;
+	g_autofree char *hint = NULL;
+	const char *entry;
+
+	if (!self || g_ascii_strtoll(self, NULL, 10) != getpid())
+		return fail(error, "/proc is of another pid namespace, so give '%s' by its id", name);
+	folder = g_dir_open("/proc", 0, error);
+	if (!folder)
+		return false;
+	while ((entry = g_dir_read_name(folder))) {
+		const u32 pid = g_ascii_strtoull(entry, NULL, 10);
+		char *comm;
+
+		if (!pid || pid == getpid())
+			continue;
+		comm = g_strchomp(read_text(entry, "comm"));
+		g_ptr_array_add(seen, comm);
+		if (has_name(entry, comm, name))
+			g_array_append_val(pids, pid);
+		suggestion_offer(&suggestion, comm);
+	}
+	hint = suggestion_text(&suggestion, "");
+	return pids->len > earlier || fail(error, "there is no process named '%s'%s", name, hint);
 }
 
 u64 process_start_ticks(u32 pid)

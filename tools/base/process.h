@@ -3,6 +3,7 @@
 #ifndef _STACKPROF_PROCESS_H
 #define _STACKPROF_PROCESS_H
 
+#include <glib.h>
 #include <sys/types.h>
 
 #include "tools/base/base.h"
@@ -29,6 +30,10 @@ struct process {
 char *process_path(u32 pid, const char *name);
 /* The process that the thread @tid belongs to, or 0. */
 u32 process_of_thread(u32 tid);
+/* False once it has exited, even if it has not been waited for. */
+bool thread_is_alive(u32 tid);
+/* Appends the u32 ids of the other processes that have this name, or were started by it. */
+bool process_find(const char *name, GArray *pids, GError **error);
 /* False if it is gone. */
 bool process_read(u32 pid, struct process *process);
 /* 0 if it is gone. */

@@ -77,6 +77,8 @@ void capture_common_options(struct capture_options *capture, GArray *options)
 		  cli_duration, &capture->duration },
 		{ 'o', "output", "FILE", "recording (stackprof.data); .html, .svg, .pb.gz, .folded",
 		  cli_string, &capture->path },
+		{ 0, "run-as", "USER", "run COMMAND as this user", cli_account, &capture->run_as },
+		{ 'q', "quiet", NULL, "print only warnings and errors", cli_flag, &capture->quiet },
 	};
 
 	request_target_options(&capture->request, options);
@@ -148,7 +150,7 @@ static bool close_file(struct capture *capture, GError **error)
 		return false;
 
 	series_prune(&capture->series);
-	for (u32 i = 0; i < nr_events; i++) {
+	for (u32 i = 0; i < nr_events && !capture->options->quiet; i++) {
 		g_autofree char *summary = totals_describe(&totals[i]);
 
 		notice("%s: %s%s%s", capture->path,
@@ -225,12 +227,16 @@ static bool start(struct capture *capture, GError **error)
 		.context = capture,
 	};
 
+	if (!request_resolve(request, error))
+		return false;
 	if (capture->command[0] &&
 	    !child_fork(&capture->child, capture->command, &capture->waiter.old_mask, error))
 		return false;
 	if (request_follows_command(request))
 		request->command = capture->child.pid;
-	if (request->pids && !capture->child.pid)
+	if (request->tids && !capture->child.pid)
+		waiter_watch_threads(&capture->waiter, request->tids);
+	else if (request->pids && !capture->child.pid)
 		waiter_watch(&capture->waiter, request->pids);
 
 	capture->live = live_open(&options, request, error);
@@ -291,6 +297,7 @@ int capture_run(struct capture_options *options, char **command)
 		.options = options,
 		.command = command,
 		.format = format_for_path(options->path, FORMAT_RECORDING),
+		.child.run_as = options->run_as,
 		.writer_ended = eventfd(0, EFD_CLOEXEC),
 		.series = { options->path, options->keep },
 	};
@@ -301,6 +308,8 @@ int capture_run(struct capture_options *options, char **command)
 	if (request_nr_events(&options->request) > 1 && !format_has_events(capture.format))
 		cli_usage_error("the %s format holds one event; %s", format_names[capture.format],
 				"record them all, then use report --event");
+	if (options->run_as.given && !command[0])
+		cli_usage_error("--run-as needs a COMMAND; -u selects the tasks of a user");
 	if (command[0] && !strcmp(options->path, "-"))
 		cli_usage_error("standard output is COMMAND's, so -o needs a file");
 

@@ -12,6 +12,8 @@
  * @duration: in nanoseconds, or 0
  * @rotate: nanoseconds to a file, or 0
  * @keep: with @rotate, how many files to keep; 0 for all
+ * @run_as: who runs the command
+ * @quiet: print no summary
  */
 struct capture_options {
 	struct request request;
@@ -19,6 +21,8 @@ struct capture_options {
 	u64 duration;
 	u64 rotate;
 	u32 keep;
+	struct account run_as;
+	bool quiet;
 };
 
 #define CAPTURE_INIT	{ .request = REQUEST_INIT, .path = "stackprof.data" }

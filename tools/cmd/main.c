@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/base/cli.h"
+#include "tools/base/suggest.h"
 #include "tools/cmd/commands.h"
 
 static const struct command {
@@ -40,6 +41,7 @@ static char **parse_own_options(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	char **words = parse_own_options(argc, argv);
+	struct suggestion suggestion = {};
 
 	if (!words[0])
 		cli_usage_error("no command given");
@@ -50,8 +52,11 @@ int main(int argc, char **argv)
 	} else if (!strcmp(words[0], "help")) {
 		parse_own_options(2, (char *[]){ argv[0], "--help", NULL });
 	}
-	for (const struct command *command = commands; command->name; command++)
+	suggestion.typed = words[0];
+	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(words[0], command->name))
 			return cli_finish(command->run(g_strv_length(words), words));
-	cli_usage_error("unknown command '%s'", words[0]);
+		suggestion_offer(&suggestion, command->name);
+	}
+	cli_usage_error("unknown command '%s'%s", words[0], suggestion_text(&suggestion, ""));
 }

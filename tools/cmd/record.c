@@ -17,10 +17,10 @@ int cmd_record(int argc, char **argv)
 		.synopsis = "[OPTION...] [-- COMMAND...]",
 		.description =
 			"Sample COMMAND, with its threads and children, and exit with its status.\n"
-			"With -a, -p, -C or --cgroup, sample those for as long as COMMAND runs.\n"
+			"With -a, -p, -t, -u, -C or --cgroup, sample those while COMMAND runs.\n"
 			"With no COMMAND and no target, sample everything until Ctrl-C.\n",
 		.examples = "stackprof record -- python3 job.py\n"
-			    "stackprof record -p 1234 -d 30 -o profile.html\n"
+			    "stackprof record -p nginx -d 30s -o profile.html\n"
 			    "stackprof record -e cpu-clock -e page-faults/period=1/ -- make\n"
 			    "stackprof record --off-cpu -- make\n"
 			    "stackprof record -a -F 99 --rotate 60 --keep 10 -o cpu.pb.gz\n",

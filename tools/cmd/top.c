@@ -75,6 +75,8 @@ static bool start(struct top *top, GError **error)
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return fail(error, "top needs a terminal; use stackprof record, then report");
+	if (!request_resolve(&top->request, error))
+		return false;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);

@@ -18,7 +18,11 @@ _stackprof_value()
 	report:FORMAT) choices='text html svg script folded stats pprof gmon recording' ;;
 	diff:FORMAT) choices='text svg' ;;
 	*:ORDER) choices='caller callee' ;;
+	*:WHICH) choices='mixed runtime native' ;;
+	*:MODE) choices='fp dwarf lbr' ;;
+	*:USER) choices=$(compgen -u) ;;
 	*:EVENT) choices=$(cat /proc/stackprof/events 2>/dev/null || echo cpu-clock timer cycles) ;;
+	record:PID* | count:PID* | top:PID*) choices=$(ps -e -o pid= -o comm=) ;;
 	*:PID*) _pids; return ;;
 	*:FILE) _filedir; return ;;
 	*:DIR | *:PATH) _filedir -d; return ;;

@@ -10,13 +10,14 @@
 #define SIGNAL_STATUS_BASE	128
 
 static G_NORETURN void run_when_told(int channel, const char *program, char **argv,
-				     const sigset_t *mask)
+				     const sigset_t *mask, const struct account *run_as)
 {
 	char go;
 
 	if (read(channel, &go, 1) == 1) {
 		sigprocmask(SIG_SETMASK, mask, NULL);
-		execvp(program, argv);
+		if (!run_as->given || account_assume(run_as))
+			execvp(program, argv);
 		send(channel, &errno, sizeof(errno), MSG_NOSIGNAL);
 	}
 	_exit(EXIT_FAILURE);
@@ -40,13 +41,13 @@ bool child_fork(struct child *child, char **argv, const sigset_t *mask, GError *
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		run_when_told(ends[1], program, argv, mask);
+		run_when_told(ends[1], program, argv, mask, &child->run_as);
 	}
 	if (pid < 0) {
 		fail_errno(error, "cannot run %s", argv[0]);
 		close(ends[0]);
 	} else {
-		*child = (struct child){ pid, g_steal_pointer(&program), ends[0] };
+		*child = (struct child){ pid, g_steal_pointer(&program), ends[0], 0, child->run_as };
 	}
 	close(ends[1]);
 	return pid > 0;
@@ -60,6 +61,9 @@ bool child_release(struct child *child, GError **error)
 	if (recv(child->channel, &code, sizeof(code), MSG_WAITALL) != sizeof(code))
 		return true;
 	errno = code;
+	if (child->run_as.given)
+		return fail_errno(error, "cannot run %s as user %u", child->program,
+				  child->run_as.uid);
 	return fail_errno(error, "cannot run %s", child->program);
 }
 

@@ -3,9 +3,9 @@
 #ifndef _STACKPROF_CHILD_H
 #define _STACKPROF_CHILD_H
 
-#include <glib.h>
 #include <signal.h>
-#include <stdbool.h>
+
+#include "tools/base/account.h"
 
 /**
  * struct child - start from all zeros
@@ -13,12 +13,14 @@
  * @program: the file that it runs
  * @channel: tells it to go on, and brings back the errno of a failed exec
  * @status: as a shell would give it, once it has been waited for
+ * @run_as: the caller may set it before the fork
  */
 struct child {
 	pid_t pid;
 	char *program;
 	int channel;
 	int status;
+	struct account run_as;
 };
 
 /* Call it while there is one thread and before limits change. The command gets @mask. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tools/base/process.h"
+#include "tools/base/suggest.h"
 #include "tools/session/diagnose.h"
 #include "tools/session/request.h"
 
@@ -18,13 +19,59 @@
 #define SMALL_RING_BYTES	(1U << 20)
 #define ALL_RINGS_BYTES		(128U << 20)
 
+/* Whatever is not made of digits and dashes is a name. */
+static bool cli_processes(const struct cli_option *option, const char *text, GError **error)
+{
+	struct request *request = option->value;
+	const struct cli_option ids = { .argument = "PID", .value = &request->pids, .min = 1,
+					.max = G_MAXINT32 };
+	g_auto(GStrv) items = cli_split_list(text);
+
+	for (char **item = items; *item; item++) {
+		if (g_strstrip(*item)[strspn(*item, "0123456789- ")]) {
+			request->processes = request->processes ?:
+					     g_ptr_array_new_with_free_func(g_free);
+			g_ptr_array_add(request->processes, g_strdup(*item));
+		} else if (!cli_list(&ids, *item, error)) {
+			return false;
+		}
+	}
+	return *items || fail(error, "PID is empty");
+}
+
+static bool cli_frequency(const struct cli_option *option, const char *text, GError **error)
+{
+	g_autofree char *word = g_strstrip(g_ascii_strdown(text, -1));
+
+	if (strcmp(word, "max") != 0)
+		return cli_u32(option, text, error);
+	*(u32 *)option->value = option->max;
+	return true;
+}
+
+/* A number without a unit is in microseconds. */
+static bool cli_microseconds(const struct cli_option *option, const char *text, GError **error)
+{
+	u64 nanoseconds = 0;
+
+	if (!strpbrk(text, "smhSMH"))
+		return cli_u32(option, text, error);
+	if (!parse_duration(text, &nanoseconds, error))
+		return false;
+	*(u32 *)option->value = nanoseconds / NSEC_PER_USEC;
+	return nanoseconds / NSEC_PER_USEC <= option->max || fail(error, "'%s' is too long", text);
+}
+
 void request_target_options(struct request *request, GArray *options)
 {
 	const struct cli_option table[] = {
 		{ 'a', "all", NULL, "every process, also beside a COMMAND", cli_flag,
 		  &request->all },
-		{ 'p', "pid", "PID,...", "these processes, and the children that they start",
-		  cli_list, &request->pids, 1, G_MAXINT32 },
+		{ 'p', "pid", "PID,...", "these processes, by id or name, and their new children",
+		  cli_processes, request, .repeats = true },
+		{ 't', "tid", "TID,...", "only these threads", cli_list, &request->tids, 1,
+		  G_MAXINT32 },
+		{ 'u', "uid", "USER", "only the tasks of this user", cli_account, &request->user },
 		{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3", cli_list, &request->cpus },
 		{ 0, "cgroup", "PATH", "the tasks in and below this cgroup", cli_string,
 		  &request->cgroup },
@@ -38,8 +85,8 @@ void request_source_options(struct request *request, GArray *options)
 	const struct cli_option table[] = {
 		{ 'e', "event", "EVENT", "what to sample on (cpu-clock); it may be repeated",
 		  cli_words, &request->events },
-		{ 'F', "frequency", "HZ", "samples a second on each CPU (999)", cli_u32,
-		  &request->frequency, 1, STACKPROF_MAX_FREQUENCY },
+		{ 'F', "frequency", "HZ", "samples a second on each CPU (999), or 'max'",
+		  cli_frequency, &request->frequency, 1, STACKPROF_MAX_FREQUENCY },
 		{ 'c', "period", "PERIOD", "events a sample; nanoseconds for a clock", cli_u64,
 		  &request->period, 1 },
 		{ 0, "max-depth", "N", "most frames in the kernel and in the user part (4096)",
@@ -48,12 +95,14 @@ void request_source_options(struct request *request, GArray *options)
 		{ 0, "off-cpu", NULL, "sample where threads wait, weighted by time", cli_flag,
 		  &request->off_cpu },
 		{ 0, "min-wait", "USEC", "with --off-cpu, sample only some shorter waits (50)",
-		  cli_u32, &request->min_wait_us, 0, REQUEST_UNSET - 1 },
+		  cli_microseconds, &request->min_wait_us, 0, REQUEST_UNSET - 1 },
 		{ 0, "no-spill", NULL, "never copy stack memory out of the kernel", cli_flag,
 		  &request->no_spill },
 		{ 0, "ring-size", "KIB", "room for each CPU's samples until they are read (8192)",
 		  cli_u32, &request->ring_kib, STACKPROF_RING_BYTES_MIN >> 10,
 		  STACKPROF_RING_BYTES_MAX >> 10 },
+		{ 'g', "stacks", NULL, "ignored: whole stacks are always taken", cli_ignore },
+		{ 0, "call-graph", "MODE", "ignored, like -g", cli_ignore, .repeats = true },
 	};
 
 	g_array_append_vals(options, table, ARRAY_SIZE(table));
@@ -115,24 +164,53 @@ static bool check_events(const struct request *request)
 void request_check(const struct request *request)
 {
 	const bool has_waits = check_events(request) || request->off_cpu;
+	const bool has_processes = request->pids || request->processes;
+	const char *tasks = has_processes ? "-p" : request->tids ? "-t" :
+			    request->cgroup ? "--cgroup" : NULL;
 
 	if (request->frequency && request->period)
 		cli_usage_error("-F and -c cannot be used together");
-	if (request->all && (request->pids || request->cgroup))
-		cli_usage_error("-a cannot be used with %s", request->pids ? "-p" : "--cgroup");
+	if (request->all && tasks)
+		cli_usage_error("-a cannot be used with %s", tasks);
+	if (request->tids && has_processes)
+		cli_usage_error("-p and -t cannot be used together");
 	if (request->off_cpu && (request->events || request->frequency || request->period))
 		cli_usage_error("--off-cpu samples every wait, so it takes no -e, -F or -c");
 	if (request->min_wait_us != REQUEST_UNSET && !has_waits)
 		cli_usage_error("--min-wait needs --off-cpu");
 	if (request->pids && request->pids->len > STACKPROF_MAX_TARGETS)
 		cli_usage_error("-p takes at most %d processes", STACKPROF_MAX_TARGETS);
+	if (request->tids && request->tids->len > STACKPROF_MAX_TARGETS)
+		cli_usage_error("-t takes at most %d threads", STACKPROF_MAX_TARGETS);
 	if (request->cpus && request->cpus->len > STACKPROF_MAX_TARGETS)
 		cli_usage_error("-C takes at most %d CPUs", STACKPROF_MAX_TARGETS);
 }
 
+bool request_resolve(struct request *request, GError **error)
+{
+	if (!request->processes && !request->tids)
+		return true;
+	request->pids = request->pids ?: g_array_new(FALSE, FALSE, sizeof(u32));
+	for (guint i = 0; request->processes && i < request->processes->len; i++)
+		if (!process_find(request->processes->pdata[i], request->pids, error))
+			return false;
+	for (guint i = 0; request->tids && i < request->tids->len; i++) {
+		const u32 tid = g_array_index(request->tids, u32, i), pid = process_of_thread(tid);
+
+		if (!pid)
+			return fail(error, "there is no thread %u", tid);
+		if (!i || pid != g_array_index(request->pids, u32, request->pids->len - 1))
+			g_array_append_val(request->pids, pid);
+	}
+	return request->pids->len <= STACKPROF_MAX_TARGETS ||
+	       fail(error, "%u processes match, and -p takes at most %d; try -u or --cgroup",
+		    request->pids->len, STACKPROF_MAX_TARGETS);
+}
+
 bool request_follows_command(const struct request *request)
 {
-	return !request->all && !request->pids && !request->cgroup && !request->cpus;
+	return !request->all && !request->pids && !request->cgroup && !request->cpus &&
+	       !request->user.given;
 }
 
 static u32 ring_bytes(const struct request *request, bool spills)
@@ -177,13 +255,17 @@ static bool explain_event(const char *event, GError **error)
 {
 	g_autofree char *text = NULL;
 	g_auto(GStrv) names = NULL;
-	g_autofree char *list = NULL;
+	g_autofree char *list = NULL, *hint = NULL;
+	struct suggestion suggestion = { event };
 
 	if (!g_file_get_contents(EVENTS_FILE, &text, NULL, error))
 		return false;
 	names = g_strsplit(g_strstrip(text), "\n", -1);
 	list = g_strjoinv(", ", names);
-	return fail(error, "this machine has no event '%s'; it has %s", event, list);
+	for (char **name = names; *name; name++)
+		suggestion_offer(&suggestion, *name);
+	hint = suggestion_text(&suggestion, "");
+	return fail(error, "this machine has no event '%s'; it has %s%s", event, list, hint);
 }
 
 static bool explain_process(const GArray *pids, GError **error)
@@ -194,8 +276,8 @@ static bool explain_process(const GArray *pids, GError **error)
 		if (kill((pid_t)pid, 0) && errno == ESRCH)
 			return fail(error, "there is no process %u", pid);
 		if (process && process != pid)
-			return fail(error, "%u is a thread; record its process with -p %u, %s %u",
-				    pid, process, "and then use report --tid", pid);
+			return fail(error, "%u is a thread; use -t %u, or -p %u for its process", pid,
+				    pid, process);
 	}
 	return fail(error, "the process has exited");
 }
@@ -276,7 +358,15 @@ bool request_start(const struct request *request, int control, struct stackprof_
 	if (request->min_wait_us != REQUEST_UNSET)
 		settings->min_wait_us = request->min_wait_us;
 	start.settings = *settings;
-	if (request->pids) {
+	if (request->user.given) {
+		start.flags |= STACKPROF_START_USER;
+		start.uid = request->user.uid;
+	}
+	if (request->tids) {
+		start.flags |= STACKPROF_START_THREADS;
+		start.nr_pids = request->tids->len;
+		start.pids = (uintptr_t)request->tids->data;
+	} else if (request->pids) {
 		start.nr_pids = request->pids->len;
 		start.pids = (uintptr_t)request->pids->data;
 	} else if (request->command) {
@@ -306,6 +396,8 @@ void request_clear(struct request *request)
 {
 	if (request->events)
 		g_string_free(g_steal_pointer(&request->events), TRUE);
+	g_clear_pointer(&request->processes, g_ptr_array_unref);
 	g_clear_pointer(&request->pids, g_array_unref);
+	g_clear_pointer(&request->tids, g_array_unref);
 	g_clear_pointer(&request->cpus, g_array_unref);
 }

@@ -3,7 +3,7 @@
 #ifndef _STACKPROF_REQUEST_H
 #define _STACKPROF_REQUEST_H
 
-#include "tools/base/cli.h"
+#include "tools/base/account.h"
 #include "tools/model/metadata.h"
 
 /**
@@ -19,7 +19,10 @@
  * @no_spill: the module spills nothing
  * @functions: count the calls of the kernel functions that match these globs, between spaces
  * @all: every process was asked for in so many words
- * @pids: u32 process ids, or NULL
+ * @processes: names of processes, or NULL
+ * @pids: u32 process ids, or NULL. With @tids, those that the threads belong to
+ * @tids: u32 thread ids, or NULL
+ * @user: whose tasks
  * @cpus: u32 CPU numbers, or NULL
  * @cgroup: a path, absolute or from the root of the cgroup hierarchy
  * @command: a process that is about to exec, to be sampled from then on; or 0
@@ -36,7 +39,10 @@ struct request {
 	bool no_spill;
 	const char *functions;
 	bool all;
+	GPtrArray *processes;
 	GArray *pids;
+	GArray *tids;
+	struct account user;
 	GArray *cpus;
 	const char *cgroup;
 	u32 command;
@@ -51,6 +57,9 @@ void request_source_options(struct request *request, GArray *options);
 
 /* Exits with a usage error for options that do not go together. */
 void request_check(const struct request *request);
+
+/* Finds the processes that were given by name, or by their threads. Call it before what follows. */
+bool request_resolve(struct request *request, GError **error);
 
 /* Whether it names no targets of its own, so that a command is what is sampled. */
 bool request_follows_command(const struct request *request);

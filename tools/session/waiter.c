@@ -6,7 +6,11 @@
 
 #include "tools/base/clock.h"
 #include "tools/base/error.h"
+#include "tools/base/process.h"
 #include "tools/session/waiter.h"
+
+/* Before Linux 6.9, there is no descriptor that tells when one thread exits. */
+#define THREAD_CHECK_INTERVAL	(200 * NSEC_PER_MSEC)
 
 enum { SAMPLES, SIGNALS, FIRST_PROCESS };
 
@@ -79,6 +83,19 @@ void waiter_watch(struct waiter *waiter, const GArray *pids)
 	waiter->nr_processes += pids->len;
 }
 
+void waiter_watch_threads(struct waiter *waiter, const GArray *tids)
+{
+	waiter->threads = tids;
+}
+
+static bool threads_are_gone(struct waiter *waiter)
+{
+	for (; waiter->nr_gone < waiter->threads->len; waiter->nr_gone++)
+		if (thread_is_alive(g_array_index(waiter->threads, u32, waiter->nr_gone)))
+			return false;
+	return true;
+}
+
 void waiter_start(struct waiter *waiter, int samples_fd, u64 deadline)
 {
 	pollfd_at(waiter, SAMPLES)->fd = samples_fd;
@@ -100,11 +117,14 @@ static void read_signals(struct waiter *waiter)
 
 bool waiter_wait(struct waiter *waiter)
 {
-	const u64 now = monotonic_now(), left = waiter->deadline - MIN(now, waiter->deadline);
+	const u64 now = monotonic_now();
+	const u64 until = MIN(waiter->deadline ?: UINT64_MAX,
+			      waiter->threads ? now + THREAD_CHECK_INTERVAL : UINT64_MAX);
+	const u64 left = until - MIN(now, until);
 	const struct timespec timeout = { (time_t)(left / NSEC_PER_SEC),
 					  (long)(left % NSEC_PER_SEC) };
 
-	ppoll(pollfd_at(waiter, 0), waiter->pollfds->len, waiter->deadline ? &timeout : NULL, NULL);
+	ppoll(pollfd_at(waiter, 0), waiter->pollfds->len, until < UINT64_MAX ? &timeout : NULL, NULL);
 
 	if (pollfd_at(waiter, SIGNALS)->revents)
 		read_signals(waiter);
@@ -115,6 +135,7 @@ bool waiter_wait(struct waiter *waiter)
 		pollfd_at(waiter, i)->fd = -1;
 		waiter->ended |= !--waiter->nr_processes;
 	}
+	waiter->ended |= waiter->threads && threads_are_gone(waiter);
 	waiter->ended |= waiter->deadline && monotonic_now() >= waiter->deadline;
 	return !waiter->ended;
 }

@@ -13,6 +13,8 @@
  * @old_mask: the signal mask from before
  * @pollfds: the samples' descriptor, the signals', then one for each process
  * @nr_processes: watched processes that are still there
+ * @threads: the u32 ids of watched threads, or NULL
+ * @nr_gone: how many of those, from the first, have exited
  * @deadline: on the monotonic clock; 0 for none
  * @ended: the run is over
  * @signal: the signal that ended it, or 0
@@ -22,6 +24,8 @@ struct waiter {
 	sigset_t old_mask;
 	GArray *pollfds;
 	guint nr_processes;
+	const GArray *threads;
+	guint nr_gone;
 	u64 deadline;
 	bool ended;
 	int signal;
@@ -34,6 +38,9 @@ void waiter_clear(struct waiter *waiter);
 
 /* End when all of these u32 processes have exited. */
 void waiter_watch(struct waiter *waiter, const GArray *pids);
+
+/* The same for threads. @tids must last. */
+void waiter_watch_threads(struct waiter *waiter, const GArray *tids);
 
 void waiter_start(struct waiter *waiter, int samples_fd, u64 deadline);
 

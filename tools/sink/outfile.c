@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/base/error.h"
+#include "tools/base/account.h"
 #include "tools/recording/chunks.h"
 #include "tools/sink/outfile.h"
 
@@ -40,9 +40,10 @@ void outfile_discard_on_signals(void)
 /* Root, the user, and the user who ran sudo. */
 static bool is_trusted(uid_t owner)
 {
-	g_autofree char *number = g_strdup_printf("%u", owner);
+	uid_t uid;
+	gid_t gid;
 
-	return !owner || owner == geteuid() || !g_strcmp0(number, g_getenv("SUDO_UID"));
+	return !owner || owner == geteuid() || (sudo_user(&uid, &gid) && owner == uid);
 }
 
 static bool walk(struct outfile *file, const char *folders, int *links, GError **error);
@@ -142,6 +143,19 @@ static bool open_special(struct outfile *file, GError **error)
 		    file->path);
 }
 
+/* So that the user can read it without sudo. Some file systems have no owners to change. */
+static void give_to_sudo_user(const struct outfile *file, int fd)
+{
+	static bool warned;
+	uid_t uid;
+	gid_t gid;
+
+	if (!sudo_user(&uid, &gid) || !fchown(fd, uid, gid) || warned)
+		return;
+	notice("warning: cannot give %s to user %u: %s", file->path, uid, g_strerror(errno));
+	warned = true;
+}
+
 /* Not every file system has files without a name, and giving them one takes /proc. */
 static bool open_temporary(struct outfile *file, GError **error)
 {
@@ -155,6 +169,8 @@ static bool open_temporary(struct outfile *file, GError **error)
 	if (!file->nameless)
 		fd = openat(file->directory, file->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC,
 			    MODE);
+	if (fd >= 0)
+		give_to_sudo_user(file, fd);
 	return adopt(file, fd, error);
 }
 

@@ -2,6 +2,7 @@
 /*
  * Creates a file as root in a place that another user may control. Profiles hold other
  * users' process names and paths, and kernel addresses, so only its owner can read it.
+ * Under sudo, that is the user who ran sudo.
  */
 #ifndef _STACKPROF_OUTFILE_H
 #define _STACKPROF_OUTFILE_H
