@@ -104,7 +104,8 @@ static enum hrtimer_restart on_tick(struct hrtimer *timer)
 	sp_governor_charge(&cpu->governor, start, end);
 
 	/* Pairs with sp_clock_watch(). */
-	if (unlikely(!wanted) && smp_load_acquire(&clock->watching)) {
+	if (unlikely(!wanted) && smp_load_acquire(&clock->watching) &&
+	    !sp_target_may_gain(&cpu->sampler->target, current)) {
 		ticker->parked = true;
 		return HRTIMER_NORESTART;
 	}

@@ -20,9 +20,11 @@ static struct sp_ticker *ticker_here(const struct sp_event *event)
 
 static void resume_for(const struct sp_event *event, struct task_struct *task)
 {
+	const struct sp_target *target = &event->sampler->target;
 	struct sp_ticker *ticker = ticker_here(event);
 
-	if (READ_ONCE(ticker->parked) && sp_target_matches(&event->sampler->target, task))
+	if (READ_ONCE(ticker->parked) &&
+	    (sp_target_may_gain(target, task) || sp_target_matches(target, task)))
 		sp_ticker_resume(ticker);
 }
 
