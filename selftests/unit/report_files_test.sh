@@ -19,9 +19,9 @@ test_usage()
 	refuses 2 "-p: '1x' is not a whole number" stackprof report -p 1x
 	refuses 2 'does not end after it starts' stackprof report --time 5,4
 	refuses 2 'exclude each other' stackprof report --kernel --user
-	refuses 2 "unexpected argument 'b'" stackprof report a b
+	refuses 2 "unexpected argument 'a'" stackprof top a
 	refuses 2 'two recordings' stackprof diff a
-	refuses 2 "-i: it takes one FILE, and got both 'a' and 'b'" stackprof report -i a -i b
+	refuses 2 "-o: it takes one FILE, and got both 'a' and 'b'" stackprof report -o a -o b
 	refuses 2 "--comm: it takes one" stackprof report --comm a --comm b
 	says '^samples 100' stackprof report -i mixed.data --input mixed.data -f stats
 }
@@ -32,6 +32,15 @@ test_did_you_mean()
 		stackprof report --fromat=svg
 	refuses 2 "did you mean '--all'\?" stackprof record --all-cpus
 	refuses 2 "unknown command 'recrod'; did you mean 'record'\?" stackprof recrod
+}
+
+test_habits_from_perf()
+{
+	stackprof report mixed.data --stdio --no-children -g | cmp - <(stackprof report mixed.data)
+	stackprof script -i mixed.data -F +pid | cmp - <(stackprof report mixed.data -f script)
+	refuses 2 "'comm,ip' cannot be had" stackprof script -F comm,ip
+	printf '%s\n' '1 1 1/1 a f' 'cpu 2' '2 1 1/1 a f' 'cpu 3' '4 1 1/1 a f' | make-recording cpus.data
+	prints total cpus.data --cpu 0,3 <<<5
 }
 
 test_options_of_record()
@@ -57,7 +66,8 @@ test_output_under_sudo_is_the_users()
 test_bad_input()
 {
 	refuses 1 'cannot open stackprof.data: No such file' stackprof report
-	refuses 1 'Is a directory' stackprof report .
+	mkdir empty
+	refuses 1 'the folder empty has no recordings' stackprof report empty
 	refuses 1 'not a stackprof recording' stackprof report "$fixtures/mixed.txt"
 	mkfifo fifo
 	refuses 1 'fifo is empty' timeout 60 stackprof report fifo

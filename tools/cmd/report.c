@@ -2,22 +2,17 @@
 #include <stdlib.h>
 
 #include "tools/cmd/commands.h"
-#include "tools/input/input.h"
-#include "tools/sink/filter.h"
+#include "tools/cmd/selection.h"
 #include "tools/sink/outfile.h"
-#include "tools/sink/output.h"
 
 #define DEFAULT_MIN_PERCENT	0.5
 
 struct job {
-	struct input input;
-	struct filter filter;
+	struct selection selection;
 	struct object object;
 	struct output_options options;
 	const char *destination;
 	struct output *output;
-	u64 nr_read;
-	u64 nr_kept;
 };
 
 static bool cli_link_address(const struct cli_option *option, const char *text, GError **error)
@@ -32,57 +27,107 @@ static bool cli_link_address(const struct cli_option *option, const char *text, 
 	return true;
 }
 
-static void parse(struct job *job, int argc, char **argv)
+/* Returns the order that was asked for, or -1. */
+static int parse(struct job *job, struct cli_command *command, GArray *table, int argc, char **argv)
 {
 	struct output_options *options = &job->options;
-	struct filter *filter = &job->filter;
-	const char *object = NULL, *input = NULL;
-	int format = -1, order = -1;
-	u64 link_address = 0;
-	const struct cli_option table[] = {
+	struct selection *selection = &job->selection;
+	int order = -1;
+	const struct cli_option common[] = {
 		{ 'i', "input", "FILE", "read FILE (stackprof.data); - is standard input",
-		  cli_string, .value = &input },
-		{ 'o', "output", "FILE", "write FILE, by its suffix: .html .svg .pb.gz .folded",
-		  cli_string, .value = &job->destination },
-		{ 'f', "format", "FORMAT", "see above", cli_choice, .value = &format,
-		  .choices = format_names },
-		{ 'e', "event", "EVENT", "of several events, show this one, not the first",
-		  cli_string, .value = &job->input.event },
+		  cli_strings, &selection->paths },
+		{ 'o', "output", "FILE", "write FILE, not standard output", cli_string,
+		  &job->destination },
 		{ 0, "order", "ORDER", "start stacks at the 'caller' or the 'callee'", cli_choice,
-		  .value = &order, .choices = order_names },
-		{ 0, "inline", NULL, "show inlined functions", cli_flag,
-		  .value = &options->inlined },
-		{ 0, "lines", NULL, "show the file and line of each frame", cli_flag,
-		  .value = &options->lines },
-		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'", cli_choice,
-		  .value = &options->view, .choices = view_names },
-		{ 0, "min-percent", "N", "in text, leave out what is under N% (0.5)", cli_percent,
-		  .value = &options->min_percent },
-		{ 'p', "pid", "PID,...", "only these processes", cli_list, .value = &filter->pids },
-		{ 't', "tid", "TID,...", "only these threads", cli_list, .value = &filter->tids },
-		{ 0, "comm", "NAME", "only threads of this name, which may be a glob", cli_string,
-		  .value = &filter->comm },
-		{ 0, "function", "GLOB", "only stacks through it; text shows its callers",
-		  cli_string, .value = &filter->function },
-		{ 0, "time", "FROM,TO", "only these seconds; +N counts from the start",
-		  cli_time_range, .value = &filter->time },
-		{ 0, "kernel", NULL, "only the kernel part of each stack", cli_flag,
-		  .value = &filter->kernel },
-		{ 0, "user", NULL, "only the user part of each stack", cli_flag,
-		  .value = &filter->user },
-		{ 0, "object", "FILE", "only stacks through FILE, a vmlinux or 'kernel'",
-		  cli_string, .value = &object },
-		{ 0, "link-address", "HEX", "for gmon, where the kernel's _stext was linked",
-		  cli_link_address, .value = &link_address },
-		{ 0, "sysroot", "DIR", "where the files of a raw stream or trace.dat are",
-		  cli_string, .value = &job->input.sysroot },
-		{}
+		  &order, .choices = order_names },
 	};
-	const struct cli_command command = {
+
+	g_array_prepend_vals(table, common, ARRAY_SIZE(common));
+	frame_options(options, table);
+	selection_options(selection, table);
+	command->synopsis = "[OPTION...] [FILE...]";
+	command->options = (const struct cli_option *)table->data;
+	command->max_operands = argc;
+	for (char **path = cli_parse(command, argc, argv); *path; path++)
+		selection_add_path(selection, *path);
+	selection_check(selection);
+
+	options->function = selection->filter.function;
+	options->sysroot = selection->input.sysroot;
+	selection->filter.inlined = options->inlined;
+	return order;
+}
+
+/* Not before the first sample, since a recording starts with the input's metadata. */
+static bool open_output(struct job *job, GError **error)
+{
+	if (!job->output)
+		job->output = output_open(job->destination, &job->options,
+					  &job->selection.input.metadata, error);
+	return job->output;
+}
+
+static bool take(void *context, const struct named_sample *sample, GError **error)
+{
+	struct job *job = context;
+
+	return open_output(job, error) && output_add(job->output, sample, error);
+}
+
+static bool write_report(struct job *job, GError **error)
+{
+	struct input *input = &job->selection.input;
+	const enum format_id format = job->options.format;
+
+	input->one_event = !format_has_events(format);
+	input->progress = format != FORMAT_SCRIPT || strcmp(job->destination, "-") != 0;
+	if (!selection_read(&job->selection, take, job, error) || !open_output(job, error))
+		return false;
+	if (metadata_get(&input->metadata, OTHER_EVENTS) && format != FORMAT_TEXT)
+		notice("%s", metadata_get(&input->metadata, OTHER_EVENTS));
+	return output_close(g_steal_pointer(&job->output), input->losses, error);
+}
+
+static int run(struct job *job)
+{
+	g_autoptr(GError) error = NULL;
+	bool done;
+
+	outfile_discard_on_signals();
+	done = write_report(job, &error);
+	output_abandon(job->output);
+	selection_clear(&job->selection);
+	object_clear(&job->object);
+	return done ? EXIT_SUCCESS : cli_failure(error);
+}
+
+int cmd_report(int argc, char **argv)
+{
+	g_autoptr(GArray) table = g_array_new(TRUE, TRUE, sizeof(struct cli_option));
+	struct job job = { .destination = "-", .options.min_percent = DEFAULT_MIN_PERCENT };
+	struct output_options *options = &job.options;
+	const char *object = NULL;
+	int format = -1, order;
+	u64 link_address = 0;
+	const struct cli_option own[] = {
+		{ 'f', "format", "FORMAT", "see above; -o picks .html .svg .pb.gz .folded .data",
+		  cli_choice, &format, .choices = format_names },
+		{ 0, "min-percent", "N", "in text, leave out what is under N% (0.5)", cli_percent,
+		  &options->min_percent },
+		{ 0, "object", "FILE", "only stacks through FILE, a vmlinux or 'kernel'",
+		  cli_string, &object },
+		{ 0, "link-address", "HEX", "for gmon, where the kernel's _stext was linked",
+		  cli_link_address, &link_address },
+		{ 0, "stdio", NULL, "ignored: text is the default", cli_ignore },
+		{ 0, "no-children", NULL, "ignored: functions are sorted by their own share",
+		  cli_ignore },
+		{ 'g', "stacks", NULL, "ignored: the call tree is always shown", cli_ignore },
+		{ 0, "call-graph", "MODE", "ignored, like -g", cli_ignore, .repeats = true },
+	};
+	struct cli_command command = {
 		.name = "stackprof report",
-		.synopsis = "[OPTION...] [FILE]",
-		.description = "Show a recording, or a trace.dat, in one of these formats:\n"
-			"  text       the hottest functions and the call tree (default)\n"
+		.description = "Show recordings, a folder of them, or a trace.dat, in one of these formats:\n"
+			"  text       the hottest functions and lines, and the call tree (default)\n"
 			"  html, svg  flame graphs\n"
 			"  script     each sample, as perf script prints it\n"
 			"  folded     a line for each stack\n"
@@ -92,99 +137,52 @@ static void parse(struct job *job, int argc, char **argv)
 			"  recording  a recording of the samples that were selected\n",
 		.examples = "stackprof report -o profile.html\n"
 			"stackprof report --function 'malloc*' --comm worker\n"
-			"stackprof report --format folded --time +2,+5\n"
+			"stackprof report --time 09:00,09:30 /var/lib/stackprof\n"
 			"stackprof report --format gmon --object ./prog -o gmon.out\n",
-		.options = table,
-		.max_operands = 1,
 	};
-	char **operands = cli_parse(&command, argc, argv);
 
-	if (input && *operands)
-		cli_usage_error("unexpected argument '%s'", *operands);
-	if (filter->kernel && filter->user)
-		cli_usage_error("--kernel and --user exclude each other");
+	g_array_append_vals(table, own, ARRAY_SIZE(own));
+	order = parse(&job, &command, table, argc, argv);
 	if (link_address && g_strcmp0(object, "kernel"))
 		cli_usage_error("--link-address needs --object kernel");
-
-	job->input.path = input ?: *operands ?: "stackprof.data";
-	options->format = format < 0 ? format_for_path(job->destination, FORMAT_TEXT) : format;
-	job->input.one_event = !format_has_events(options->format);
+	options->format = format < 0 ? format_for_path(job.destination, FORMAT_TEXT) : format;
 	options->callee_order = order == ORDER_CALLEE;
 	options->script_from_root = order == ORDER_CALLER;
-	options->function = filter->function;
-	options->sysroot = job->input.sysroot;
-	filter->inlined = options->inlined;
 	if (object) {
-		object_init(&job->object, object);
-		job->object.link_address = link_address ?: job->object.link_address;
-		options->object = &job->object;
+		object_init(&job.object, object);
+		job.object.link_address = link_address ?: job.object.link_address;
+		options->object = &job.object;
 		/* gmon picks its own frames, and its rate comes from all the samples. */
-		filter->object = options->format == FORMAT_GMON ? NULL : &job->object;
+		job.selection.filter.object = options->format == FORMAT_GMON ? NULL : &job.object;
 	}
+	return run(&job);
 }
 
-/* Not before the first sample, since a recording starts with the input's metadata. */
-static bool open_output(struct job *job, GError **error)
+/* The Firefox Profiler tells perf's users to add "-F +pid". */
+static bool cli_fields(const struct cli_option *option, const char *text, GError **error)
 {
-	if (!job->output)
-		job->output = output_open(job->destination, &job->options, &job->input.metadata,
-					  error);
-	return job->output;
+	const char *printed = "^\\+((comm|pid|tid|cpu|time|period|event|ip|sym|symoff|dso)(,\\+|$))+$";
+
+	return g_regex_match_simple(printed, text, G_REGEX_RAW, 0) ||
+	       fail(error, "the fields are fixed, so '%s' cannot be had", text);
 }
 
-static bool take(void *context, const struct named_sample *sample, GError **error)
+int cmd_script(int argc, char **argv)
 {
-	struct named_sample selected = *sample;
-	struct job *job = context;
+	g_autoptr(GArray) table = g_array_new(TRUE, TRUE, sizeof(struct cli_option));
+	struct job job = { .destination = "-", .options.format = FORMAT_SCRIPT };
+	const struct cli_option fields = {
+		'F', "fields", "FIELDS", "ignored if it adds what is always there, such as +pid",
+		cli_fields, .repeats = true
+	};
+	struct cli_command command = {
+		.name = "stackprof script",
+		.description = "Print each sample, as perf script does.\n",
+		.examples = "stackprof script | stackcollapse-perf.pl --all | flamegraph.pl >flames.svg\n"
+			"stackprof script --tid 1234 --time +2,+3\n",
+	};
 
-	job->nr_read++;
-	if (!open_output(job, error))
-		return false;
-	if (!filter_apply(&job->filter, &selected))
-		return true;
-	job->nr_kept++;
-	return output_add(job->output, &selected, error);
-}
-
-static void note_selection(struct job *job)
-{
-	const char *others = metadata_get(&job->input.metadata, OTHER_EVENTS);
-	const u64 kept = job->nr_kept;
-	g_autofree char *note = g_strdup_printf("The filters kept %llu of %llu samples; %s", kept,
-						job->nr_read, "shares are of those.");
-
-	if (others && job->options.format != FORMAT_TEXT)
-		notice("%s", others);
-	if (kept < job->nr_read)
-		metadata_set(&job->input.metadata, "selection", note);
-	if (!kept && job->nr_read)
-		notice("none of the %llu samples matches the filters", job->nr_read);
-}
-
-static bool run(struct job *job, GError **error)
-{
-	job->input.take = take;
-	job->input.context = job;
-	job->input.progress = job->options.format != FORMAT_SCRIPT ||
-			      strcmp(job->destination, "-") != 0;
-	if (!input_read(&job->input, error) || !open_output(job, error))
-		return false;
-	note_selection(job);
-	return output_close(g_steal_pointer(&job->output), job->input.losses, error);
-}
-
-int cmd_report(int argc, char **argv)
-{
-	struct job job = { .destination = "-", .options.min_percent = DEFAULT_MIN_PERCENT };
-	g_autoptr(GError) error = NULL;
-	bool done;
-
-	parse(&job, argc, argv);
-	outfile_discard_on_signals();
-	done = run(&job, &error);
-	output_abandon(job.output);
-	filter_clear(&job.filter);
-	object_clear(&job.object);
-	input_clear(&job.input);
-	return done ? EXIT_SUCCESS : cli_failure(error);
+	g_array_append_val(table, fields);
+	job.options.script_from_root = parse(&job, &command, table, argc, argv) == ORDER_CALLER;
+	return run(&job);
 }

@@ -30,6 +30,18 @@ void input_progress(struct input *input, u64 done, u64 total)
 	fprintf(stderr, "\rreading samples: %3.0f%%", 100.0 * done / total);
 }
 
+void input_progress_begin(struct input *input)
+{
+	input->progress = input->progress && isatty(STDERR_FILENO);
+	input->next_progress = g_get_monotonic_time() + PROGRESS_DELAY_US;
+}
+
+void input_progress_end(const struct input *input)
+{
+	if (input->progress_shown)
+		fputs("\r\033[K", stderr);
+}
+
 /* Case counts only where it tells two events apart. */
 static int find_event(const struct metadata *metadata, const char *typed)
 {
@@ -127,14 +139,11 @@ bool input_read(struct input *input, GError **error)
 		    fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (input->fd < 0)
 		return fail_errno(error, "cannot open %s", input->path);
-	input->progress = input->progress && isatty(STDERR_FILENO);
-	input->next_progress = g_get_monotonic_time() + PROGRESS_DELAY_US;
-
+	input_progress_begin(input);
 	done = read_by_kind(input, error);
 	close(input->fd);
-	if (input->progress_shown)
-		fputs("\r\033[K", stderr);
-	if (done && input->warning)
+	input_progress_end(input);
+	if (done && input->warning && !input->head_only)
 		notice("warning: %s", input->warning);
 	return done;
 }
@@ -144,5 +153,6 @@ void input_clear(struct input *input)
 	if (input->names)
 		input->free_names(g_steal_pointer(&input->names));
 	g_clear_pointer(&input->warning, g_free);
+	g_clear_pointer(&input->own_path, g_free);
 	metadata_clear(&input->metadata);
 }

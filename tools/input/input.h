@@ -7,7 +7,7 @@
 #include "tools/model/totals.h"
 
 /**
- * struct input - a file being read; the caller zeroes it and sets the first seven
+ * struct input - a file being read; the caller zeroes it and sets the first eight
  * @path: "-" is standard input
  * @sysroot: for kinds that carry no names; may be NULL
  * @take: gets each sample
@@ -16,6 +16,9 @@
  * @event: read only the event of this name; may be NULL
  * @one_event: if none is named, read only the first, and tell of the rest in the note
  *	OTHER_EVENTS
+ * @head_only: only the metadata is wanted
+ * @own_path: @path, if input_read_all() made that
+ * @last_start: of many files, the wall-clock start of the newest; else 0
  * @fd: open on the file, at its start, and seekable
  * @metadata: the kind sets it before the first sample
  * @losses: by event; the kind sets them before it returns
@@ -33,7 +36,10 @@ struct input {
 	bool progress;
 	const char *event;
 	bool one_event;
+	bool head_only;
 
+	char *own_path;
+	u64 last_start;
 	int fd;
 	struct metadata metadata;
 	struct losses losses[MAX_EVENTS];
@@ -68,6 +74,9 @@ bool input_choose_event(struct input *input, int *chosen, GError **error);
 
 /* For kinds to call as they go. */
 void input_progress(struct input *input, u64 done, u64 total);
+/* input_read() calls these two around a kind. */
+void input_progress_begin(struct input *input);
+void input_progress_end(const struct input *input);
 
 /* Frees the names and the metadata. Call it also when input_read() has failed. */
 void input_clear(struct input *input);

@@ -46,6 +46,8 @@ static bool read_names(struct decoder *decoder, struct chunk_reader *chunks, GEr
 	while (!decoder->ended && (result = chunk_read(chunks)) == CHUNK_READ) {
 		if (!decoder_take_chunk(decoder, chunks->records, chunks->size, error))
 			return false;
+		if (input->head_only && decoder->described)
+			return true;
 		input_progress(input, chunks->offset, 2 * size);
 	}
 	return judge_ending(decoder, result, chunks->offset, error);
@@ -84,7 +86,8 @@ bool recording_read(struct input *input, GError **error)
 	done = read_names(decoder, &first, error) &&
 	       input_choose_event(input, &decoder->chosen, error);
 	chunk_reader_clear(&first);
-	done = done && read_samples(decoder, &second, first.offset, error);
+	if (done && !input->head_only)
+		done = read_samples(decoder, &second, first.offset, error);
 	chunk_reader_clear(&second);
 	return done;
 }

@@ -12,43 +12,6 @@ enum {
 
 static const struct stack dropped;
 
-static bool parse_bound(char *text, struct time_range *range, u64 *bound, GError **error)
-{
-	bool plus = *g_strstrip(text) == '+';
-
-	range->relative |= plus;
-	return !*text || parse_duration(text + plus, bound, error);
-}
-
-bool cli_time_range(const struct cli_option *option, const char *text, GError **error)
-{
-	g_auto(GStrv) bounds = g_strsplit(text, ",", -1);
-	struct time_range *range = option->value;
-
-	*range = (struct time_range){ .given = true, .to = G_MAXUINT64 };
-	if (g_strv_length(bounds) != 2)
-		return fail(error, "'%s' is not FROM,TO", text);
-	if (!parse_bound(bounds[0], range, &range->from, error) ||
-	    !parse_bound(bounds[1], range, &range->to, error))
-		return false;
-	return range->from < range->to || fail(error, "'%s' does not end after it starts", text);
-}
-
-/* Times that all lie before the first sample can only be meant to count from it. */
-static void anchor(struct time_range *range, u64 first)
-{
-	bool open = range->to == G_MAXUINT64;
-
-	/* The script rounds its times down. */
-	first -= first % NSEC_PER_USEC;
-	if (!range->relative && (open ? range->from : range->to) >= first)
-		return;
-	if (range->from)
-		range->from += first;
-	if (!open)
-		range->to += first;
-}
-
 static u8 match_frame(const struct filter *filter, const struct frame *frame)
 {
 	const struct location *location = &frame->location;
@@ -121,14 +84,12 @@ bool filter_apply(struct filter *filter, struct named_sample *sample)
 		filter->started = true;
 		filter->stacks = g_ptr_array_new();
 		filter->matches = g_array_new(FALSE, TRUE, sizeof(u8));
-		if (filter->time.given)
-			anchor(&filter->time, sample->time);
 	}
 	if (!lists(filter->pids, thread->pid) || !lists(filter->tids, thread->tid) ||
+	    !lists(filter->cpus, sample->cpu) ||
 	    (filter->comm && !comm_matches(thread->comm, filter->comm)))
 		return false;
-	if (filter->time.given &&
-	    (sample->time < filter->time.from || sample->time >= filter->time.to))
+	if (sample->time < filter->time.from || sample->time >= filter->time.to)
 		return false;
 	if (!filter->function && !filter->object && !filter->kernel && !filter->user)
 		return true;
@@ -145,6 +106,7 @@ void filter_clear(struct filter *filter)
 {
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->tids, g_array_unref);
+	g_clear_pointer(&filter->cpus, g_array_unref);
 	g_clear_pointer(&filter->stacks, g_ptr_array_unref);
 	g_clear_pointer(&filter->matches, g_array_unref);
 	arena_clear(&filter->arena);

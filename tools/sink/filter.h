@@ -7,23 +7,17 @@
 #include "tools/base/cli.h"
 #include "tools/model/named.h"
 #include "tools/sink/object.h"
-
-/* With @relative, the times count from the first sample. */
-struct time_range {
-	bool given;
-	bool relative;
-	u64 from;
-	u64 to;
-};
+#include "tools/sink/time_range.h"
 
 /**
  * struct filter - a sample must meet every condition that is set; start from all zeros
  * @pids: of u32
  * @tids: of u32
+ * @cpus: of u32
  * @comm: a thread's name, or a glob
  * @function: a glob that a function in the stack matches
  * @object: what has a frame in the stack
- * @time: from its start, up to but not including its end
+ * @time: from its start, up to but not including its end; the caller anchors it
  * @kernel: keep only the kernel part, and the samples that have one
  * @user: likewise for the user part
  * @inlined: inlined functions count for @function
@@ -35,6 +29,7 @@ struct time_range {
 struct filter {
 	GArray *pids;
 	GArray *tids;
+	GArray *cpus;
 	const char *comm;
 	const char *function;
 	const struct object *object;
@@ -48,9 +43,6 @@ struct filter {
 	GArray *matches;
 	struct arena arena;
 };
-
-/* For &cli_option.parse: "FROM,TO" into a struct time_range. */
-bool cli_time_range(const struct cli_option *option, const char *text, GError **error);
 
 /* Whether to keep @sample, whose stack may be replaced with one that belongs to @filter. */
 bool filter_apply(struct filter *filter, struct named_sample *sample);

@@ -171,7 +171,7 @@ char *profile_title(const struct profile *profile)
 
 char *profile_subtitle(const struct profile *profile)
 {
-	static const char *const keys[] = { "host", "kernel", "architecture" };
+	static const char *const keys[] = { "files", "host", "kernel", "architecture" };
 	const struct metadata *metadata = profile->metadata;
 	const struct event *event = profile->event;
 	g_autoptr(GString) line = g_string_new(event->name);

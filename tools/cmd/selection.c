@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/cmd/selection.h"
+#include "tools/input/merge.h"
+
+void selection_options(struct selection *selection, GArray *options)
+{
+	struct filter *filter = &selection->filter;
+	const struct cli_option table[] = {
+		{ 'e', "event", "EVENT", "of several events, take this one, not the first",
+		  cli_string, &selection->input.event },
+		{ 'p', "pid", "PID,...", "only these processes", cli_list, &filter->pids },
+		{ 't', "tid", "TID,...", "only these threads", cli_list, &filter->tids },
+		{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3", cli_list, &filter->cpus },
+		{ 0, "comm", "NAME", "only threads of this name, which may be a glob", cli_string,
+		  &filter->comm },
+		{ 0, "function", "GLOB", "only stacks through this function", cli_string,
+		  &filter->function },
+		{ 0, "time", "FROM,TO", "only this time: +2,+5 from the start, or 09:00,09:30",
+		  cli_time_range, &filter->time },
+		{ 0, "kernel", NULL, "only the kernel part of each stack", cli_flag,
+		  &filter->kernel },
+		{ 0, "user", NULL, "only the user part of each stack", cli_flag, &filter->user },
+		{ 0, "sysroot", "DIR", "a copy of the root of the machine that was profiled",
+		  cli_string, &selection->input.sysroot },
+	};
+
+	g_array_append_vals(options, table, ARRAY_SIZE(table));
+}
+
+void frame_options(struct output_options *output, GArray *options)
+{
+	const struct cli_option table[] = {
+		{ 0, "inline", NULL, "show inlined functions", cli_flag, &output->inlined },
+		{ 0, "lines", NULL, "show the file and line of each frame", cli_flag,
+		  &output->lines },
+		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'", cli_choice,
+		  &output->view, .choices = view_names },
+	};
+
+	g_array_append_vals(options, table, ARRAY_SIZE(table));
+}
+
+void selection_add_path(struct selection *selection, const char *path)
+{
+	selection->paths = selection->paths ?: g_ptr_array_new();
+	g_ptr_array_add(selection->paths, (char *)path);
+}
+
+void selection_check(const struct selection *selection)
+{
+	if (selection->filter.kernel && selection->filter.user)
+		cli_usage_error("--kernel and --user exclude each other");
+}
+
+void selection_copy(struct selection *to, const struct selection *from)
+{
+	GArray *const lists[] = { from->filter.pids, from->filter.tids, from->filter.cpus };
+
+	to->input = from->input;
+	to->filter = from->filter;
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		if (lists[i])
+			g_array_ref(lists[i]);
+}
+
+static bool take_if_kept(void *context, const struct named_sample *sample, GError **error)
+{
+	struct selection *selection = context;
+	struct input *input = &selection->input;
+	struct named_sample kept = *sample;
+
+	if (!selection->nr_read++) {
+		metadata_anchor(&input->metadata, sample->time);
+		if (!time_range_anchor(&selection->filter.time, &input->metadata, sample->time,
+				       input->last_start, error))
+			return false;
+	}
+	if (!filter_apply(&selection->filter, &kept))
+		return true;
+	selection->nr_kept++;
+	return selection->take(selection->context, &kept, error);
+}
+
+bool selection_read(struct selection *selection, sample_fn take, void *context, GError **error)
+{
+	g_autofree char *note = NULL;
+
+	if (!selection->paths)
+		selection_add_path(selection, "stackprof.data");
+	selection->take = take;
+	selection->context = context;
+	selection->input.take = take_if_kept;
+	selection->input.context = selection;
+	if (!input_read_all(&selection->input, selection->paths, error))
+		return false;
+	note = g_strdup_printf("The filters kept %llu of %llu samples; shares are of those.",
+			       selection->nr_kept, selection->nr_read);
+	if (selection->nr_kept < selection->nr_read)
+		metadata_set(&selection->input.metadata, "selection", note);
+	if (!selection->nr_kept && selection->nr_read)
+		notice("none of the %llu samples matches the filters", selection->nr_read);
+	return true;
+}
+
+void selection_clear(struct selection *selection)
+{
+	g_clear_pointer(&selection->paths, g_ptr_array_unref);
+	filter_clear(&selection->filter);
+	input_clear(&selection->input);
+}
