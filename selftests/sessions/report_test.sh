@@ -38,7 +38,10 @@ top_follows_keys_and_size() {
 	start_top "-p $JOB -F 49 --delay 2"
 	expect_screen 5 '% stages +stage_parse$'
 	expect_screen 2 '^[0-9]+ samples, [0-9.]+% whole'
-	terminal send-keys p t
+	terminal send-keys p c
+	expect_screen 9 '^Callers of stage_parse'
+	expect_screen 10 '% main <- .* <- _start <- stages$'
+	terminal send-keys c t
 	expect_screen 12 '^Paused'
 	expect_screen 4 '\[total\]'
 	expect_screen 5,8 ' main$'
@@ -87,6 +90,13 @@ formats_agree_on_an_odd_thread() {
 	stackprof report -f html | grep -q "\"count\":$(value samples),"
 }
 
+annotate_reads_the_running_kernel() {
+	profile -F 199 -- dd if=/dev/zero of=/dev/null bs=64k count=20000
+	stackprof annotate vfs_read >listing
+	grep -q '^Instructions of vfs_read, from /proc/kcore' listing || fail "$(cat listing)"
+	grep -Eq '% [0-9a-f]{16}  (call|blr|basr|brasl) ' listing || fail "$(cat listing)"
+}
+
 gprof_reads_a_pie() {
 	need gprof
 	stackprof record -F 199 -- "$PROGRAMS/stages" 2000 1
@@ -97,4 +107,5 @@ gprof_reads_a_pie() {
 }
 
 run_tests top_needs_a_terminal diff_points_at_what_got_slower formats_agree_on_an_odd_thread \
-	gprof_reads_a_pie ${STACKPROF_SLOW:+top_follows_keys_and_size top_keeps_names_inert}
+	annotate_reads_the_running_kernel gprof_reads_a_pie \
+	${STACKPROF_SLOW:+top_follows_keys_and_size top_keeps_names_inert}

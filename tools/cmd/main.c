@@ -11,6 +11,7 @@ static const struct command {
 	{ "record", cmd_record, "sample a command, some processes or the whole machine" },
 	{ "count", cmd_count, "count the calls of kernel functions exactly" },
 	{ "report", cmd_report, "show a recording as text, a flame graph and more" },
+	{ "annotate", cmd_annotate, "show a function's lines and instructions, with their shares" },
 	{ "script", cmd_script, "print each sample of a recording, as perf script does" },
 	{ "top", cmd_top, "show the hottest functions, live" },
 	{ "diff", cmd_diff, "compare two recordings" },

@@ -43,7 +43,8 @@ static void parse(struct top *top, int argc, char **argv)
 		.name = "stackprof top",
 		.synopsis = "[OPTION...]",
 		.description = "Show the hottest functions of the last few seconds, live.\n"
-			"Keys: s and t sort by self and total, p pauses, arrows scroll, q quits.\n",
+			"Arrows choose a function, and c shows or hides its callers.\n"
+			"s and t sort by self and total, p pauses, and q quits.\n",
 		.examples = "stackprof top\n"
 			"stackprof top -p 1234 --delay 5\n"
 			"stackprof top --off-cpu\n",

@@ -6,8 +6,10 @@ const char *const view_names[] = {
 };
 
 /* An interpreter's frame that is a guess stays, so that its mark does. */
-static bool is_shown(const struct frame *frame, enum view view)
+bool frame_is_shown(const struct frame *frame, enum view view)
 {
+	if (view == VIEW_ALL)
+		return true;
 	if (view == VIEW_MIXED)
 		return (frame->flags & (STACKPROF_FRAME_METHOD | STACKPROF_FRAME_GUESS)) !=
 		       STACKPROF_INTERPRETER;
@@ -22,7 +24,7 @@ const struct stack *stack_view(const struct stack *stack, enum view view, struct
 	u32 count = 0;
 
 	for (u32 i = 0; i < user->nr_frames; i++)
-		count += is_shown(user->frames[i], view);
+		count += frame_is_shown(user->frames[i], view);
 	if (view == VIEW_RUNTIME ? !count : count == user->nr_frames)
 		return stack;
 
@@ -30,7 +32,7 @@ const struct stack *stack_view(const struct stack *stack, enum view view, struct
 	frames = arena_alloc(arena, count * sizeof(struct frame *));
 	copy->user = (struct named_part){ frames, count, user->end };
 	for (u32 i = 0; i < user->nr_frames; i++)
-		if (is_shown(user->frames[i], view))
+		if (frame_is_shown(user->frames[i], view))
 			*frames++ = user->frames[i];
 	if (view == VIEW_RUNTIME) {
 		copy->kernel.nr_frames = 0;

@@ -10,6 +10,7 @@ enum view {
 	VIEW_MIXED,	/* a language's frames stand in for those of its interpreter */
 	VIEW_RUNTIME,	/* only a language's frames, of a stack that has any */
 	VIEW_NATIVE,
+	VIEW_ALL,	/* every frame; this one has no name */
 };
 
 /* For --frames, ending with NULL. */
@@ -25,6 +26,9 @@ static inline u32 frame_nr_inlined(const struct frame *frame, bool inlined)
 {
 	return inlined || frame_language(frame) ? frame->location.nr_inlined : 0;
 }
+
+/* Whether @view has @frame, in a stack that has a language's frames. */
+bool frame_is_shown(const struct frame *frame, enum view view);
 
 /* @stack itself, or a copy in @arena that has fewer frames, and the same id and verdict. */
 const struct stack *stack_view(const struct stack *stack, enum view view, struct arena *arena);

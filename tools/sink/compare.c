@@ -53,6 +53,7 @@ static void changes_init(struct changes *changes, const struct comparison *compa
 {
 	*changes = (struct changes){
 		.comparison = comparison,
+		.trees = { { KEY_NAME }, { KEY_NAME } },
 		.labels = labels_new(comparison->options->inlined, comparison->options->lines),
 		.by_label = g_array_new(FALSE, TRUE, sizeof(struct change)),
 		.before_by_node = g_array_new(FALSE, TRUE, sizeof(struct node *)),
@@ -153,7 +154,6 @@ static void grow_tree(struct changes *changes, int side)
 
 		if (changes->comparison->options->callee_order)
 			path_invert(path);
-		path_merge(path);
 		tree_add(&changes->trees[side], (struct path){ path.labels + 1, path.length - 1 },
 			 row->weight);
 	}

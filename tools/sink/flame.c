@@ -48,13 +48,14 @@ static void write_box(FILE *out, const struct flame *flame, const struct node *n
 		      u32 y)
 {
 	const struct label *label = node->label;
-	const char *name = label ? label->text : flame->inverted ? "all, callees first" : "all";
+	g_autofree char *name = label ? label_with_guesses(label, node->guessed, node->total) :
+				g_strdup(flame->inverted ? "all, callees first" : "all");
 	g_autoptr(GString) tip = g_string_new(name);
 	u32 colour = flame->describe(flame->context, node, tip);
 	double width = width_of(flame, node->total);
 	int columns = (width - 4) / COLUMN_WIDTH;
 
-	fputs(label && label->guessed ? "<g class=\"guess\">" :
+	fputs(node->guessed ? "<g class=\"guess\">" :
 	      label && label->kind == LABEL_CUT ? "<g class=\"cut\">" : "<g>", out);
 	fputs("<title>", out);
 	put_xml(out, tip->str, tip->len);

@@ -5,10 +5,10 @@ bool write_folded(const struct report *report, GError **error)
 {
 	g_autoptr(GArray) ends = g_array_new(FALSE, TRUE, sizeof(size_t));
 	g_autoptr(GString) line = g_string_new(NULL);
-	struct tree tree = {};
+	struct tree tree = { KEY_FOLDED };
 	u64 sum = 0;
 
-	report_tree(report, &tree, true);
+	report_tree(report, &tree);
 	tree_sort(&tree, ORDER_BY_NAME);
 	for (const struct node *node = tree.root.child; node; node = tree_next(node, true)) {
 		u64 count = node->self ? profile_count_next(report->profile, &sum, node->self) : 0;

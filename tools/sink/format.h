@@ -25,8 +25,8 @@ bool write_html(const struct report *report, GError **error);
 bool write_pprof(const struct report *report, GError **error);
 bool write_gmon(const struct report *report, GError **error);
 
-/* Adds every row to @tree, in the order that the options ask for; see path_merge() for @merge. */
-void report_tree(const struct report *report, struct tree *tree, bool merge);
+/* Adds every row to @tree, in the order that the options ask for. */
+void report_tree(const struct report *report, struct tree *tree);
 
 /* Sections of the text report. */
 void write_cuts(const struct report *report);

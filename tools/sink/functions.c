@@ -6,19 +6,28 @@ GArray *functions_new(void)
 	return g_array_new(FALSE, TRUE, sizeof(struct function_weight));
 }
 
+static struct function_weight *credit(GArray *functions, const struct label *label, bool merge,
+				      const struct row *row)
+{
+	const struct label *key = merge ? label->sure->merged : label->sure;
+	struct function_weight *function;
+
+	if (key->id >= functions->len)
+		g_array_set_size(functions, key->id + 1);
+	function = &g_array_index(functions, struct function_weight, key->id);
+	if (function->last_row != row) {
+		function->total += row->weight;
+		function->guessed += label->guessed ? row->weight : 0;
+	}
+	function->label = key;
+	function->last_row = row;
+	return function;
+}
+
 struct function_weight *functions_credit(GArray *functions, const struct label *label,
 					 const struct row *row)
 {
-	struct function_weight *function;
-
-	if (label->id >= functions->len)
-		g_array_set_size(functions, label->id + 1);
-	function = &g_array_index(functions, struct function_weight, label->id);
-	if (function->last_row != row)
-		function->total += row->weight;
-	function->label = label;
-	function->last_row = row;
-	return function;
+	return credit(functions, label, false, row);
 }
 
 GArray *functions_weigh(const struct profile *profile, struct labels *labels, bool merge)
@@ -33,9 +42,9 @@ GArray *functions_weigh(const struct profile *profile, struct labels *labels, bo
 			const struct label *label = path.labels[i];
 
 			if (label->source)
-				functions_credit(functions, merge ? label->merged : label, row);
+				credit(functions, label, merge, row);
 		}
-		functions_credit(functions, merge ? leaf->merged : leaf, row)->self += row->weight;
+		credit(functions, leaf, merge, row)->self += row->weight;
 	}
 	return functions;
 }
@@ -58,6 +67,27 @@ GArray *functions_weigh_languages(const struct profile *profile, struct labels *
 			functions_credit(functions, innermost, row)->self += row->weight;
 	}
 	return functions;
+}
+
+GArray *functions_weigh_lines(const struct profile *profile, struct labels *labels)
+{
+	GArray *lines = functions_new();
+
+	for_each_row(profile) {
+		const struct place hot = stack_hot_line(row->stack, true);
+		struct path path = row_path(labels, row);
+
+		for (size_t i = 0; i < path.length; i++)
+			functions_credit(lines, path.labels[i], row);
+		if (hot.frame)
+			functions_credit(lines, labels_at(labels, hot), row)->self += row->weight;
+	}
+	return lines;
+}
+
+char *function_title(const struct function_weight *function)
+{
+	return label_with_guesses(function->label, function->guessed, function->total);
 }
 
 static int heavier(u64 left, u64 right)

@@ -5,10 +5,12 @@
 
 #include "tools/sink/profile.h"
 
+/* @label is no guess, and @guessed is the part of @total that is one. */
 struct function_weight {
 	const struct label *label;
 	u64 self;
 	u64 total;
+	u64 guessed;
 	const struct row *last_row;
 };
 
@@ -24,6 +26,12 @@ GArray *functions_weigh(const struct profile *profile, struct labels *labels, bo
 
 /* The same for the functions of languages. Their own weight has that of the native code they call. */
 GArray *functions_weigh_languages(const struct profile *profile, struct labels *labels);
+
+/* The same for source lines; see stack_hot_line(). @labels must show lines and inlining. */
+GArray *functions_weigh_lines(const struct profile *profile, struct labels *labels);
+
+/* A new string: its label, with how much of it is guessed. */
+char *function_title(const struct function_weight *function);
 
 /* Heaviest first, without the unused entries. The array is then no longer by id. */
 void functions_sort(GArray *functions, bool by_total);

@@ -85,7 +85,7 @@ static char *fold(const char *text)
 	return folded;
 }
 
-static struct label *intern(struct labels *labels, struct label wanted)
+static struct label *add_label(struct labels *labels, struct label wanted)
 {
 	const char *text = g_string_chunk_insert_const(labels->strings, wanted.text);
 	const char *file = g_string_chunk_insert_const(labels->strings, wanted.file ?: "");
@@ -98,6 +98,7 @@ static struct label *intern(struct labels *labels, struct label wanted)
 	folded = fold(text);
 	label = arena_copy(&labels->arena, &wanted, sizeof(wanted));
 	label->id = labels->all->len;
+	label->sure = wanted.sure ?: label;
 	label->text = text;
 	label->file = file;
 	label->folded = g_string_chunk_insert_const(labels->strings, folded);
@@ -121,23 +122,27 @@ static const struct label *function_label(struct labels *labels, const struct fr
 	};
 	const struct binary *binary = frame->location.binary;
 	const enum language language = binary->language;
-	bool guessed = frame->flags & STACKPROF_FRAME_GUESS;
 	g_autofree char *name = source_text(frame, source, labels->lines);
 	g_autofree char *file = text_printable(language && *source->file ? source->file :
 									   binary->path);
 	const char *suffix = inlined ? "_[i]" : marks[binary->kind].suffix;
-	g_autofree char *text = g_strconcat(guessed ? "? " : "", name,
-					    language ? languages[language].mark : suffix, NULL);
-
-	return intern(labels, (struct label){
+	g_autofree char *text = g_strconcat("? ", name, language ? languages[language].mark : suffix,
+					    NULL);
+	struct label label = {
 		.kind = language ? LABEL_LANGUAGE : marks[binary->kind].kind,
-		.guessed = guessed,
 		.inlined = inlined && !language,
-		.text = text,
+		.text = text + strlen("? "),
 		.file = file,
 		.language = language,
 		.source = source,
-	});
+	};
+
+	label.sure = add_label(labels, label);
+	if (!(frame->flags & STACKPROF_FRAME_GUESS))
+		return label.sure;
+	label.guessed = true;
+	label.text = text;
+	return add_label(labels, label);
 }
 
 static const struct label **frame_labels(struct labels *labels, const struct frame *frame)
@@ -161,13 +166,26 @@ static const struct label **frame_labels(struct labels *labels, const struct fra
 	return list;
 }
 
+const struct label *labels_at(struct labels *labels, struct place place)
+{
+	return frame_labels(labels, place.frame)[place.level];
+}
+
+char *label_with_guesses(const struct label *label, u64 guessed, u64 weight)
+{
+	if (!guessed || guessed == weight)
+		return g_strconcat(guessed ? "? " : "", label->text, NULL);
+	return g_strdup_printf("%s [%.0f%% guessed]", label->text,
+			       CLAMP(100.0 * guessed / weight, 1, 99));
+}
+
 static void add_marker(struct labels *labels, const struct label **cached, enum label_kind kind,
 		       const char *format, const char *word)
 {
 	if (!*cached) {
 		g_autofree char *text = g_strdup_printf(format, word);
 
-		*cached = intern(labels, (struct label){ .kind = kind, .text = text });
+		*cached = add_label(labels, (struct label){ .kind = kind, .text = text });
 	}
 	g_ptr_array_add(labels->path, (void *)*cached);
 }
@@ -190,7 +208,7 @@ struct path labels_path(struct labels *labels, const struct thread *thread,
 	if (!comm) {
 		g_autofree char *text = function_text(thread->comm);
 
-		comm = intern(labels, (struct label){ .kind = LABEL_THREAD, .text = text });
+		comm = add_label(labels, (struct label){ .kind = LABEL_THREAD, .text = text });
 		g_hash_table_insert(labels->by_comm, (void *)thread->comm, comm);
 	}
 	g_ptr_array_set_size(labels->path, 0);

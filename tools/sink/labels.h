@@ -3,7 +3,7 @@
 #ifndef _STACKPROF_LABELS_H
 #define _STACKPROF_LABELS_H
 
-#include "tools/model/view.h"
+#include "tools/model/lines.h"
 
 /* assets/model.js has the same order. */
 enum label_kind {
@@ -27,6 +27,7 @@ enum label_kind {
  * @file: of the function's code or, in a language, its source; "" for the others
  * @language: of a LABEL_LANGUAGE
  * @merged: the first label that has the same @folded
+ * @sure: the label that it would have if it were no guess
  * @source: the function, with its raw names; NULL for the others
  */
 struct label {
@@ -39,6 +40,7 @@ struct label {
 	const char *file;
 	enum language language;
 	const struct label *merged;
+	const struct label *sure;
 	const struct source_frame *source;
 };
 
@@ -63,6 +65,12 @@ void labels_forget_frames(struct labels *labels);
  */
 struct path labels_path(struct labels *labels, const struct thread *thread,
 			const struct stack *stack, unsigned int sample_flags);
+
+/* That of one function in a frame. If it is inlined, @labels must show those. */
+const struct label *labels_at(struct labels *labels, struct place place);
+
+/* A new string: the text of a label that is no guess, with how much of @weight is one. */
+char *label_with_guesses(const struct label *label, u64 guessed, u64 weight);
 
 /* Reverses all but the thread's name. */
 void path_invert(struct path path);

@@ -10,7 +10,7 @@ static const char *last_name(const char *path)
 	return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-static u64 kernel_text_start(const struct elf_file *file)
+u64 kernel_text_start(const struct elf_file *file)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = elf_file_section(file, ".symtab", &header);

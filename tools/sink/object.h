@@ -3,6 +3,7 @@
 #ifndef _STACKPROF_OBJECT_H
 #define _STACKPROF_OBJECT_H
 
+#include "tools/elf/elf.h"
 #include "tools/symbols/symbolizer.h"
 
 #define KERNEL_PATH	"[kernel.kallsyms]"
@@ -26,6 +27,9 @@ void object_clear(struct object *object);
 
 /* By build id where both have one, else by the last part of the path. */
 bool object_matches(const struct object *object, const struct binary *binary);
+
+/* The address of _stext in a vmlinux; 0 in any other file. */
+u64 kernel_text_start(const struct elf_file *file);
 
 /* The &object.link_address for @kernel, from its debug package under @sysroot; or 0. */
 u64 object_find_link_address(const struct binary *kernel, const char *sysroot);

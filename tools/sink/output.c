@@ -186,15 +186,13 @@ static bool set_losses(struct output *output, const struct losses *losses)
 	return any;
 }
 
-void report_tree(const struct report *report, struct tree *tree, bool merge)
+void report_tree(const struct report *report, struct tree *tree)
 {
 	for_each_row(report->profile) {
 		struct path path = row_path(report->labels, row);
 
 		if (report->options->callee_order)
 			path_invert(path);
-		if (merge)
-			path_merge(path);
 		tree_add(tree, path, row->weight);
 	}
 }

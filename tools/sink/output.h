@@ -54,7 +54,8 @@ bool format_has_events(enum format_id format);
  * @view: enum view. A recording has all frames, and gmon the native ones
  * @function: a glob; the text report shows the callers and callees of what it matches
  * @object: what gmon is about; NULL for the program that has the most samples
- * @sysroot: where gmon looks for the kernel's debug package
+ * @sysroot: the root under which binaries, debug files and sources are looked for
+ * @source_folders: of strings: where to look for sources first; or NULL
  * @min_percent: smallest share that the text report shows
  */
 struct output_options {
@@ -67,6 +68,7 @@ struct output_options {
 	const char *function;
 	const struct object *object;
 	const char *sysroot;
+	GPtrArray *source_folders;
 	double min_percent;
 };
 

@@ -134,8 +134,7 @@ static const struct binary *stack_program(const struct named_part *user)
 	for (u32 i = user->nr_frames; i--;) {
 		const struct binary *binary = user->frames[i]->location.binary;
 
-		if (binary->kind == BINARY_USER && *binary->path != '[' &&
-		    !strstr(binary->path, ".so.") && !g_str_has_suffix(binary->path, ".so"))
+		if (binary_is_program(binary))
 			return binary;
 	}
 	return NULL;

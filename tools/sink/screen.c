@@ -6,20 +6,27 @@
 #include "tools/base/text.h"
 #include "tools/sink/functions.h"
 #include "tools/sink/screen.h"
+#include "tools/sink/tree.h"
 
 /* Two lines of summary, a blank one and the headings. The last line lists the keys. */
 #define TABLE_TOP	4
 #define FILE_COLUMNS	20
+/* A terminal of this many lines shows the callers without being asked. */
+#define ROOMY_LINES	20
 #define CONTROL(letter)	((letter) & 0x1f)
 
+/* @calls has every stack. @chosen is a place in @functions, and @first the top one shown. */
 struct screen {
 	SCREEN *terminal;
 	char *subtitle;
 	char *totals;
 	struct labels *labels;
 	GArray *functions;
+	struct tree calls;
 	u64 weight;
 	int first;
+	int chosen;
+	bool shows_callers;
 	bool by_total;
 	bool paused;
 };
@@ -62,34 +69,94 @@ static void put_row(int y, attr_t attributes, const char *shares, const char *fi
 	put_cell(function, COLS);
 }
 
-static int table_height(void)
+static int callers_height(const struct screen *screen)
 {
-	return MAX(LINES - TABLE_TOP - 1, 0);
+	return screen->shows_callers ? MAX(LINES - TABLE_TOP - 1, 0) / 2 : 0;
+}
+
+static int table_height(const struct screen *screen)
+{
+	return MAX(LINES - TABLE_TOP - 1 - callers_height(screen), 0);
+}
+
+static const struct function_weight *function_at(const struct screen *screen, int place)
+{
+	return place < screen->functions->len ?
+	       &g_array_index(screen->functions, struct function_weight, place) : NULL;
+}
+
+/* From its outermost call in each stack, so that recursion counts once. */
+static void gather_callers(const struct screen *screen, const struct label *label,
+			   struct tree *callers)
+{
+	g_autoptr(GPtrArray) path = g_ptr_array_new();
+
+	for (const struct node *node = screen->calls.root.child; node;
+	     node = tree_next(node, node->label != label)) {
+		if (node->label != label)
+			continue;
+		g_ptr_array_set_size(path, 0);
+		for (const struct node *at = node->parent; at->label; at = at->parent)
+			g_ptr_array_add(path, (void *)at->label);
+		tree_add(callers, (struct path){ (const struct label **)path->pdata, path->len },
+			 node->total);
+	}
+	tree_sort(callers, ORDER_BY_WEIGHT);
+}
+
+/* A caller, and those above it for as far as there is only one. */
+static void put_caller(const struct screen *screen, int y, const struct node *node)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	g_string_printf(line, "%16.2f%% %s", 100.0 * node->total / screen->weight, node->label->text);
+	for (node = node->child; node && !node->sibling; node = node->child)
+		g_string_append_printf(line, " <- %s", node->label->text);
+	if (node)
+		g_string_append(line, " <- (several)");
+	put_line(y, A_NORMAL, line->str);
+}
+
+static void draw_callers(const struct screen *screen, const struct label *label)
+{
+	g_autofree char *heading = g_strconcat("Callers of ", label->text, NULL);
+	int y = TABLE_TOP + table_height(screen);
+	struct tree callers = {};
+
+	gather_callers(screen, label, &callers);
+	put_line(y++, A_REVERSE, heading);
+	for (const struct node *node = callers.root.child; node && y < LINES - 1; node = node->sibling)
+		put_caller(screen, y++, node);
+	tree_clear(&callers);
 }
 
 static void draw(struct screen *screen)
 {
-	const struct function_weight *all = (void *)screen->functions->data;
-	int count = screen->functions->len;
+	const int count = screen->functions->len, height = table_height(screen);
 
-	screen->first = MAX(0, MIN(screen->first, count - table_height()));
+	screen->chosen = MAX(0, MIN(screen->chosen, count - 1));
+	screen->first = MAX(MIN(screen->first, count - height), screen->chosen - height + 1);
+	screen->first = CLAMP(screen->first, 0, screen->chosen);
 	erase();
 	put_line(0, A_BOLD, screen->subtitle ?: "Sampling...");
 	put_line(1, A_NORMAL, screen->totals ?: "");
 	put_row(TABLE_TOP - 1, A_REVERSE,
 		screen->by_total ? "    self  [total] " : "   [self]   total ", "file", "function");
-	for (int i = screen->first; i < MIN(count, screen->first + table_height()); i++) {
-		const struct label *label = all[i].label;
+	for (int i = screen->first; i < MIN(count, screen->first + height); i++) {
+		const struct function_weight *function = function_at(screen, i);
+		g_autofree char *title = function_title(function);
 		g_autofree char *shares = g_strdup_printf("%7.2f%% %7.2f%% ",
-							  100.0 * all[i].self / screen->weight,
-							  100.0 * all[i].total / screen->weight);
+							  100.0 * function->self / screen->weight,
+							  100.0 * function->total / screen->weight);
 
-		put_row(TABLE_TOP + i - screen->first,
-			COLOR_PAIR(label->kind) | (label->guessed ? A_DIM : A_NORMAL), shares,
-			label_file_name(label), label->text);
+		put_row(TABLE_TOP + i - screen->first, COLOR_PAIR(function->label->kind) |
+			(i == screen->chosen ? A_BOLD | A_UNDERLINE : A_NORMAL), shares,
+			label_file_name(function->label), title);
 	}
+	if (count && callers_height(screen))
+		draw_callers(screen, function_at(screen, screen->chosen)->label);
 	put_line(LINES - 1, A_REVERSE, screen->paused ? "Paused: p goes on, q quits" :
-		 "s, t: sort by self, total   p: pause   arrows: scroll   q: quit");
+		 "arrows: choose   c: callers   s, t: sort by self, total   p: pause   q: quit");
 	refresh();
 }
 
@@ -98,11 +165,17 @@ static void forget_profile(struct screen *screen)
 	g_free(screen->subtitle);
 	g_free(screen->totals);
 	g_array_unref(screen->functions);
+	tree_clear(&screen->calls);
 	g_clear_pointer(&screen->labels, labels_free);
 }
 
 void screen_show(struct screen *screen, const struct profile *profile, bool inlined)
 {
+	/* At the top, the choice stays with whatever is hottest. Elsewhere it follows its function. */
+	const struct function_weight *chosen = screen->chosen ? function_at(screen, screen->chosen) :
+								NULL;
+	g_autofree char *name = chosen ? g_strdup(chosen->label->text) : NULL;
+
 	if (screen->paused)
 		return;
 	forget_profile(screen);
@@ -111,7 +184,13 @@ void screen_show(struct screen *screen, const struct profile *profile, bool inli
 	screen->labels = labels_new(inlined, false);
 	screen->functions = functions_weigh(profile, screen->labels, false);
 	screen->weight = MAX(profile->totals.weight, 1);
+	screen->calls = (struct tree){};
+	for_each_row(profile)
+		tree_add(&screen->calls, row_path(screen->labels, row), row->weight);
 	functions_sort(screen->functions, screen->by_total);
+	for (int i = screen->functions->len; name && i--;)
+		if (!strcmp(function_at(screen, i)->label->text, name))
+			screen->chosen = i;
 	draw(screen);
 }
 
@@ -121,8 +200,12 @@ static void take_key(struct screen *screen, int key)
 	case 's':
 	case 't':
 		screen->by_total = key == 't';
-		screen->first = 0;
+		screen->chosen = 0;
 		functions_sort(screen->functions, screen->by_total);
+		break;
+	case 'c':
+	case '\n':
+		screen->shows_callers = !screen->shows_callers;
 		break;
 	case 'p':
 	case ' ':
@@ -130,14 +213,14 @@ static void take_key(struct screen *screen, int key)
 		break;
 	case KEY_DOWN:
 	case KEY_UP:
-		screen->first += key == KEY_DOWN ? 1 : -1;
+		screen->chosen += key == KEY_DOWN ? 1 : -1;
 		break;
 	case KEY_NPAGE:
 	case KEY_PPAGE:
-		screen->first += key == KEY_NPAGE ? table_height() : -table_height();
+		screen->chosen += key == KEY_NPAGE ? table_height(screen) : -table_height(screen);
 		break;
 	case KEY_HOME:
-		screen->first = 0;
+		screen->chosen = 0;
 		break;
 	case CONTROL('l'):
 		clearok(curscr, TRUE);
@@ -151,6 +234,7 @@ bool screen_take_keys(struct screen *screen)
 		if (key == 'q')
 			return false;
 		take_key(screen, key);
+		screen->chosen = MAX(screen->chosen, 0);
 	}
 	draw(screen);
 	return true;
@@ -189,6 +273,7 @@ struct screen *screen_open(GError **error)
 
 	screen = g_new0(struct screen, 1);
 	screen->terminal = terminal;
+	screen->shows_callers = LINES >= ROOMY_LINES;
 	screen->functions = functions_new();
 	draw(screen);
 	return screen;

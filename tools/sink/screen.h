@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The terminal of stackprof top: a table of functions, and the keys that work it. */
+/* The terminal of stackprof top: a table of functions, the callers of one, and their keys. */
 #ifndef _STACKPROF_SCREEN_H
 #define _STACKPROF_SCREEN_H
 

@@ -49,7 +49,7 @@ bool write_svg(const struct report *report, GError **error)
 			   "Orange: native. Blue: kernel. Green: a language or JIT. Dashed: a guess. Dark red: cut.");
 	lines = g_strv_builder_end(builder);
 
-	report_tree(report, &tree, false);
+	report_tree(report, &tree);
 	tree_sort(&tree, ORDER_BY_NAME);
 	flame.lines = (const char **)lines;
 	flame_write(report->out, &flame);

@@ -2,6 +2,9 @@
 #include "tools/sink/format.h"
 #include "tools/sink/functions.h"
 
+/* Without --lines. */
+#define HOTTEST_LINES	10
+
 static bool is_shown(const struct report *report, u64 weight)
 {
 	return weight && profile_percent(report->profile, weight) >= report->options->min_percent;
@@ -28,8 +31,8 @@ static void write_summary(const struct report *report)
 		      report->out);
 }
 
-/* Sorts @functions. Returns the weight of those that are listed. */
-static u64 write_table(const struct report *report, GArray *functions)
+/* Sorts @functions, and lists @most at most. Returns the weight of those. */
+static u64 write_table(const struct report *report, GArray *functions, u32 most)
 {
 	/* So many are listed however flat the profile is. */
 	const u32 at_least = 10;
@@ -40,7 +43,8 @@ static u64 write_table(const struct report *report, GArray *functions)
 	functions_sort(functions, false);
 	fprintf(report->out, "\n%8s %8s %12s  function\n", "self", "total",
 		profile_count_unit(profile));
-	for (u32 i = 0; i < functions->len && all[i].self; i++) {
+	for (u32 i = 0; i < MIN(functions->len, most) && all[i].self; i++) {
+		g_autofree char *title = function_title(&all[i]);
 		const struct label *label = all[i].label;
 
 		if (i >= at_least && !is_shown(report, all[i].self))
@@ -48,7 +52,7 @@ static u64 write_table(const struct report *report, GArray *functions)
 		fprintf(report->out, "%7.2f%% %7.2f%% %12llu  %s",
 			profile_percent(profile, all[i].self),
 			profile_percent(profile, all[i].total), profile_count(profile, all[i].self),
-			label->text);
+			title);
 		if (*label->file && !languages[label->language].shows_file)
 			fprintf(report->out, "  (%s)", label_file_name(label));
 		fputc('\n', report->out);
@@ -92,7 +96,7 @@ static void write_languages(const struct report *report)
 		return;
 	fprintf(report->out, "\nHottest %s functions, each with the native code that it calls\n",
 		names->str);
-	write_others(report, total - write_table(report, functions));
+	write_others(report, total - write_table(report, functions, G_MAXUINT32));
 	write_rest(report, report->profile->totals.weight - total, "outside any of them");
 }
 
@@ -103,7 +107,27 @@ static void write_functions(const struct report *report)
 	if (report->options->view == VIEW_MIXED)
 		write_languages(report);
 	fputs("\nHottest functions\n", report->out);
-	write_others(report, report->profile->totals.weight - write_table(report, functions));
+	write_others(report, report->profile->totals.weight -
+			     write_table(report, functions, G_MAXUINT32));
+}
+
+/* Returns false, and writes nothing, if no sample has a line. */
+static bool write_lines(const struct report *report, u32 most)
+{
+	struct labels *labels = labels_new(true, true);
+	g_autoptr(GArray) lines = functions_weigh_lines(report->profile, labels);
+	u64 total = 0;
+
+	for (u32 i = 0; i < lines->len; i++)
+		total += g_array_index(lines, struct function_weight, i).self;
+	if (total) {
+		fputs("\nHottest lines, each with the code without lines that it calls\n",
+		      report->out);
+		write_rest(report, total - write_table(report, lines, most), "other lines");
+		write_rest(report, report->profile->totals.weight - total, "no line is known");
+	}
+	labels_free(labels);
+	return total;
 }
 
 static bool has_shown(const struct report *report, const struct node *node)
@@ -119,6 +143,7 @@ static void write_node(const struct report *report, const struct node *node, GSt
 {
 	bool forks = node->depth > 1 && has_shown(report, node->parent->child->sibling);
 	bool last = !has_shown(report, node->sibling);
+	g_autofree char *text = label_with_guesses(node->label, node->guessed, node->total);
 
 	fprintf(report->out, "%s%7.2f%% ", node->depth == 1 ? "\n" : "",
 		profile_percent(report->profile, node->total));
@@ -126,8 +151,7 @@ static void write_node(const struct report *report, const struct node *node, GSt
 		fprintf(report->out, "%7.2f%%", profile_percent(report->profile, node->self));
 	else
 		fprintf(report->out, "%8s", "");
-	fprintf(report->out, "  %s%s%s\n", margin->str, !forks ? "" : last ? "`- " : "|- ",
-		node->label->text);
+	fprintf(report->out, "  %s%s%s\n", margin->str, !forks ? "" : last ? "`- " : "|- ", text);
 	if (forks)
 		g_string_append(margin, last ? "   " : "|  ");
 }
@@ -140,7 +164,7 @@ static void write_tree(const struct report *report)
 	struct tree tree = {};
 	bool shown;
 
-	report_tree(report, &tree, false);
+	report_tree(report, &tree);
 	tree_sort(&tree, ORDER_BY_WEIGHT);
 	fprintf(report->out, "\nCall tree, %s", callee ? "callees first" : "callers first");
 	if (report->options->min_percent)
@@ -166,7 +190,14 @@ bool write_text(const struct report *report, GError **error)
 	write_summary(report);
 	if (!report->profile->totals.samples)
 		return true;
-	write_functions(report);
+	if (!report->options->lines) {
+		write_functions(report);
+		write_lines(report, HOTTEST_LINES);
+	} else if (!write_lines(report, G_MAXUINT32)) {
+		fputs("Note: No sample has a source line. Build with -g, or install debug packages.\n",
+		      report->out);
+		write_functions(report);
+	}
 	write_cuts(report);
 	if (report->options->function)
 		write_callers(report);

@@ -17,10 +17,10 @@ static void write_neighbours(const struct report *report, GArray *neighbours, co
 	for (u32 i = 0; i < neighbours->len; i++) {
 		const struct function_weight *neighbour =
 			&g_array_index(neighbours, struct function_weight, i);
+		g_autofree char *title = function_title(neighbour);
 
 		write_line(report, neighbour->total,
-			   neighbour->label->kind == LABEL_THREAD ? "thread" : role,
-			   neighbour->label->text);
+			   neighbour->label->kind == LABEL_THREAD ? "thread" : role, title);
 	}
 }
 
@@ -28,13 +28,14 @@ static void write_function(const struct report *report, const struct function_we
 {
 	g_autoptr(GArray) callers = functions_new();
 	g_autoptr(GArray) callees = functions_new();
+	g_autofree char *title = function_title(function);
 	const struct label *label = function->label;
 
 	for_each_row(report->profile) {
 		struct path path = row_path(report->labels, row);
 
 		for (size_t i = 1; i < path.length; i++) {
-			if (path.labels[i] != label)
+			if (path.labels[i]->sure != label)
 				continue;
 			functions_credit(callers, path.labels[i - 1], row);
 			if (i + 1 < path.length && path.labels[i + 1]->kind != LABEL_WAIT)
@@ -44,7 +45,7 @@ static void write_function(const struct report *report, const struct function_we
 	fprintf(report->out, "\nCallers and callees of %s  (%s)\n\n%8s %12s\n", label->text,
 		label_file_name(label), "share", profile_count_unit(report->profile));
 	write_neighbours(report, callers, "caller");
-	write_line(report, function->total, "total", label->text);
+	write_line(report, function->total, "total", title);
 	write_line(report, function->self, "self", label->text);
 	write_neighbours(report, callees, "callee");
 }

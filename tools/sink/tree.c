@@ -35,8 +35,12 @@ struct node *tree_add(struct tree *tree, struct path path, u64 weight)
 
 	node->total += weight;
 	for (size_t i = 0; i < path.length; i++) {
-		node = tree_child(tree, node, path.labels[i]) ?:
-		       add_child(tree, node, path.labels[i]);
+		const struct label *label = tree->key == KEY_FOLDED ? path.labels[i] :
+								      path.labels[i]->sure;
+
+		label = tree->key == KEY_FUNCTION ? label : label->merged;
+		node = tree_child(tree, node, label) ?: add_child(tree, node, label);
+		node->guessed += path.labels[i]->guessed ? weight : 0;
 		node->total += weight;
 	}
 	node->self += weight;

@@ -15,12 +15,21 @@ struct node {
 	struct node *sibling;
 	u64 total;
 	u64 self;
+	u64 guessed;
 	u32 id;
 	u32 depth;
 };
 
-/* Start from all zeros. */
+/* What makes two labels the same. */
+enum tree_key {
+	KEY_FUNCTION,	/* a guess counts under its function */
+	KEY_NAME,	/* likewise, and whatever its file is */
+	KEY_FOLDED,	/* they read the same in a folded stack */
+};
+
+/* Start from all zeros, but for @key. */
 struct tree {
+	enum tree_key key;
 	struct node root;
 	u32 last_id;
 	struct pair_map index;
@@ -45,12 +54,5 @@ void tree_sort(struct tree *tree, enum tree_order order);
 struct node *tree_next(const struct node *node, bool descend);
 
 void tree_clear(struct tree *tree);
-
-/* Replaces each label with the first of those that read the same when folded. */
-static inline void path_merge(struct path path)
-{
-	for (size_t i = 0; i < path.length; i++)
-		path.labels[i] = path.labels[i]->merged;
-}
 
 #endif /* _STACKPROF_TREE_H */
