@@ -72,7 +72,7 @@ is "the profiled command completes" sha256sum complete_line stackprof record -F 
 is "every format is offered" \
 	"$(stackprof report --help | sed -n '/formats:$/,/^$/s/^  \(\w*\(, \w*\)*\)  .*/\1/p' |
 		grep -oE '\w+' | sort | xargs)" accepted report --format
-is "the formats of diff are offered" "svg text" accepted diff --format
+is "the formats of diff are offered" "html svg text" accepted diff --format
 is "the kinds of frames are offered" "mixed native runtime" accepted report --frames
 is "the orders are offered" "callee caller" accepted report --order
 

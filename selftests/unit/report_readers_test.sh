@@ -1,10 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Other programs read the reports: xmllint and gprof; and, slowly, pprof and a browser.
+# Other programs read the reports: xmllint and gprof; and, slowly, those in reports/fetch-reader.
 # shellcheck source=selftests/unit/reports/lib.sh
 . "$(dirname "$0")/reports/lib.sh"
-
-SPEEDSCOPE_VERSION=1.25.0
 
 # The tooltips of an SVG file's boxes, as a strict parser sees them.
 titles()
@@ -129,28 +127,81 @@ slow_test_pprof_of_two_events()
 	says '^ +300 .* touch$' "$go" tool pprof -top -sample_index=page-faults all.pb.gz
 }
 
-slow_test_html()
+# Go's compiler inlines a hot function that is otherwise too large, if it finds the call's line.
+slow_test_go_optimizes_by_our_profile()
 {
-	stackprof report mixed.data -o mixed.html
-	make-recording odd.html <"$fixtures/hostile.txt"
-	make-recording none.html </dev/null
-	awk -v samples=100000 -v stacks=100000 -f "$fixtures/many.awk" | make-recording big.html
-	python3 -B "$fixtures/drive_page.py"
+	local go
+
+	go=$("$fixtures/../../vm/fetch-go" 1.26)
+	cp "$fixtures/hot/pgo.go" .
+	"$go" build -o program pgo.go
+	sampler stackprof.data ./program
+	stackprof report -o default.pgo -f pprof
+	"$go" tool pprof -symbolize=none -raw default.pgo >raw
+	says "main\.step \S+pgo\.go:[0-9:]+ s=$(grep -n '^func step' pgo.go | cut -d : -f 1)\$" cat raw
+	says "of $(total) total" "$go" tool pprof -top -sample_index=samples default.pgo
+	"$go" build -gcflags=-m -o program pgo.go 2>plain
+	prints sed -n '/inlining call to step/p' plain </dev/null
+	says 'inlining call to step' "$go" build -pgo=default.pgo -gcflags=-m -o program pgo.go
+}
+
+# collapses COMMAND...: it folds our script as we do. Each sample weighs 1, for any of them.
+collapses()
+{
+	sed 's/ 1000000 / 1 /' "$fixtures/mixed.txt" | make-recording ones.data
+	sed 's/ 1000000 / 1 /' "$fixtures/languages.txt" | make-recording languages.data
+	stackprof script ones.data | "$@" >theirs
+	prints stackprof report ones.data -f folded <theirs
+	stackprof script languages.data --pid 10,30 | "$@" >theirs
+	prints cat theirs <<-'END'
+	node;_start;? render_[js];stub_[j] 5
+	python;_start;<module>_[py];Cart.total_[py];add 30
+	python;_start;<module>_[py];Cart.total_[py];write;entry_[k] 10
+	END
+}
+
+slow_test_flamegraph()
+{
+	local folder
+
+	folder=$("$fixtures/fetch-reader" flamegraph)
+	collapses perl "$folder/stackcollapse-perf.pl" --all
+	stackprof report mixed.data -f folded | perl "$folder/flamegraph.pl" >theirs.svg
+	says '>all \(100 samples' cat theirs.svg
+}
+
+slow_test_inferno()
+{
+	local folder
+
+	folder=$("$fixtures/fetch-reader" inferno)
+	collapses "$folder/inferno-collapse-perf" --all
+	stackprof report mixed.data -f folded | "$folder/inferno-flamegraph" >theirs.svg
+	says '>all \(100 samples' cat theirs.svg
+}
+
+slow_test_firefox_profiler()
+{
+	local folder node
+
+	node=$("$fixtures/../../vm/fetch-runtime" node-24)
+	folder=$(PATH=$node/bin:$PATH "$fixtures/fetch-reader" firefox-profiler)
+	make-recording languages.data <"$fixtures/languages.txt"
+	stackprof script languages.data -o languages.script
+	PATH=$node/bin:$folder:$PATH offline drive_profiler.py languages.script
 }
 
 slow_test_speedscope()
 {
-	local cache=$fixtures/../../../build/speedscope format
+	local folder format
 
-	command -v npm >/dev/null || "$fixtures/../../../tools/scripts/deps" npm
-	[ -d "$cache/node_modules/speedscope" ] || npm install --silent --prefix "$cache" \
-		--ignore-scripts --no-audit --no-fund speedscope@"$SPEEDSCOPE_VERSION"
+	folder=$("$fixtures/fetch-reader" speedscope)
 	make-recording odd.data <"$fixtures/hostile.txt"
 	for format in script folded; do
 		stackprof report mixed.data -f "$format" -o "mixed.$format"
 		stackprof report odd.data -f "$format" -o "odd.$format"
 	done
-	python3 -B "$fixtures/drive_speedscope.py" "$cache/node_modules/speedscope"
+	offline drive_speedscope.py "$folder"
 }
 
 run_tests

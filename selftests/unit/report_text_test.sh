@@ -260,8 +260,16 @@ test_diff()
 	says '^ +\+30.00% .* big$' stackprof diff --absolute before.data after.data
 	says 'No function changed' stackprof diff before.data before.data
 	stackprof diff -o change.svg before.data after.data
-	says '>small \(10 to 60 ms; itself \+30.00%\).*#ee5050' cat change.svg
+	says '>small \(10 to 60 ms; \+30.00%\).*#ee5050' cat change.svg
 	says '>big .*#eeeeee' cat change.svg
+	says '>gone \(30 to 0 ms; -30.00%\).* width="176.5".*#509fee' cat change.svg
+	says '>-30.00% \(30 to 0 ms\) gone<' cat change.svg
+	says '^<title>Differential' sed -n 3p change.svg
+	# Twice the time, in a run that took six times as long, has not shrunk.
+	printf '%s\n' '20 1000000 1/1 a main small' '580 1000000 1/1 a main big' |
+		make-recording slower.data
+	says '>small \(10 to 20 ms.*#e8c030' stackprof diff before.data slower.data -f svg
+	says '>small \(10 to 20 ms.*#ee5050' stackprof diff before.data slower.data -f svg --absolute
 	printf '%s\n' 'event cycles events' '1 1 1/1 a f' | make-recording cycles.data
 	refuses 1 'measured cpu-clock, but .* cycles' stackprof diff before.data cycles.data
 }

@@ -43,11 +43,6 @@ u32 interned_number(const void *copy)
 	return ((const struct interned *)copy - 1)->number;
 }
 
-u32 interned_size(const void *copy)
-{
-	return ((const struct interned *)copy - 1)->size;
-}
-
 void interner_clear(struct interner *interner)
 {
 	pair_map_clear(&interner->index);

@@ -19,7 +19,6 @@ void *intern(struct interner *interner, const void *data, size_t size);
 
 /* Of a result of intern(). */
 u32 interned_number(const void *copy);
-u32 interned_size(const void *copy);
 
 void interner_clear(struct interner *interner);
 

@@ -10,8 +10,8 @@
 
 #define DEFAULT_MIN_PERCENT	0.1
 
-enum { DIFF_TEXT, DIFF_SVG };
-static const char *const diff_formats[] = { "text", "svg", NULL };
+static const char *const diff_formats[] = { "text", "svg", "html", NULL };
+static const enum format_id format_ids[] = { FORMAT_TEXT, FORMAT_SVG, FORMAT_HTML };
 
 struct job {
 	struct selection sides[NR_SIDES];
@@ -54,9 +54,9 @@ static void parse(struct job *job, int argc, char **argv)
 	bool has_times = false;
 	char **operands;
 	const struct cli_option own[] = {
-		{ 'o', "output", "FILE", "write FILE; .svg picks the flame graph", cli_string,
+		{ 'o', "output", "FILE", "write FILE; .html and .svg pick flame graphs", cli_string,
 		  &job->destination },
-		{ 'f', "format", "FORMAT", "'text' or 'svg'", cli_choice, &format,
+		{ 'f', "format", "FORMAT", "'text', 'html' or 'svg'", cli_choice, &format,
 		  .choices = diff_formats },
 		{ 0, "vs", NULL, "stands between the files of BEFORE and those of AFTER",
 		  cli_ignore },
@@ -76,13 +76,14 @@ static void parse(struct job *job, int argc, char **argv)
 		.synopsis = "[OPTION...] BEFORE... [--vs] AFTER...",
 		.description = "Compare two recordings, or two sets of them, with what grew most first.\n",
 		.examples = "stackprof diff stackprof.data.old stackprof.data\n"
-			"stackprof diff -o change.svg monday/*.data --vs tuesday/*.data\n"
+			"stackprof diff -o change.html monday/*.data --vs tuesday/*.data\n"
 			"stackprof diff --before-time 08:00,+1h --after-time 09:00,+1h /var/lib/stackprof\n",
 		.max_operands = argc,
 	};
 
 	g_array_append_vals(table, own, ARRAY_SIZE(own));
 	frame_options(options, table);
+	source_options(options, table);
 	selection_options(&job->sides[BEFORE], table);
 	command.options = (const struct cli_option *)table->data;
 	for (int i = 1; i < argc; i++)
@@ -91,10 +92,9 @@ static void parse(struct job *job, int argc, char **argv)
 	selection_check(&job->sides[BEFORE]);
 
 	options->callee_order = order == ORDER_CALLEE;
-	options->format = format < 0 ? format_for_path(job->destination, FORMAT_TEXT) :
-			  format == DIFF_SVG ? FORMAT_SVG : FORMAT_TEXT;
+	options->format = format < 0 ? format_for_path(job->destination, FORMAT_TEXT) : format_ids[format];
 	if (!g_strv_contains(diff_formats, format_names[options->format]))
-		cli_usage_error("diff writes text or svg, not %s", format_names[options->format]);
+		cli_usage_error("diff writes text, html or svg, not %s", format_names[options->format]);
 	options->sysroot = job->sides[BEFORE].input.sysroot;
 	job->sides[BEFORE].filter.inlined = options->inlined;
 	job->sides[BEFORE].input.progress = true;
@@ -106,7 +106,7 @@ static void parse(struct job *job, int argc, char **argv)
 			has_times = true;
 		}
 		profile_init(&job->profiles[side], &job->sides[side].input.metadata, BY_COMM);
-		job->profiles[side].view = options->view;
+		job->profiles[side].view = options->format == FORMAT_HTML ? VIEW_ALL : options->view;
 	}
 	take_operands(job, operands, has_times);
 }
@@ -147,6 +147,8 @@ static bool write_comparison(const struct job *job, GError **error)
 		return false;
 	if (job->options.format == FORMAT_SVG)
 		comparison_write_svg(file->stream, &comparison);
+	else if (job->options.format == FORMAT_HTML)
+		comparison_write_html(file->stream, &comparison);
 	else
 		comparison_write_table(file->stream, &comparison);
 	return outfile_finish(file, false, error);
@@ -165,5 +167,6 @@ int cmd_diff(int argc, char **argv)
 		profile_clear(&job.profiles[side]);
 		selection_clear(&job.sides[side]);
 	}
+	g_clear_pointer(&job.options.source_folders, g_ptr_array_unref);
 	return done ? EXIT_SUCCESS : cli_failure(error);
 }

@@ -98,6 +98,7 @@ static int run(struct job *job)
 	output_abandon(job->output);
 	selection_clear(&job->selection);
 	object_clear(&job->object);
+	g_clear_pointer(&job->options.source_folders, g_ptr_array_unref);
 	return done ? EXIT_SUCCESS : cli_failure(error);
 }
 
@@ -142,6 +143,7 @@ int cmd_report(int argc, char **argv)
 	};
 
 	g_array_append_vals(table, own, ARRAY_SIZE(own));
+	source_options(options, table);
 	order = parse(&job, &command, table, argc, argv);
 	if (link_address && g_strcmp0(object, "kernel"))
 		cli_usage_error("--link-address needs --object kernel");

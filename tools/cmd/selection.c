@@ -40,6 +40,17 @@ void frame_options(struct output_options *output, GArray *options)
 	g_array_append_vals(options, table, ARRAY_SIZE(table));
 }
 
+void source_options(struct output_options *output, GArray *options)
+{
+	const struct cli_option table[] = {
+		{ 0, "source-dir", "DIR", "for html, look for source files here first", cli_strings,
+		  &output->source_folders },
+		{ 0, "no-source", NULL, "put no source text in html", cli_flag, &output->no_source },
+	};
+
+	g_array_append_vals(options, table, ARRAY_SIZE(table));
+}
+
 void selection_add_path(struct selection *selection, const char *path)
 {
 	selection->paths = selection->paths ?: g_ptr_array_new();

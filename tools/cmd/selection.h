@@ -27,9 +27,10 @@ struct selection {
 	u64 nr_kept;
 };
 
-/* Each appends to an array of struct cli_option: what chooses samples, or frames. */
+/* Each appends to an array of struct cli_option: what chooses samples, frames or sources. */
 void selection_options(struct selection *selection, GArray *options);
 void frame_options(struct output_options *output, GArray *options);
+void source_options(struct output_options *output, GArray *options);
 
 void selection_add_path(struct selection *selection, const char *path);
 

@@ -16,7 +16,7 @@ _stackprof_value()
 
 	case $1:$2 in
 	report:FORMAT) choices='text html svg script folded stats pprof gmon recording' ;;
-	diff:FORMAT) choices='text svg' ;;
+	diff:FORMAT) choices='text html svg' ;;
 	*:ORDER) choices='caller callee' ;;
 	*:WHICH) choices='mixed runtime native' ;;
 	*:MODE) choices='fp dwarf lbr' ;;

@@ -4,22 +4,27 @@
 #include "tools/sink/compare.h"
 #include "tools/sink/flame.h"
 #include "tools/sink/functions.h"
+#include "tools/sink/html.h"
+
+#define LISTED_CHANGES	8
+/* Amounts that differ by less than this factor count as the same. */
+#define NOISE		1.1
 
 struct change {
 	const struct label *label;
 	u64 self[NR_SIDES];
 	u64 total[NR_SIDES];
+	u64 guessed;
 	double percent;
 };
 
-/* @by_label holds a struct change for each label; @largest is the greatest change of a node. */
+/* @by_label has a struct change for each label, and @by_node the weights of each node, by side. */
 struct changes {
 	const struct comparison *comparison;
 	struct labels *labels;
 	GArray *by_label;
-	double largest;
-	struct tree trees[NR_SIDES];
-	GArray *before_by_node;
+	struct tree tree;
+	GArray *by_node;
 };
 
 /* In points of share; or, for an absolute comparison, in percent of the total before. */
@@ -46,6 +51,7 @@ static void weigh_side(struct changes *changes, int side)
 		change->label = change->label ?: weight->label;
 		change->self[side] = weight->self;
 		change->total[side] = weight->total;
+		change->guessed += weight->guessed;
 	}
 }
 
@@ -53,10 +59,10 @@ static void changes_init(struct changes *changes, const struct comparison *compa
 {
 	*changes = (struct changes){
 		.comparison = comparison,
-		.trees = { { KEY_NAME }, { KEY_NAME } },
+		.tree = { KEY_NAME },
 		.labels = labels_new(comparison->options->inlined, comparison->options->lines),
 		.by_label = g_array_new(FALSE, TRUE, sizeof(struct change)),
-		.before_by_node = g_array_new(FALSE, TRUE, sizeof(struct node *)),
+		.by_node = g_array_new(FALSE, TRUE, NR_SIDES * sizeof(u64)),
 	};
 	weigh_side(changes, BEFORE);
 	weigh_side(changes, AFTER);
@@ -71,9 +77,8 @@ static void changes_clear(struct changes *changes)
 {
 	labels_free(changes->labels);
 	g_array_unref(changes->by_label);
-	g_array_unref(changes->before_by_node);
-	tree_clear(&changes->trees[BEFORE]);
-	tree_clear(&changes->trees[AFTER]);
+	g_array_unref(changes->by_node);
+	tree_clear(&changes->tree);
 }
 
 /* Milliseconds for time, which compare whatever the frequencies were. */
@@ -99,6 +104,12 @@ static char *describe_side(const struct comparison *comparison, int side)
 	return g_strdup_printf("%s %s: %.0f %s; %s", side == BEFORE ? "Before:" : "After: ",
 			       comparison->names[side], amount(comparison, totals->weight),
 			       amount_unit(comparison), quality);
+}
+
+static char *change_title(const struct change *change)
+{
+	return label_with_guesses(change->label, change->guessed,
+				  change->total[BEFORE] + change->total[AFTER]);
 }
 
 static int by_growth(const void *a, const void *b)
@@ -127,17 +138,18 @@ void comparison_write_table(FILE *out, const struct comparison *comparison)
 		"before", "after", "with callees");
 	for (u32 i = 0; i < changes.by_label->len; i++) {
 		const struct change *change = &g_array_index(changes.by_label, struct change, i);
+		g_autofree char *title = NULL;
 
 		if (!change->percent || fabs(change->percent) < comparison->options->min_percent)
 			continue;
+		title = change_title(change);
 		fprintf(out, "%+7.2f%% %7.2f%% %7.2f%%", change->percent,
 			profile_percent(profiles[BEFORE], change->self[BEFORE]),
 			profile_percent(profiles[AFTER], change->self[AFTER]));
 		for (int side = 0; side < NR_SIDES; side++)
 			fprintf(out, " %8.0f %s", amount(comparison, change->self[side]),
 				profiles[side]->event->unit == WEIGHT_NANOSECONDS ? "ms" : "  ");
-		fprintf(out, " %+11.2f%%  %s\n", percent_change(comparison, change->total),
-			change->label->text);
+		fprintf(out, " %+11.2f%%  %s\n", percent_change(comparison, change->total), title);
 		any = true;
 	}
 	if (!any)
@@ -146,86 +158,118 @@ void comparison_write_table(FILE *out, const struct comparison *comparison)
 	changes_clear(&changes);
 }
 
+static u64 *weights_of(const struct changes *changes, const struct node *node)
+{
+	return (u64 *)changes->by_node->data + (size_t)node->id * NR_SIDES;
+}
+
+/* A box is as wide as its two sides together, so that what is gone has one too. */
 static void grow_tree(struct changes *changes, int side)
 {
+	const struct comparison *comparison = changes->comparison;
+	const double whole = comparison->profiles[side]->totals.weight;
+	const double scale = comparison->absolute ? 1 : (double)(1ULL << 60) / whole;
+
 	labels_forget_frames(changes->labels);
-	for_each_row(changes->comparison->profiles[side]) {
+	for_each_row(comparison->profiles[side]) {
 		struct path path = row_path(changes->labels, row);
+		const struct node *node;
 
-		if (changes->comparison->options->callee_order)
+		if (comparison->options->callee_order)
 			path_invert(path);
-		tree_add(&changes->trees[side], (struct path){ path.labels + 1, path.length - 1 },
-			 row->weight);
+		node = tree_add(&changes->tree, (struct path){ path.labels + 1, path.length - 1 },
+				row->weight * scale);
+		g_array_set_size(changes->by_node, changes->tree.last_id + 1);
+		for (; node; node = node->parent)
+			weights_of(changes, node)[side] += row->weight;
 	}
 }
 
-static const struct node *node_before(const struct changes *changes, const struct node *after)
+/* Twice or half as much is the full colour. assets/graph.js does the same. */
+static u32 colour_of(const struct comparison *comparison, const u64 *weights)
 {
-	return g_array_index(changes->before_by_node, struct node *, after->id);
-}
+	const double growth = log2(weights[AFTER]) - log2(weights[BEFORE]);
+	const double change = comparison->absolute ? growth :
+			      growth - log2(comparison->profiles[AFTER]->totals.weight) +
+			      log2(comparison->profiles[BEFORE]->totals.weight);
+	const bool opposed = change * growth < 0 && fabs(growth) > log2(NOISE);
+	const u32 full = change > 0 ? (opposed ? 0xb080e0 : 0xee5050) : opposed ? 0xe8c030 : 0x509fee;
+	const double strength = fmin(fabs(change), 1);
+	u32 colour = 0;
 
-/* A function's own weight is at the leaves, which an inverted tree has at its start. */
-static double node_change(const struct changes *changes, const struct node *after)
-{
-	static const struct node absent;
-	const struct node *before = node_before(changes, after) ?: &absent;
-	bool inverted = changes->comparison->options->callee_order;
-	u64 weights[NR_SIDES] = { inverted ? before->total : before->self,
-				  inverted ? after->total : after->self };
-
-	return after->depth ? percent_change(changes->comparison, weights) : 0;
-}
-
-static void pair_nodes(struct changes *changes)
-{
-	struct node *root = &changes->trees[AFTER].root;
-
-	g_array_set_size(changes->before_by_node, changes->trees[AFTER].last_id + 1);
-	g_array_index(changes->before_by_node, struct node *, 0) = &changes->trees[BEFORE].root;
-	for (const struct node *node = root->child; node; node = tree_next(node, true)) {
-		const struct node *parent = node_before(changes, node->parent);
-
-		g_array_index(changes->before_by_node, struct node *, node->id) =
-			parent ? tree_child(&changes->trees[BEFORE], parent, node->label) : NULL;
-		changes->largest = MAX(changes->largest, fabs(node_change(changes, node)));
-	}
+	for (int shift = 0; shift < 24; shift += 8)
+		colour |= (u32)lround(0xee + ((int)(full >> shift & 0xff) - 0xee) * strength) << shift;
+	return colour;
 }
 
 static u32 describe(const void *context, const struct node *node, GString *text)
 {
 	const struct changes *changes = context;
 	const struct comparison *comparison = changes->comparison;
-	const struct node *before = node_before(changes, node);
-	double change = node_change(changes, node);
-	/* Under a point, even the largest change is more likely noise, and stays pale. */
-	u32 pale = 0xee - 0x9e * sqrt(fabs(change) / MAX(changes->largest, 1));
+	const u64 *weights = weights_of(changes, node);
 
-	g_string_append_printf(text, " (%.0f to %.0f %s; itself %+.2f%%)",
-			       amount(comparison, before ? before->total : 0),
-			       amount(comparison, node->total), amount_unit(comparison), change);
-	if (change > 0)
-		return 0xee0000 | pale << 8 | pale;
-	return pale << 16 | (pale + 0xee) / 2 << 8 | 0xee;
+	g_string_append_printf(text, " (%.0f to %.0f %s; %+.2f%%)", amount(comparison, weights[BEFORE]),
+			       amount(comparison, weights[AFTER]), amount_unit(comparison),
+			       percent_change(comparison, weights));
+	return colour_of(comparison, weights);
+}
+
+static int by_size(const void *a, const void *b)
+{
+	const double left = fabs(((const struct change *)a)->percent);
+	const double right = fabs(((const struct change *)b)->percent);
+
+	return (left < right) - (left > right);
+}
+
+static void list_largest(struct changes *changes, GPtrArray *lines)
+{
+	const struct comparison *comparison = changes->comparison;
+
+	g_array_sort(changes->by_label, by_size);
+	for (guint i = 0; i < MIN(changes->by_label->len, LISTED_CHANGES); i++) {
+		const struct change *change = &g_array_index(changes->by_label, struct change, i);
+		g_autofree char *title = change->percent ? change_title(change) : NULL;
+
+		if (!title)
+			break;
+		if (!i)
+			g_ptr_array_add(lines, g_strdup("Largest changes in what a function takes itself:"));
+		g_ptr_array_add(lines, g_strdup_printf("%+.2f%% (%.0f to %.0f %s) %s", change->percent,
+						       amount(comparison, change->self[BEFORE]),
+						       amount(comparison, change->self[AFTER]),
+						       amount_unit(comparison), title));
+	}
 }
 
 void comparison_write_svg(FILE *out, const struct comparison *comparison)
 {
-	g_autofree char *before = describe_side(comparison, BEFORE);
-	g_autofree char *after = describe_side(comparison, AFTER);
-	const char *const lines[] = {
-		before, after,
-		"Widths are from after. Red grew and blue shrank; swap the two to see what is gone.",
-		NULL
-	};
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
 	struct changes changes;
-	struct flame flame = { &changes.trees[AFTER], "Differential flame graph", lines,
+	struct flame flame = { &changes.tree, "Differential flame graph", NULL,
 			       comparison->options->callee_order, describe, &changes };
 
 	changes_init(&changes, comparison);
-	grow_tree(&changes, BEFORE);
-	grow_tree(&changes, AFTER);
-	tree_sort(&changes.trees[AFTER], ORDER_BY_NAME);
-	pair_nodes(&changes);
+	for (int side = 0; side < NR_SIDES; side++) {
+		g_ptr_array_add(lines, describe_side(comparison, side));
+		grow_tree(&changes, side);
+	}
+	g_ptr_array_add(lines, g_strconcat("Widths are both sides together. Red grew and blue shrank.",
+					   comparison->absolute ? NULL : " Yellow: a larger amount, ",
+					   "but a smaller share. Purple: the reverse.", NULL));
+	list_largest(&changes, lines);
+	tree_sort(&changes.tree, ORDER_BY_NAME);
+	flame.lines = (const char **)lines->pdata;
 	flame_write(out, &flame);
 	changes_clear(&changes);
+}
+
+void comparison_write_html(FILE *out, const struct comparison *comparison)
+{
+	g_autofree char *before = describe_side(comparison, BEFORE);
+	g_autofree char *after = describe_side(comparison, AFTER);
+
+	page_write(out, &(struct page){ { comparison->profiles[BEFORE], comparison->profiles[AFTER] },
+					NR_SIDES, comparison->options, (char *[]){ before, after },
+					comparison->absolute });
 }

@@ -26,5 +26,7 @@ struct comparison {
 
 void comparison_write_table(FILE *out, const struct comparison *comparison);
 void comparison_write_svg(FILE *out, const struct comparison *comparison);
+/* For this one, the profiles have VIEW_ALL. */
+void comparison_write_html(FILE *out, const struct comparison *comparison);
 
 #endif /* _STACKPROF_COMPARE_H */

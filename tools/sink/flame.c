@@ -92,7 +92,11 @@ void flame_write(FILE *out, const struct flame *flame)
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
 	fprintf(out, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" ", WIDTH,
 		height);
-	fprintf(out, "viewBox=\"0 0 %d %u\">\n<style>\n%s</style>\n", WIDTH, height, style);
+	fprintf(out, "viewBox=\"0 0 %d %u\">\n", WIDTH, height);
+	/* Without a title of its own, a browser searches for one again at each box. */
+	fputs("<title>", out);
+	put_xml(out, flame->title, -1);
+	fprintf(out, "</title>\n<style>\n%s</style>\n", style);
 	fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", out);
 	write_line(out, "title", MARGIN + ROW_HEIGHT, flame->title, 120);
 	for (u32 i = 0; flame->lines[i]; i++)

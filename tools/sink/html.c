@@ -1,20 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One page with no outside resources: the files in assets/, and the profile as JSON. */
+#include <zlib.h>
+
+#include "tools/base/text.h"
 #include "tools/sink/format.h"
+#include "tools/sink/html.h"
 
-#define EMBED(symbol, file) \
-	__asm__(".pushsection .rodata\n" #symbol ":\n" \
-		".incbin \"tools/sink/assets/" file "\"\n.byte 0\n.popsection")
+/* The page has only the lines of a source that are this near to a sampled one, within a total. */
+#define SOURCE_CONTEXT		8
+#define MAX_SOURCE_BYTES	(8U << 20)
 
-EMBED(html_body, "page.html");
-EMBED(html_style, "page.css");
-EMBED(html_model, "model.js");
-EMBED(html_graph, "graph.js");
-EMBED(html_page, "page.js");
+#define ASSET(file)	".incbin \"tools/sink/assets/" file "\"\n"
+#define EMBED(symbol, assets) \
+	__asm__(".pushsection .rodata\n" #symbol ":\n" assets ".byte 0\n.popsection")
+
+EMBED(html_body, ASSET("page.html"));
+EMBED(html_style, ASSET("page.css"));
+EMBED(html_script, ASSET("model.js") ASSET("sums.js") ASSET("graph.js") ASSET("views.js")
+      ASSET("page.js"));
 
 #define EMBEDDED	extern const char __attribute__((__visibility__("hidden")))
 
-EMBEDDED html_body[], html_style[], html_model[], html_graph[], html_page[];
+EMBEDDED html_body[], html_style[], html_script[];
 
 /* @text is printable. Nothing in it can end the element that holds the JSON. */
 static void put_string(FILE *out, const char *before, const char *text)
@@ -29,63 +36,44 @@ static void put_string(FILE *out, const char *before, const char *text)
 	fputc('"', out);
 }
 
-static void put_summary(const struct report *report)
+/* Frees @text. */
+static void put_new(FILE *out, const char *before, char *text)
 {
-	const struct profile *profile = report->profile;
-	g_autofree char *title = profile_title(profile);
-	g_autofree char *subtitle = profile_subtitle(profile);
-	g_auto(GStrv) caveats = profile_caveats(profile);
-	FILE *out = report->out;
+	put_string(out, before, text ?: "");
+	g_free(text);
+}
 
-	put_string(out, "\"title\":", title);
-	put_string(out, ",\"subtitle\":", subtitle);
+static void put_series(FILE *out, const struct page *page, u32 series)
+{
+	const struct profile *profile = page->profiles[series];
+	const enum weight_unit unit = profile->event->unit;
+	g_auto(GStrv) caveats = profile_caveats(profile);
+
+	put_new(out, series ? ",{\"event\":" : "{\"event\":", text_printable(profile->event->name));
+	put_new(out, ",\"subtitle\":",
+		page->sides ? g_strdup(page->sides[series]) : profile_subtitle(profile));
 	put_string(out, ",\"unit\":", profile_count_unit(profile));
-	fprintf(out, ",\"count\":%llu,\"weight\":%llu,\"lost\":%llu,\"sliceLength\":%llu",
+	put_string(out, ",\"weightUnit\":", weight_unit_name(unit));
+	fprintf(out, ",\"count\":%llu,\"weight\":%llu,\"lost\":%llu,\"caveats\":[",
 		profile_count(profile, profile->totals.weight), profile->totals.weight,
-		profile->totals.losses.lost, profile->slice_length);
-	fprintf(out, ",\"inverted\":%s,\"caveats\":[",
-		report->options->callee_order ? "true" : "false");
+		profile->totals.losses.lost);
 	for (char **caveat = caveats; *caveat; caveat++)
 		put_string(out, caveat == caveats ? "" : ",", *caveat);
-	fputc(']', out);
+	fputs("]}", out);
 }
 
-/* Fills in @tree, and @threads in the order of the numbers that the rows give them. */
-static void put_rows(const struct report *report, struct tree *tree, GPtrArray *threads)
+static void put_summary(FILE *out, const struct page *page, const struct packed_page *packed)
 {
-	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-	const char *comma = "";
+	const struct output_options *options = page->options;
 
-	fputs(",\n\"rows\":[", report->out);
-	for_each_row(report->profile) {
-		struct path path = row_path(report->labels, row);
-
-		if (!g_hash_table_contains(numbers, row->thread)) {
-			g_hash_table_insert(numbers, (void *)row->thread,
-					    GUINT_TO_POINTER(threads->len));
-			g_ptr_array_add(threads, (void *)row->thread);
-		}
-		fprintf(report->out, "%s%u,%u,%u,%u,%llu,%llu", comma, tree_add(tree, path, 0)->id,
-			GPOINTER_TO_UINT(g_hash_table_lookup(numbers, row->thread)), row->slice,
-			row->stack->verdict, row->samples, row->weight);
-		comma = ",";
-	}
-	fputc(']', report->out);
-}
-
-/* By id from 1 on: how far back the parent is, which is mostly 1, and the label. */
-static void put_nodes(FILE *out, const struct tree *tree)
-{
-	const struct node **by_id = g_new0(const struct node *, tree->last_id + 1);
-
-	for (const struct node *node = &tree->root; node; node = tree_next(node, true))
-		by_id[node->id] = node;
-	fputs(",\n\"nodes\":[", out);
-	for (u32 id = 1; id <= tree->last_id; id++)
-		fprintf(out, "%s%u,%u", id > 1 ? "," : "", id - by_id[id]->parent->id,
-			by_id[id]->label->id);
+	put_new(out, "\"title\":", profile_title(page->profiles[page->nr_profiles - 1]));
+	put_string(out, ",\"frames\":", view_names[options->view]);
+	fprintf(out, ",\"inverted\":%d,\"inlined\":%d,\"lines\":%d,\"compares\":%d,\"absolute\":%d",
+		options->callee_order, options->inlined, options->lines, !!page->sides, page->absolute);
+	fprintf(out, ",\"sliceLength\":%llu,\n\"series\":[", packed->slice_length);
+	for (u32 series = 0; series < page->nr_profiles; series++)
+		put_series(out, page, series);
 	fputc(']', out);
-	g_free(by_id);
 }
 
 static void put_labels(FILE *out, const struct labels *labels)
@@ -96,7 +84,7 @@ static void put_labels(FILE *out, const struct labels *labels)
 
 		put_string(out, id ? ",[" : "[", label->text);
 		put_string(out, ",", label->file);
-		fprintf(out, ",%d,%d]", label->kind, label->guessed);
+		fprintf(out, ",%d]", label->kind);
 	}
 	fputc(']', out);
 }
@@ -106,30 +94,96 @@ static void put_threads(FILE *out, const GPtrArray *threads)
 	fputs(",\n\"threads\":[", out);
 	for (u32 i = 0; i < threads->len; i++) {
 		const struct thread *thread = threads->pdata[i];
-		g_autofree char *comm = function_text(thread->comm);
 
-		put_string(out, i ? ",[" : "[", comm);
+		put_new(out, i ? ",[" : "[", function_text(thread->comm));
 		fprintf(out, ",%u,%u]", thread->pid, thread->tid);
 	}
 	fputc(']', out);
 }
 
-bool write_html(const struct report *report, GError **error)
+static int ascending(const void *a, const void *b)
 {
-	g_autoptr(GPtrArray) threads = g_ptr_array_new();
-	struct tree tree = {};
-	FILE *out = report->out;
+	return (*(const u32 *)a > *(const u32 *)b) - (*(const u32 *)a < *(const u32 *)b);
+}
 
+/* Returns how many bytes of source it wrote. */
+static size_t put_excerpts(FILE *out, const struct page_file *file)
+{
+	size_t bytes = 0;
+	u32 next = 1;
+
+	g_array_sort(file->lines, ascending);
+	for (guint i = 0; i < file->lines->len; i++) {
+		const u32 line = g_array_index(file->lines, u32, i);
+
+		for (next = MAX(next, line - MIN(line, SOURCE_CONTEXT));
+		     next <= MIN((u64)line + SOURCE_CONTEXT, file->source->nr_lines); next++) {
+			g_autofree char *text = source_file_line(file->source, next);
+
+			fprintf(out, "%s\"%u\"", bytes ? "," : "", next);
+			put_string(out, ":", text);
+			bytes += strlen(text) + 1;
+		}
+	}
+	return bytes;
+}
+
+static void put_files(FILE *out, const GArray *files)
+{
+	size_t bytes = 0;
+
+	fputs(",\n\"files\":[", out);
+	for (guint i = 0; i < files->len; i++) {
+		const struct page_file *file = &g_array_index(files, struct page_file, i);
+		const bool is_left_out = !file->source || bytes > MAX_SOURCE_BYTES;
+
+		put_new(out, i ? ",{\"name\":" : "{\"name\":", text_printable(file->name));
+		put_new(out, ",\"warning\":", is_left_out ? g_strdup("The page does not hold this file.") :
+							    source_file_warning(file->source));
+		fputs(",\"text\":{", out);
+		if (!is_left_out && file->source->lines)
+			bytes += put_excerpts(out, file);
+		fputs("}}", out);
+	}
+	fputc(']', out);
+}
+
+static void put_samples(FILE *out, const GByteArray *bytes)
+{
+	uLongf size = compressBound(bytes->len);
+	g_autofree u8 *deflated = g_malloc(size);
+	g_autofree char *text = NULL;
+
+	if (compress(deflated, &size, bytes->data, bytes->len) != Z_OK)
+		g_error("out of memory");
+	text = g_base64_encode(deflated, size);
+	fprintf(out, ",\n\"samples\":\"%s\"", text);
+}
+
+void page_write(FILE *out, const struct page *page)
+{
+	struct packed_page packed;
+
+	page_pack(&packed, page);
 	fprintf(out, "%s<style>\n%s</style>\n", html_body, html_style);
 	fputs("<script id=\"data\" type=\"application/json\">{", out);
-	put_summary(report);
-	put_rows(report, &tree, threads);
-	put_nodes(out, &tree);
-	put_labels(out, report->labels);
-	put_threads(out, threads);
-	fputs("}</script>\n", out);
-	fprintf(out, "<script type=\"module\">\n%s%s%s</script>\n</body>\n</html>\n", html_model,
-		html_graph, html_page);
-	tree_clear(&tree);
+	put_summary(out, page, &packed);
+	put_labels(out, packed.labels);
+	put_threads(out, packed.threads);
+	put_files(out, packed.files);
+	put_samples(out, packed.bytes);
+	fprintf(out, "}</script>\n<script type=\"module\">\n%s</script>\n</body>\n</html>\n",
+		html_script);
+	packed_page_clear(&packed);
+}
+
+bool write_html(const struct report *report, GError **error)
+{
+	struct page page = { .nr_profiles = MAX(report->profile->metadata->nr_events, 1),
+			     .options = report->options };
+
+	for (u32 i = 0; i < page.nr_profiles; i++)
+		page.profiles[i] = &report->profile[i];
+	page_write(report->out, &page);
 	return true;
 }

@@ -35,7 +35,7 @@ static const struct format {
 	[FORMAT_FOLDED] = { .write = write_folded },
 	[FORMAT_STATS] = { .write = write_stats },
 	[FORMAT_SVG] = { .write = write_svg },
-	[FORMAT_HTML] = { .write = write_html, .detail = BY_THREAD_AND_TIME },
+	[FORMAT_HTML] = { write_html, BY_THREAD_AND_TIME, .has_events = true },
 	[FORMAT_PPROF] = { write_pprof, BY_THREAD, .binary = true, .has_events = true },
 	[FORMAT_GMON] = { .write = write_gmon, .binary = true },
 	[FORMAT_RECORDING] = { .binary = true, .has_events = true },
@@ -70,6 +70,7 @@ static const char *const foreign_suffixes[] = {
  * @recorder: for a recording
  * @metadata: the caller's
  * @profiles: by event, for a report; for the others, only their totals
+ * @timeline_start: which those share
  * @began: when a report was first flushed
  * @next_save: when it is next brought up to date
  * @saved: that has been done before
@@ -81,6 +82,7 @@ struct output {
 	struct recorder *recorder;
 	const struct metadata *metadata;
 	struct profile profiles[MAX_EVENTS];
+	u64 timeline_start;
 	u64 began;
 	u64 next_save;
 	bool saved;
@@ -135,7 +137,9 @@ struct output *output_open(const char *path, const struct output_options *option
 	for (u32 i = 0; i < MAX_EVENTS; i++) {
 		profile_init(&output->profiles[i], metadata, formats[options->format].detail);
 		output->profiles[i].event += i;
-		output->profiles[i].view = options->format == FORMAT_GMON ? VIEW_NATIVE : options->view;
+		output->profiles[i].view = options->format == FORMAT_GMON ? VIEW_NATIVE :
+					   options->format == FORMAT_HTML ? VIEW_ALL : options->view;
+		output->profiles[i].timeline_start = &output->timeline_start;
 	}
 	if (!start(output, path, error))
 		g_clear_pointer(&output, output_abandon);

@@ -56,6 +56,7 @@ bool format_has_events(enum format_id format);
  * @object: what gmon is about; NULL for the program that has the most samples
  * @sysroot: the root under which binaries, debug files and sources are looked for
  * @source_folders: of strings: where to look for sources first; or NULL
+ * @no_source: the page holds no source text
  * @min_percent: smallest share that the text report shows
  */
 struct output_options {
@@ -69,6 +70,7 @@ struct output_options {
 	const struct object *object;
 	const char *sysroot;
 	GPtrArray *source_folders;
+	bool no_source;
 	double min_percent;
 };
 

@@ -89,9 +89,11 @@ bool profile_add(void *context, const struct named_sample *sample, GError **erro
 	if (!profile->totals.samples)
 		profile->origin = sample->time;
 	profile->last_time = MAX(profile->last_time, sample->time);
-	if (profile->detail == BY_THREAD_AND_TIME && sample->time > profile->origin) {
-		u64 elapsed = sample->time - profile->origin;
+	if (profile->detail == BY_THREAD_AND_TIME) {
+		u64 elapsed;
 
+		*profile->timeline_start = *profile->timeline_start ?: sample->time;
+		elapsed = sample->time - MIN(sample->time, *profile->timeline_start);
 		while (elapsed / profile->slice_length >= PROFILE_MAX_SLICES)
 			widen_slices(profile);
 		row.slice = elapsed / profile->slice_length;

@@ -37,7 +37,9 @@ struct row {
  * @view: which frames the rows have; the caller may set it before the first sample
  * @totals: of the rows; the caller sets the losses
  * @rows: of struct row *, in the order of their first samples
- * @origin: time of the first sample, where slice 0 starts
+ * @origin: time of the first sample
+ * @timeline_start: for BY_THREAD_AND_TIME, the caller points it at a 0. That becomes the time
+ *	at which slice 0 starts, in every profile that shares it
  * @last_time: of the latest sample
  * @slice_length: in nanoseconds; it doubles whenever the slices run out
  * @index: finds rows
@@ -53,6 +55,7 @@ struct profile {
 	struct totals totals;
 	GPtrArray *rows;
 	u64 origin;
+	u64 *timeline_start;
 	u64 last_time;
 	u64 slice_length;
 	struct pair_map index;

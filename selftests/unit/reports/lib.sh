@@ -35,6 +35,14 @@ refuses()
 	return 1
 }
 
+# offline SCRIPT ARGUMENT...: runs one of the Python scripts here, with only a loopback network.
+offline()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh \
+		/usr/bin/python3 -uB "$fixtures/$1" "${@:2}"
+}
+
 # The sum of the counts in folded stacks.
 total()
 {

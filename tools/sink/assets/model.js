@@ -1,192 +1,184 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The profile that html.c wrote, and the sums over the part of it that is selected. */
+/* The profile that html.c and html_pack.c wrote, in typed arrays. */
 
 /**
- * @typedef {{id: number, text: string, file: string, kind: string, guessed: boolean}} Label
- * @typedef {{label: Label, self: number, total: number}} FunctionWeight
- * @typedef {{threads: ?Set<number>, from: number, to: number}} Selected slices, up to but not `to`
+ * @typedef {{id: number, text: string, file: string, kind: string}} Label
+ * @typedef {{label: Label, guessed: boolean, file: ?SourceFile, line: number}} Site
+ * @typedef {{views: number, nrPlain: number, sites: Site[]}} Frame
+ * @typedef {{name: string, warning: string, text: Object<string, string>}} SourceFile
+ * @typedef {{event: string, subtitle: string, unit: string, weightUnit: string, count: number,
+ *	weight: number, lost: number, caveats: string[]}} Series
+ * @typedef {{title: string, frames: string, inverted: number, inlined: number, lines: number,
+ *	compares: number, absolute: number, sliceLength: number, series: Series[],
+ *	labels: [string, string, number][], threads: [string, number, number][],
+ *	files: SourceFile[], samples: string}} PageData
  */
 
-/* As enum label_kind and enum verdict. */
+/* As enum label_kind, enum verdict and enum view. */
 const KINDS = ["thread", "user", "kernel", "jit", "cut", "wait", "language"];
 const VERDICTS = ["whole", "guessed", "nouser", "cut"];
-const [ROW_NODE, ROW_THREAD, ROW_SLICE, ROW_VERDICT, ROW_SAMPLES, ROW_WEIGHT, ROW_SIZE] =
-	Array(7).keys();
+const VIEWS = ["mixed", "runtime", "native"];
 
 /** @type {Label} */
-const ALL = { id: -1, text: "all", file: "", kind: "thread", guessed: false };
+const ALL = { id: -1, text: "all", file: "", kind: "thread" };
 
-/* The call tree, in arrays by node. Node 0 is the root, and parents come before children. */
+/** @param {string} text @returns {number} */
+function hashOf(text) {
+	let hash = 0x811c9dc5;
+
+	for (let i = 0; i < text.length; i++)
+		hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+	return hash >>> 0;
+}
+
+/**
+ * What stands for it in the address, also once the page is written anew.
+ * @param {Label} label
+ */
+const keyOf = label => hashOf(`${label.text}\n${label.file}`).toString(36);
+/** @param {Label} label */
+const bareName = label => label.text.replace(/_\[(k|j|i|py|java|js)\]$/, "");
+/** @param {string} path */
+const baseName = path => path.slice(path.lastIndexOf("/") + 1);
+
+/** @param {string} base64 @returns {Promise<Uint8Array>} */
+async function inflate(base64) {
+	const text = atob(base64), bytes = new Uint8Array(text.length);
+
+	for (let i = 0; i < text.length; i++)
+		bytes[i] = text.charCodeAt(i);
+	const inflater = new (/** @type {any} */ (window).DecompressionStream)("deflate");
+
+	return new Uint8Array(await new Response(new Blob([bytes]).stream().pipeThrough(inflater))
+		.arrayBuffer());
+}
+
+class Varints {
+	/** @param {Uint8Array} bytes @param {number} at */
+	constructor(bytes, at) {
+		this.bytes = bytes;
+		this.at = at;
+	}
+
+	/** @returns {number} */
+	next() {
+		let byte = this.bytes[this.at++], number = byte & 0x7f;
+
+		for (let scale = 0x80; byte & 0x80; scale *= 0x80) {
+			byte = this.bytes[this.at++];
+			number += (byte & 0x7f) * scale;
+		}
+		return number;
+	}
+}
+
+/* Its stacks stay packed, and are unpacked for each pass over them. */
 class Profile {
-	/** @param {{nodes: number[], rows: number[], labels: Array[], threads: Array[]}} data */
-	constructor(data) {
-		this.size = data.nodes.length / 2 + 1;
-		this.rows = data.rows;
+	/** @param {PageData} data @param {Uint8Array} bytes */
+	constructor(data, bytes) {
+		const input = new Varints(bytes, 0);
+
+		this.bytes = bytes;
 		this.nrThreads = data.threads.length;
-		this.labels = data.labels.map(([text, file, kind, guessed], id) =>
-			({ id, text, file, kind: KINDS[kind], guessed: !!guessed }));
-		[this.parent, this.label, this.child, this.sibling] =
-			Array.from({ length: 4 }, () => new Int32Array(this.size));
-		for (let node = 1; node < this.size; node++) {
-			const parent = node - data.nodes[2 * node - 2];
+		/** @type {Label[]} */
+		this.labels = data.labels.map(([text, file, kind], id) =>
+			({ id, text, file, kind: KINDS[kind] }));
+		/** @type {Site[]} */
+		this.sites = Array.from({ length: input.next() }, () => ({
+			label: this.labels[input.next()], guessed: !!input.next(),
+			file: data.files[input.next() - 1] ?? null, line: input.next(),
+		}));
+		/** @type {Frame[]} */
+		this.frames = Array.from({ length: input.next() }, () => ({
+			views: input.next(), nrPlain: input.next(),
+			sites: Array.from({ length: input.next() }, () => this.sites[input.next()]),
+		}));
+		this.nrStacks = input.next();
+		this.stacksAt = input.at;
+		/** By stack, 1 + the site of its hot line: with languages, and without. */
+		this.hotSites = [new Int32Array(this.nrStacks), new Int32Array(this.nrStacks)];
+		input.at = this.forEachStack(() => {});
 
-			this.parent[node] = parent;
-			this.label[node] = data.nodes[2 * node - 1];
-			this.sibling[node] = this.child[parent];
-			this.child[parent] = node;
-		}
-		this.outermost = this.findOutermost();
+		const count = this.nrRows = input.next();
+		const rows = this.rows = {
+			stack: new Int32Array(count), series: new Uint8Array(count),
+			thread: new Int32Array(count), slice: new Uint8Array(count),
+			verdict: new Uint8Array(count), samples: new Float64Array(count),
+			weight: new Float64Array(count),
+		};
+		const columns = Object.values(rows);
+
 		this.nrSlices = 1;
-		for (let row = 0; row < this.rows.length; row += ROW_SIZE)
-			this.nrSlices = Math.max(this.nrSlices, this.rows[row + ROW_SLICE] + 1);
+		for (let row = 0; row < count; row++) {
+			for (const column of columns)
+				column[row] = input.next();
+			rows.stack[row] += row && rows.stack[row - 1];
+			this.nrSlices = Math.max(this.nrSlices, rows.slice[row] + 1);
+		}
 	}
 
-	/** @returns {Uint8Array} by node, whether no caller has its label: recursion counts once */
-	findOutermost() {
-		const outermost = new Uint8Array(this.size);
-		const open = new Int32Array(this.labels.length);
+	/**
+	 * @param {function(number[], number, number): void} visit gets frames, their count, the stack
+	 * @returns {number} where the stacks end
+	 */
+	forEachStack(visit) {
+		const input = new Varints(this.bytes, this.stacksAt);
+		/** @type {number[]} */
+		const frames = [];
 
-		for (let node = this.child[0]; node;) {
-			outermost[node] = +!open[this.label[node]]++;
-			let next = this.child[node];
+		for (let stack = 0; stack < this.nrStacks; stack++) {
+			let length = input.next();
 
-			for (; !next && node; node = this.parent[node]) {
-				open[this.label[node]]--;
-				next = this.sibling[node];
-			}
-			node = next;
+			for (let more = input.next(); more; more--)
+				frames[length++] = input.next() | 0;
+			this.hotSites[0][stack] = input.next();
+			this.hotSites[1][stack] = input.next();
+			visit(frames, length, stack);
 		}
-		return outermost;
+		return input.at;
 	}
 }
 
-class Sums {
-	/** @param {Profile} profile @param {Selected} selected */
-	constructor(profile, { threads, from, to }) {
-		const rows = profile.rows;
+/* Every stack as one choice of frames shows it. A step is twice a label, plus 1 for a guess. */
+class Paths {
+	/** @param {Profile} profile @param {string} view @param {boolean} inlined */
+	constructor(profile, view, inlined) {
+		const every = profile.frames.map(({ nrPlain, sites }) => sites
+			.slice(0, inlined ? Infinity : nrPlain).map(site => 2 * site.label.id + +site.guessed));
+		const shown = profile.frames.map(({ views }, frame) =>
+			views >> VIEWS.indexOf(view) & 1 ? every[frame] : []);
+		const isLanguage = profile.frames.map(({ sites }) => sites[0].label.kind === "language");
+		/**
+		 * As stack_view().
+		 * @param {number[]} frames @param {number} length
+		 */
+		const stepsFor = (frames, length) => {
+			for (let i = 0; view === "runtime" && i < length; i++)
+				if (isLanguage[frames[i]])
+					return shown;
+			return view === "runtime" ? every : shown;
+		};
+		const start = this.start = new Int32Array(profile.nrStacks + 1);
 
-		this.profile = profile;
-		this.self = new Float64Array(profile.size);
-		this.bySlice = new Float64Array(profile.nrSlices);
-		this.byThread = new Float64Array(profile.nrThreads);
-		this.byVerdict = VERDICTS.map(() => 0);
-		for (let row = 0; row < rows.length; row += ROW_SIZE) {
-			const weight = rows[row + ROW_WEIGHT], slice = rows[row + ROW_SLICE];
+		profile.forEachStack((frames, length, stack) => {
+			const byFrame = stepsFor(frames, length);
+			let end = start[stack];
 
-			if (threads && !threads.has(rows[row + ROW_THREAD]))
-				continue;
-			this.bySlice[slice] += weight;
-			if (slice < from || slice >= to)
-				continue;
-			this.self[rows[row + ROW_NODE]] += weight;
-			this.byThread[rows[row + ROW_THREAD]] += weight;
-			this.byVerdict[rows[row + ROW_VERDICT]] += rows[row + ROW_SAMPLES];
-		}
-		this.total = this.self.slice();
-		for (let node = profile.size - 1; node; node--)
-			this.total[profile.parent[node]] += this.total[node];
-		this.weight = this.total[0];
-		this.functions = this.weighFunctions();
-	}
-
-	/** @returns {FunctionWeight[]} */
-	weighFunctions() {
-		const { labels, label, parent, outermost, size } = this.profile;
-		const all = labels.map(label => ({ label, self: 0, total: 0 }));
-
-		for (let node = 1; node < size; node++) {
-			if (outermost[node])
-				all[label[node]].total += this.total[node];
-			if (this.self[node])
-				all[label[labels[label[node]].kind === "wait" ? parent[node] : node]].self +=
-					this.self[node];
-		}
-		return all.filter(({ label, self, total }) =>
-			self || (total && label.kind !== "thread" && label.kind !== "wait"));
-	}
-
-	/** @param {boolean[]} matches by label @returns {number} weight of the stacks with a match */
-	matchedWeight(matches) {
-		const { label, parent, size } = this.profile;
-		const covered = new Uint8Array(size);
-		let weight = 0;
-
-		for (let node = 1; node < size; node++) {
-			covered[node] = covered[parent[node]] || +matches[label[node]];
-			weight += covered[node] * this.self[node];
-		}
-		return weight;
-	}
-}
-
-/* A box finds its children when it is first drawn, so the cost follows what is on screen. */
-class Box {
-	/** @param {Sums} sums @param {?Box} parent @param {Label} label */
-	constructor(sums, parent, label) {
-		this.sums = sums;
-		this.parent = parent;
-		this.label = label;
-		this.depth = parent ? parent.depth + 1 : 0;
-		this.weight = 0;
-	}
-
-	/** @returns {Box[]} */
-	get children() {
-		return this.found ??= this.findChildren().sort((a, b) =>
-			a.label.text < b.label.text ? -1 : +(a.label.text > b.label.text));
-	}
-}
-
-class CallerBox extends Box {
-	/** @param {Sums} sums @param {?Box} parent @param {number} node */
-	constructor(sums, parent = null, node = 0) {
-		super(sums, parent, node ? sums.profile.labels[sums.profile.label[node]] : ALL);
-		this.node = node;
-		this.weight = sums.total[node];
-	}
-
-	/** @returns {Box[]} */
-	findChildren() {
-		const { child, sibling } = this.sums.profile;
-		const children = [];
-
-		for (let node = child[this.node]; node; node = sibling[node])
-			if (this.sums.total[node])
-				children.push(new CallerBox(this.sums, this, node));
-		return children;
-	}
-}
-
-/* It stands for some stacks, each given by its leaf and by the next node toward its root. */
-class CalleeBox extends Box {
-	/** @param {Sums} sums @param {?Box} parent @param {Label} label */
-	constructor(sums, parent = null, label = ALL) {
-		super(sums, parent, label);
-		this.leaves = [];
-		this.nexts = [];
-		if (!parent)
-			sums.self.forEach((weight, node) => weight && this.add(node, node));
-	}
-
-	/** @param {number} leaf @param {number} next */
-	add(leaf, next) {
-		this.leaves.push(leaf);
-		this.nexts.push(next);
-		this.weight += this.sums.self[leaf];
-	}
-
-	/** @returns {Box[]} */
-	findChildren() {
-		const { labels, label, parent } = this.sums.profile;
-		const children = new Map();
-
-		this.nexts.forEach((node, i) => {
-			if (!node)
-				return;
-			if (!children.has(label[node]))
-				children.set(label[node], new CalleeBox(this.sums, this, labels[label[node]]));
-			children.get(label[node]).add(this.leaves[i], parent[node]);
+			for (let i = 0; i < length; i++)
+				end += byFrame[frames[i]].length;
+			start[stack + 1] = end;
 		});
-		return [...children.values()];
+		const steps = this.steps = profile.labels.length < 0x8000 ?
+			new Uint16Array(start[profile.nrStacks]) : new Uint32Array(start[profile.nrStacks]);
+
+		profile.forEachStack((frames, length, stack) => {
+			const byFrame = stepsFor(frames, length);
+
+			for (let i = 0, at = start[stack]; i < length; i++)
+				for (let own = byFrame[frames[i]], j = 0; j < own.length; j++)
+					steps[at++] = own[j];
+		});
+		this.labels = profile.labels;
+		this.hotSite = profile.hotSites[+(view === "native")];
 	}
 }

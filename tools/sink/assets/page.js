@@ -1,252 +1,470 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The controls. Names reach the page only as text nodes and as text on a canvas. */
+/*
+ * The controls. All that they choose is kept in the address, and render() shows whatever that
+ * says. So Back, Forward, a reload and a copied link all work alike.
+ */
 
-const MAX_TABLE_ROWS = 200;
+/** @typedef {Object<string, string>} State */
+
 const MAX_THREAD_CHOICES = 500;
 
-/** @param {string} id @returns {HTMLElement} */
-const byId = id => document.getElementById(id);
+/**
+ * The last result, until an argument differs.
+ * @template {function(...any): any} F
+ * @param {F} make @returns {F}
+ */
+function memo(make) {
+	/** @type {?unknown[]} */
+	let last = null;
+	/** @type {unknown} */
+	let result;
 
-const data = JSON.parse(byId("data").textContent);
-const profile = new Profile(data);
-const graph = new FlameGraph(byId("flames"), byId("spacer"));
-const sliceSeconds = data.sliceLength / 1e9;
-/** @type {Selected} */
-const selected = { threads: null, from: 0, to: profile.nrSlices };
-/** @type {(?Set<number>)[]} by the index of the choice */
-const threadChoices = [null];
-let sums = new Sums(profile, selected);
-let inverted = data.inverted;
-let tableOrder = "self";
-
-/** @param {number} weight @returns {string} */
-const count = weight => Math.round(weight && weight / data.weight * data.count).toLocaleString("en");
-/** @param {number} weight @returns {string} */
-const percent = weight => `${(weight && 100 * weight / sums.weight).toFixed(2)}%`;
-/** @param {number} weight @returns {string} */
-const figures = weight => `${count(weight)} ${data.unit}, ${percent(weight)}`;
-
-/** @param {string} tag @param {...(string|Node)} children @returns {HTMLElement} */
-function element(tag, ...children) {
-	const made = document.createElement(tag);
-
-	made.append(...children);
-	return made;
-}
-
-function showTotals() {
-	const samples = sums.byVerdict.reduce((sum, more) => sum + more);
-
-	byId("count").textContent = count(sums.weight);
-	VERDICTS.forEach((verdict, i) => {
-		/* So that 100% means all, and 0% none. */
-		const round = verdict === "whole" ? Math.floor : Math.ceil;
-
-		byId(verdict).textContent = `${samples && round(1000 * sums.byVerdict[i] / samples) / 10}%`;
+	return /** @type {F} */ ((...now) => {
+		if (!last || now.some((argument, i) => argument !== last?.[i]))
+			result = make(...now);
+		last = now;
+		return result;
 	});
 }
 
-/** @param {FunctionWeight} weights @returns {HTMLElement} */
-function tableRow(weights) {
-	const { label, self, total } = weights;
-	const name = element("td", label.text, element("small", label.file.split("/").pop()));
-	const row = element("tr", element("td", percent(self)), element("td", percent(total)), name);
+/** @param {Focus} focus @returns {string} what stands for it in the address */
+function zoomKey({ box, from, to }) {
+	const keys = [];
 
-	name.className = `key ${label.guessed ? "guess" : label.kind}`;
-	row.title = `${label.text}\n${label.file}`;
-	row.style.setProperty("--share", percent(weights[tableOrder]));
-	row.onclick = () => {
-		const exact = `/^${label.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$/`;
-
-		byId("search").value = byId("search").value === exact ? "" : exact;
-		search();
-	};
-	return row;
+	for (; box.parent; box = box.parent)
+		keys.push(keyOf(box.label));
+	return keys.reverse().join(".") + (to ? `_${from}_${to}` : "");
 }
 
-function showTable() {
-	const shown = sums.functions.filter(({ label }) => !graph.matches || graph.matches[label.id]);
+/**
+ * As far as its path exists in this tree.
+ * @param {Box} box @param {string} key @returns {Focus}
+ */
+function findFocus(box, key) {
+	const [path, from, to] = key.split("_");
 
-	shown.sort((a, b) => b[tableOrder] - a[tableOrder] || b.total - a.total);
-	byId("functions").replaceChildren(...shown.slice(0, MAX_TABLE_ROWS).map(tableRow));
-	for (const order of ["self", "total"])
-		byId(`by-${order}`).setAttribute("aria-pressed", order === tableOrder);
-}
-
-/** @param {string} query @returns {function(string): boolean} */
-function matcher(query) {
-	if (!/^\/.+\/$/.test(query))
-		return text => text.toLowerCase().includes(query.toLowerCase());
-	const pattern = new RegExp(query.slice(1, -1));
-
-	return text => pattern.test(text);
-}
-
-function search() {
-	const query = byId("search").value.trim();
-
-	graph.matches = null;
-	byId("matches").textContent = "";
-	try {
-		if (query) {
-			graph.matches = profile.labels.map(label => label.text).map(matcher(query));
-			byId("matches").textContent = `Matched: ${figures(sums.matchedWeight(graph.matches))}`;
-		}
-	} catch (error) {
-		byId("matches").textContent = error.message;
-	}
-	graph.draw();
-	showTable();
-}
-
-/** @param {Box} box */
-function zoom(box) {
-	graph.layOut(box);
-	byId("focus").textContent = box.parent ? `${box.label.text}: ${figures(box.weight)}` :
-		"Click a frame to zoom, and press Esc to zoom out.";
-}
-
-/** @param {?Box} focus is zoomed to again, as far as its path still exists */
-function rebuild(focus) {
-	let box = inverted ? new CalleeBox(sums) : new CallerBox(sums);
-	const path = [];
-
-	for (; focus?.parent; focus = focus.parent)
-		path.push(focus.label);
-	while (path.length) {
-		const wanted = path.pop(), child = box.children.find(({ label }) => label === wanted);
+	for (const wanted of path.split(".").filter(Boolean)) {
+		const child = box.children.find(({ label }) => keyOf(label) === wanted);
 
 		if (!child)
-			break;
+			return { box, from: 0, to: 0 };
 		box = child;
 	}
-	byId("invert").setAttribute("aria-pressed", inverted);
-	zoom(box);
+	const block = { box, from: Math.max(0, +from | 0), to: Math.min(+to | 0, box.children.length) };
+
+	return block.from < block.to ? block : { box, from: 0, to: 0 };
 }
 
-/** @param {number} from @param {number} to in slices */
-function select(from = selected.from, to = selected.to) {
-	selected.from = Math.max(0, Math.min(from, profile.nrSlices - 1));
-	selected.to = Math.max(selected.from + 1, Math.min(to, profile.nrSlices));
-	selected.threads = threadChoices[byId("thread").selectedIndex];
-	sums = new Sums(profile, selected);
-	for (const end of ["from", "to"])
-		byId(end).value = +(selected[end] * sliceSeconds).toFixed(3);
-	drawTimeline(byId("timeline"), sums.bySlice, selected);
-	showTotals();
-	rebuild(graph.focus);
-	search();
-}
+class Page {
+	/** @param {PageData} data @param {Profile} profile */
+	constructor(data, profile) {
+		this.data = data;
+		this.profile = profile;
+		this.graph = new FlameGraph(byId("flames"), byId("strip"), byId("spacer"));
+		this.sliceSeconds = data.sliceLength / 1e9;
+		/** @type {State} */
+		this.defaults = {
+			view: "graph", table: data.lines ? "lines" : "self", event: data.series[0].event,
+			frames: data.frames, inlined: `${data.inlined}`, inverted: `${data.inverted}`,
+			absolute: `${data.absolute}`, thread: "", from: "", to: "", zoom: "", search: "",
+			match: "", function: "", file: "", line: "",
+		};
+		this.state = this.defaults;
+		/** @type {Map<string, Set<number>>} by the value of a choice in the menu */
+		this.threadChoices = new Map();
+		data.threads.forEach(([name, pid, tid], thread) => {
+			for (const key of [name, `${name} ${pid}/${tid}`])
+				this.threadChoices.set(key, (this.threadChoices.get(key) ?? new Set()).add(thread));
+		});
+		this.labelsByKey = new Map(profile.labels.map(label => [keyOf(label), label]));
+		/** @type {?Matches} */
+		this.matches = null;
+		/** @type {?Figures} */
+		this.figures = null;
 
-/* Threads that share a name can be chosen together. */
-function listThreads() {
-	const byName = new Map(), groups = [], singles = [];
+		/* Each step is done again only when what it depends on has changed. */
+		this.paths = memo((frames, inlined) => new Paths(profile, frames, inlined === "1"));
+		this.select = memo(this.select.bind(this));
+		this.root = memo((paths, sums, inverted) => growTree(paths, sums, inverted === "1"));
+		this.focus = memo(findFocus);
+		this.search = memo(this.search.bind(this));
+		this.showGraph = memo(this.showGraph.bind(this));
+		this.entries = memo((paths, sums, focus, lines) => lines ?
+			weighLines(profile, paths, sums, stacksOf(focus)) :
+			weighFunctions(paths, sums, stacksOf(focus)));
+		this.showTable = memo(this.showTable.bind(this));
+		this.showNeighbours = memo((paths, label, figures) =>
+			showNeighbours(paths, label, figures, label => this.choose(label)));
+		this.showSource = memo(this.showSource.bind(this));
+	}
 
-	data.threads.forEach(([name, pid, tid], thread) => {
-		const weight = sums.byThread[thread];
+	/** @param {State} changes @param {boolean} replace makes no step for Back to undo */
+	go(changes, replace = false) {
+		const entries = Object.entries({ ...this.state, match: "", ...changes });
+		const address = new URLSearchParams(entries.filter(([key, value]) => value !== this.defaults[key]));
 
-		if (!byName.has(name))
-			byName.set(name, { name, threads: new Set(), weight: 0 });
-		byName.get(name).threads.add(thread);
-		byName.get(name).weight += weight;
-		singles.push({ name: `${name} ${pid}/${tid}`, threads: new Set([thread]), weight });
-	});
-	for (const group of byName.values())
-		if (group.threads.size > 1)
-			groups.push({ ...group, name: `${group.name}, ${group.threads.size} threads` });
-	byId("thread").add(new Option("All threads"));
-	for (const choices of [groups, singles]) {
-		choices.sort((a, b) => b.weight - a.weight);
-		for (const { name, threads, weight } of choices.slice(0, MAX_THREAD_CHOICES)) {
-			byId("thread").add(new Option(`${name} (${percent(weight)})`));
-			threadChoices.push(threads);
+		if (`${address}` !== location.hash.slice(1))
+			history[replace ? "replaceState" : "pushState"](null, "", `#${address}`);
+		this.render();
+	}
+
+	/** @param {Label} label @param {State} more */
+	choose(label, more = {}) {
+		this.go({ function: label === ALL ? "" : keyOf(label), file: "", line: "", ...more });
+	}
+
+	/** @param {?Cell|undefined} cell */
+	zoom(cell) {
+		if (cell)
+			this.choose(cell.box.label, { zoom: zoomKey(cell) });
+	}
+
+	/** @param {number} step through the places where the search matches */
+	stepToMatch(step) {
+		const count = this.matches?.places.length;
+
+		if (!this.matches || !count)
+			return;
+		const place = ((+this.state.match || +(step < 0)) - 1 + step + count) % count;
+		const path = this.matches.pathTo(place);
+
+		this.choose(path[path.length - 1],
+			{ view: "graph", zoom: path.map(keyOf).join("."), match: `${place + 1}` });
+	}
+
+	/** @returns {{from: number, to: number}} in slices */
+	timeRange() {
+		/** @param {string} text @param {number} otherwise */
+		const slices = (text, otherwise) => Math.max(0, Math.min(this.profile.nrSlices,
+			text && isFinite(+text) ? Math.round(+text / this.sliceSeconds) : otherwise));
+
+		return { from: slices(this.state.from, 0), to: slices(this.state.to, Infinity) };
+	}
+
+	/** @param {number} slices */
+	seconds(slices) {
+		return `${+(slices * this.sliceSeconds).toFixed(3)}`;
+	}
+
+	/**
+	 * Adds up the selection, and shows the figures that are of all of it.
+	 * @param {number} number @param {string} thread @param {number} from @param {number} to
+	 * @param {string} absolute
+	 */
+	select(number, thread, from, to, absolute) {
+		const { series: all, compares } = this.data, series = all[number];
+		const sums = new Sums(this.profile, { series: number, from, to, compares: !!compares,
+			absolute: absolute === "1", threads: this.threadChoices.get(thread) ?? null });
+		const figures = new Figures(series, sums), shown = compares ? all : [series];
+		const samples = sums.byVerdict.reduce((sum, more) => sum + more);
+
+		byId("subtitle").replaceChildren(...shown.map(({ subtitle }) => element("p", "", subtitle)));
+		byId("caveats").replaceChildren(...shown.flatMap(({ caveats }, side) => caveats.map(caveat =>
+			element("li", "", (compares ? ["Before: ", "After: "][side] : "") + caveat))));
+		byId("unit").textContent = series.unit;
+		byId("count").textContent = figures.count(sums.all.weight);
+		byId("lost").textContent = series.lost.toLocaleString("en");
+		VERDICTS.forEach((verdict, i) => byId(verdict).textContent =
+			percent(sums.byVerdict[i], samples).replace(".00", ""));
+		byId("empty").hidden = !!sums.stacks.length;
+		byId("empty").textContent = series.weight ? "No samples are in this selection. " +
+			"Choose another time or thread, or press Reset." : "There are no samples of this event.";
+		this.listThreads(sums, thread);
+		return figures;
+	}
+
+	/**
+	 * Threads that share a name can be chosen together.
+	 * @param {Sums} sums @param {string} chosen
+	 */
+	listThreads(sums, chosen) {
+		const all = sums.byThread.reduce((sum, more) => sum + more, 0);
+		const choices = [...this.threadChoices].map(([key, threads]) => {
+			const [first] = threads, isName = key === this.data.threads[first][0];
+
+			return { key, isSpare: isName && threads.size === 1,
+				text: isName ? `${key}, ${threads.size} thread${threads.size > 1 ? "s" : ""}` : key,
+				weight: [...threads].reduce((sum, thread) => sum + sums.byThread[thread], 0) };
+		}).filter(({ key, isSpare }) => !isSpare || key === chosen).sort((a, b) => b.weight - a.weight);
+
+		byId("thread").replaceChildren(new Option("All threads", ""), ...choices
+			.filter(({ key }, i) => i < MAX_THREAD_CHOICES || key === chosen)
+			.map(({ key, text, weight }) => new Option(`${text} (${percent(weight, all)})`, key)));
+	}
+
+	/** @param {Box} root @param {string} query @returns {?Matches|string} or what is wrong with it */
+	search(root, query) {
+		try {
+			return query ? new Matches(root, query) : null;
+		} catch (error) {
+			return `${error}`.replace(/^SyntaxError: (Invalid regular expression: )?/,
+				"Invalid regular expression: ");
 		}
 	}
-}
 
-/** @param {MouseEvent} event */
-function showTip(event) {
-	const box = graph.boxAt(event), tip = byId("tip");
+	/**
+	 * The size is there for memo().
+	 * @param {Focus} focus @param {?Matches} matches @param {string} size
+	 */
+	showGraph(focus, matches, size) {
+		this.graph.layOut(focus, matches);
+		if (this.revealed !== focus)
+			this.graph.reveal(this.graph.focusDepth);
+		/** @type {?Focus} */
+		this.revealed = focus;
+	}
 
-	tip.hidden = !box;
-	graph.canvas.style.cursor = box ? "pointer" : "";
-	if (!box)
-		return;
-	const remark = box.label.guessed ? "A guess: it may be false, or follow a gap." :
-		box.label.kind === "cut" ? "The walk stopped here, short of the root." : "";
+	/**
+	 * @param {Entry[]} entries @param {?Matches} matches @param {string} table
+	 * @param {Figures} figures @param {Focus} focus
+	 */
+	showTable(entries, matches, table, figures, focus) {
+		const shown = entries.filter(({ label }) => !matches || matches.byLabel[label.id]);
+		const scope = focus.box.parent || focus.to ? `Only stacks in the zoom to ${titleOf(focus)}` :
+			"All stacks";
 
-	tip.replaceChildren(element("b", box.label.text), `\n${figures(box.weight)}\n`,
-		element("small", `${box.label.file}\n${remark}`.trim()));
-	tip.style.translate = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 8)}px ` +
-		`${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 8)}px`;
-}
+		showEntries(shown, table === "total" ? "total" : "self", figures, ({ label, site }) =>
+			this.choose(label, site?.file ?
+				{ view: "source", file: site.file.name, line: `${site.line}` } : {}));
+		byId("scope").textContent = byId("scope").title =
+			!entries.length && table === "lines" ? "No sample here has a source line." :
+				`${scope}${matches ? "; only matches" : ""}.`;
+	}
 
-/** @param {PointerEvent} press */
-function dragTimeline(press) {
-	const timeline = byId("timeline");
-	const sliceAt = event => Math.floor(event.offsetX / timeline.clientWidth * profile.nrSlices);
-	const range = event => ({ from: Math.min(sliceAt(press), sliceAt(event)),
-		to: Math.max(sliceAt(press), sliceAt(event)) + 1 });
+	/**
+	 * @param {Paths} paths @param {Figures} figures @param {?Label} label
+	 * @param {string} name of the file @param {string} line
+	 */
+	showSource(paths, figures, label, name, line) {
+		const sites = this.profile.sites.filter(site => site.label === label && site.file);
+		const hot = name ? undefined : weighLines(this.profile, paths, figures.sums, figures.sums.stacks)
+			.filter(entry => !label || entry.label === label)
+			.sort((a, b) => b.self.weight - a.self.weight)[0]?.site;
+		const file = this.data.files.find(file => file.name === name) ?? (hot ?? sites[0])?.file;
 
-	timeline.setPointerCapture(press.pointerId);
-	timeline.onpointermove = event => drawTimeline(timeline, sums.bySlice, range(event));
-	timeline.onpointerup = event => {
-		timeline.onpointermove = timeline.onpointerup = null;
-		if (Math.abs(event.offsetX - press.offsetX) < 3)
-			select(0, Infinity);
-		else
-			select(range(event).from, range(event).to);
-	};
-}
+		if (!file) {
+			showSource({ name: "", text: {}, warning: `${label?.text ?? "This profile"} has no source ` +
+				"lines. Build with -g, or install debug packages, and record again." },
+			new Map(), 0, figures);
+			return;
+		}
+		const weights = weighFile(this.profile, paths, figures.sums, file);
+		const [busiest] = sites.filter(site => site.file === file).map(site => site.line)
+			.sort((a, b) => (weights.get(b)?.total ?? 0) - (weights.get(a)?.total ?? 0));
 
-function connectControls() {
-	byId("search").oninput = search;
-	byId("thread").onchange = () => select();
-	byId("from").onchange = byId("to").onchange = () => select(
-		Math.round(byId("from").value / sliceSeconds),
-		Math.round((byId("to").value || Infinity) / sliceSeconds));
-	byId("timeline").onpointerdown = dragTimeline;
-	byId("invert").onclick = () => {
-		inverted = !inverted;
-		graph.scroller.scrollTop = 0;
-		rebuild(null);
-	};
-	byId("reset").onclick = () => {
-		byId("search").value = "";
-		byId("thread").selectedIndex = 0;
-		graph.focus = null;
-		select(0, Infinity);
-	};
-	for (const order of ["self", "total"]) {
-		byId(`by-${order}`).onclick = () => {
-			tableOrder = order;
-			showTable();
+		showSource(file, weights, +line || (hot?.line ?? busiest), figures);
+	}
+
+	/** @param {?Label} label @param {string} figures */
+	showDetail(label, figures) {
+		byId("name").textContent = label ? bareName(label) : "";
+		byId("figures").textContent = label ? `${figures} ${label.file}`.trim() :
+			"Click a frame to zoom, and press Esc to zoom out. Arrows and Enter work too.";
+		byId("copy").hidden = !label;
+	}
+
+	/** @param {{from: number, to: number}} range @param {Sums} sums */
+	showControls(range, sums) {
+		const state = this.state, timeline = byId("timeline");
+
+		for (const id of ["event", "frames", "thread", "absolute", "search"])
+			if (byId(id).value !== state[id])
+				byId(id).value = state[id];
+		byId("from").value = this.seconds(range.from);
+		byId("to").value = this.seconds(range.to);
+		for (const button of document.querySelectorAll("button[name]"))
+			if (button instanceof HTMLButtonElement)
+				button.setAttribute("aria-pressed", `${state[button.name] === button.value}`);
+		for (const view of ["graph", "neighbours", "source"])
+			byId(view).hidden = state.view !== view;
+		byId("sideways").hidden = sums.absolute;
+		drawTimeline(timeline, sums.bySlice, range);
+		byId("axis").replaceChildren(...axisTicks(this.profile.nrSlices * this.sliceSeconds,
+			timeline.clientWidth || innerWidth).map(({ at, text }) => {
+			const tick = element("span", "", text);
+
+			tick.style.left = `${100 * at}%`;
+			return tick;
+		}));
+	}
+
+	/** @returns {State} what the address says, less what this page does not have */
+	readAddress() {
+		const state = { ...this.defaults, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+		const choices = {
+			view: ["graph", "neighbours", "source"], table: ["self", "total", "lines"], frames: VIEWS,
+			event: this.data.series.map(({ event }) => event), absolute: ["0", "1"],
+			thread: this.threadChoices.has(state.thread) ? [state.thread] : [],
+		};
+
+		for (const [key, values] of Object.entries(choices))
+			if (!values.includes(state[key]))
+				state[key] = this.defaults[key];
+		return state;
+	}
+
+	render() {
+		const state = this.state = this.readAddress(), range = this.timeRange();
+		const series = this.data.compares || this.data.series.findIndex(({ event }) => event === state.event);
+		const paths = this.paths(state.frames, state.inlined);
+		const figures = this.figures = this.select(series, state.thread, range.from, range.to, state.absolute);
+		const root = this.root(paths, figures.sums, state.inverted), focus = this.focus(root, state.zoom);
+		const found = this.search(root, state.search.trim());
+		const matches = this.matches = found instanceof Matches ? found : null;
+		const chosen = this.labelsByKey.get(state.function) ?? null;
+		const functions = () => this.entries(paths, figures.sums, focus, false);
+
+		this.showControls(range, figures.sums);
+		byId("matches").textContent = typeof found === "string" ? found : !matches ? "" :
+			!figures.sums.size(matches.amount) ? "No match" : `${+state.match ?
+				`${+state.match} of ${matches.places.length} places. ` : ""}Matched: ${
+				figures.describe(matches.amount)}`;
+		byId("previous").disabled = byId("next").disabled = !matches || !figures.sums.size(matches.amount);
+		byId("focus").textContent = byId("focus").title = focus.box.parent || focus.to ?
+			`${titleOf(focus)}: ${figures.describe(amountOf(focus))}` : "";
+		this.showDetail(chosen, "");
+		if (state.view === "graph") {
+			this.graph.chosen = chosen;
+			this.showGraph(focus, matches, `${byId("flames").clientWidth} ${byId("flames").clientHeight}`);
+			this.graph.draw();
+		} else if (state.view === "source") {
+			this.showSource(paths, figures, chosen, state.file, state.line);
+		} else {
+			this.showNeighbours(paths, chosen ?? functions().reduce(
+				(/** @type {?Entry} */ hottest, /** @type {Entry} */ entry) =>
+					hottest && hottest.self.weight >= entry.self.weight ? hottest : entry,
+				null)?.label ?? ALL, figures);
+		}
+		this.showTable(this.entries(paths, figures.sums, focus, state.table === "lines"), matches,
+			state.table, figures, focus);
+	}
+
+	/** @param {MouseEvent} event */
+	showTip(event) {
+		const cell = this.graph.cellUnder(event), tip = byId("tip");
+
+		tip.hidden = !cell;
+		this.graph.canvas.style.cursor = cell ? "pointer" : "";
+		if (!cell)
+			return;
+		const { label, guessed } = cell.box;
+		const remark = cell.to ? "Click to see them." : `${label.file}\n${
+			guessed ? "A guess may be false, or follow a gap." :
+				label.kind === "cut" ? "The walk stopped here, short of the root." : ""}`;
+
+		tip.replaceChildren(element("b", "", titleOf(cell)),
+			`\n${this.figures?.describe(amountOf(cell))}\n`, element("small", "", remark.trim()));
+		tip.style.transform = `translate(${Math.max(0, Math.min(event.clientX + 12,
+			innerWidth - tip.offsetWidth - 8))}px, ${Math.min(event.clientY + 16,
+			innerHeight - tip.offsetHeight - 8)}px)`;
+	}
+
+	/** @param {PointerEvent} press */
+	dragTimeline(press) {
+		const timeline = byId("timeline"), count = this.profile.nrSlices, start = press.offsetX;
+		/** @param {number} x */
+		const sliceAt = x => Math.max(0, Math.min(Math.floor(x / timeline.clientWidth * count), count - 1));
+		/** @param {PointerEvent} event */
+		const range = ({ offsetX }) => ({ from: sliceAt(Math.min(start, offsetX)),
+			to: sliceAt(Math.max(start, offsetX)) + 1 });
+
+		timeline.setPointerCapture(press.pointerId);
+		timeline.onpointermove = event => this.figures &&
+			drawTimeline(timeline, this.figures.sums.bySlice, range(event));
+		timeline.onpointerup = event => {
+			timeline.onpointermove = timeline.onpointerup = null;
+			this.go(Math.abs(event.offsetX - start) < 3 ? { from: "", to: "" } :
+				{ from: this.seconds(range(event).from), to: this.seconds(range(event).to) });
 		};
 	}
-	graph.canvas.onclick = event => zoom(graph.boxAt(event) ?? graph.focus);
-	graph.canvas.onmousemove = showTip;
-	graph.canvas.onmouseleave = () => byId("tip").hidden = true;
-	graph.scroller.onscroll = () => graph.draw();
-	onresize = () => {
-		graph.layOut(graph.focus);
-		drawTimeline(byId("timeline"), sums.bySlice, selected);
-	};
-	onkeydown = event => {
-		if (event.key === "Escape")
-			rebuild(null);
-		if (event.key === "/" && event.target.tagName !== "INPUT") {
+
+	connectGraph() {
+		const graph = this.graph;
+
+		graph.canvas.onclick = event => this.zoom(graph.cursor = graph.cellUnder(event) ?? null);
+		graph.canvas.onmousemove = event => this.showTip(event);
+		graph.canvas.onmouseleave = () => byId("tip").hidden = true;
+		graph.scroller.onscroll = graph.scroller.onfocus = graph.scroller.onblur = () => graph.draw();
+		graph.scroller.onkeydown = event => {
+			graph.cursor ??= graph.levels[graph.focusDepth]?.[0];
+			if (event.key === "Enter")
+				this.zoom(graph.cursor);
+			if (event.altKey || !graph.moveCursor(event.key) || !graph.cursor)
+				return;
 			event.preventDefault();
-			byId("search").focus();
-		}
-	};
+			this.showDetail(graph.cursor.to ? { ...ALL, text: titleOf(graph.cursor) } :
+				graph.cursor.box.label, this.figures?.describe(amountOf(graph.cursor)) ?? "");
+		};
+	}
+
+	connectControls() {
+		const search = byId("search");
+
+		search.oninput = () => this.go({ search: search.value }, !!this.state.search);
+		search.onkeydown = event => {
+			if (event.key === "Enter")
+				this.stepToMatch(event.shiftKey ? -1 : 1);
+			if (event.key !== "Escape")
+				return;
+			event.stopPropagation();
+			event.preventDefault();
+			this.go({ search: "" });
+		};
+		byId("previous").onclick = () => this.stepToMatch(-1);
+		byId("next").onclick = () => this.stepToMatch(1);
+		for (const id of ["event", "frames", "thread", "absolute", "from", "to"])
+			byId(id).onchange = () => this.go({ [id]: byId(id).value });
+		for (const button of document.querySelectorAll("button[name]"))
+			if (button instanceof HTMLButtonElement)
+				button.onclick = () => this.go(!button.matches(".toggle") ?
+					{ [button.name]: button.value } :
+					{ [button.name]: this.state[button.name] === "1" ? "0" : "1", zoom: "" });
+		for (const id of ["entries", "callers", "callees"])
+			byId(id).onkeydown = moveInTable;
+		byId("timeline").onpointerdown = event => this.dragTimeline(event);
+		byId("reset").onclick = () => this.go({ ...this.defaults, event: this.state.event });
+		/* The newer clipboard interface is missing from a page that is served by plain HTTP. */
+		byId("copy").onclick = () => {
+			getSelection()?.selectAllChildren(byId("name"));
+			document.execCommand("copy");
+		};
+		onkeydown = event => {
+			if (event.key === "Escape")
+				this.go({ zoom: "" });
+			if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
+				event.preventDefault();
+				search.focus();
+			}
+		};
+		onpopstate = onpageshow = darkMode.onchange = () => this.render();
+		new ResizeObserver(() => requestAnimationFrame(() => this.render())).observe(byId("views"));
+	}
+
+	start() {
+		const { title, compares, series } = this.data;
+
+		document.title = `${title} - stackprof`;
+		document.body.classList.toggle("compares", !!compares);
+		byId("title").textContent = byId("title").title = compares ? `What changed in: ${title}` : title;
+		byId("event").append(...series.map(({ event }) => new Option(event, event)));
+		byId("event").hidden = !!compares || series.length < 2;
+		byId("frames").hidden = !this.profile.labels.some(({ kind }) => kind === "language");
+		byId("inlined").hidden = this.profile.frames.every(frame => frame.nrPlain === frame.sites.length);
+		this.connectGraph();
+		this.connectControls();
+		this.render();
+		document.body.classList.remove("loading");
+	}
 }
 
-document.title = `${data.title} - stackprof`;
-byId("title").textContent = byId("title").title = data.title;
-byId("subtitle").textContent = byId("subtitle").title = data.subtitle;
-byId("unit").textContent = data.unit;
-byId("lost").textContent = data.lost.toLocaleString("en");
-byId("caveats").append(...data.caveats.map(caveat => element("li", caveat)));
-listThreads();
-connectControls();
-select();
+async function main() {
+	/** @type {PageData} */
+	const data = JSON.parse(byId("data").textContent ?? "");
+
+	new Page(data, new Profile(data, await inflate(data.samples))).start();
+}
+
+main().catch(error => {
+	byId("title").textContent = `This browser cannot show the profile: ${error}`;
+	throw error;
+});
