@@ -61,6 +61,14 @@ test_a_guess_counts_under_its_function()
 	prints stackprof report guess.data -f folded <<<$'a;main;? f 1\na;main;f 3'
 }
 
+test_recursion_counts_once()
+{
+	echo '2 1 1/1 a f%m.c%3%1 f%m.c%3%1|f%m.c%3%1' | make-recording stackprof.data
+	stackprof annotate f >listing
+	says '^100.00% of the profile in total .*, and 100.00% by itself' cat listing
+	says '^ 100.00%  100.00%  m.c:3$' cat listing
+}
+
 record_cart()
 {
 	printf '%b\n' '\0357\0273\0277class Cart:\r' '\tdef total(self):' '\t\tn = 0' \

@@ -31,7 +31,10 @@ static bool credit(struct tally *tally, const struct row *row, bool is_leaf)
 {
 	const bool is_first = tally->last_row != row;
 
-	tally->self += is_leaf ? row->weight : 0;
+	if (is_leaf && tally->last_leaf != row) {
+		tally->self += row->weight;
+		tally->last_leaf = row;
+	}
 	tally->total += is_first ? row->weight : 0;
 	tally->last_row = row;
 	return is_first;
@@ -136,7 +139,7 @@ static void weigh_lines(struct survey *survey, const struct source_frame *source
 	for (u32 i = innermost + 1; i--;) {
 		struct line_tally *line;
 
-		if (!sources[i].line || !*sources[i].file)
+		if (!sources[i].line || !*sources[i].file || innermost_own_source(sources, i + 1) != i)
 			continue;
 		line = entry_for(survey, survey->current->lines,
 				 (size_t)g_intern_string(sources[i].file), sources[i].line,

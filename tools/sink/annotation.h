@@ -5,11 +5,12 @@
 
 #include "tools/sink/annotate.h"
 
-/* A recursive function counts once in each stack, which @last_row sees to. */
+/* A recursive function counts once in each stack, which the last two members see to. */
 struct tally {
 	u64 self;
 	u64 total;
 	const struct row *last_row;
+	const struct row *last_leaf;
 };
 
 /* @innermost is the part of the total that is in no line inlined at this one. */

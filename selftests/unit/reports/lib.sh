@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # For report_*_test.sh: run_tests runs each function named test_*, in an empty folder
 # with mixed.data in it, and prints TAP. A test ends at its first failing command.
+# STACKPROF_UNIT_CASES, a list of such names, runs only those.
 
 export PATH=${STACKPROF_BIN:?}:$PATH LC_ALL=C
 fixtures=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
@@ -55,6 +56,7 @@ run_tests()
 
 	mapfile -t tests < <(compgen -A function test_ ; [ -z "${STACKPROF_SLOW:-}" ] ||
 		compgen -A function slow_test_)
+	[ -z "${STACKPROF_UNIT_CASES:-}" ] || read -ra tests <<<"$STACKPROF_UNIT_CASES"
 	make-recording "$scratch/mixed.data" <"$fixtures/mixed.txt" || exit
 	echo "1..${#tests[@]}"
 	for test in "${tests[@]}"; do

@@ -137,7 +137,7 @@ class FlameGraph {
 	layOutChildren(level, { box, from, to, x }, scale) {
 		const children = box.children, end = to || children.length, depth = box.depth + 1;
 		/* Most leaves are rare, so an inverted graph would be all hairlines. */
-		const narrowest = box.tree.step > 0 ? 1 : depth > 1 ? 2 : 6;
+		const narrowest = box.tree.step > 0 ? 1 : depth > 1 || to ? 2 : 6;
 
 		for (let i = from; i < end;) {
 			const first = i;
@@ -213,7 +213,7 @@ class FlameGraph {
 		context.fillStyle = MATCH_COLOUR;
 		for (let column = Math.floor(x); column < end; column++)
 			if (this.matchDepths[column] >= depth)
-				context.fillRect(column, y, 2, height);
+				context.fillRect(Math.min(column, this.canvas.clientWidth - 2), y, 2, height);
 	}
 
 	draw() {
@@ -224,9 +224,14 @@ class FlameGraph {
 		context.textBaseline = "middle";
 		const columnWidth = context.measureText("m").width;
 
-		for (const level of this.levels.slice(Math.floor(top / ROW_HEIGHT), last))
+		for (const level of this.levels.slice(Math.floor(top / ROW_HEIGHT), last)) {
 			for (const cell of level)
 				this.drawCell(context, cell, cell.depth * ROW_HEIGHT - top, columnWidth);
+			/* Last, since a mark can be wider than its block. */
+			for (const { depth, x, width } of level.filter(cell => cell.to))
+				this.markMatches(context, depth, x, x + width, depth * ROW_HEIGHT - top,
+					ROW_HEIGHT - 1);
+		}
 		this.markMatches(freshContext(this.strip), 1, 0, this.strip.clientWidth, 0,
 			this.strip.clientHeight);
 	}
@@ -246,9 +251,7 @@ class FlameGraph {
 
 		context.fillStyle = fill;
 		context.fillRect(x, y, width, height);
-		if (to) {
-			this.markMatches(context, depth, x, x + width, y, height);
-		} else if (box.guessed) {
+		if (!to && box.guessed) {
 			context.fillStyle = context.createPattern(this.stripes, "repeat") ?? fill;
 			context.fillRect(x, y, width * box.guessed / (box.weight + box.before), height);
 		}

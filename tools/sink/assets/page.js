@@ -429,6 +429,7 @@ class Page {
 			document.execCommand("copy");
 		};
 		onkeydown = event => {
+			byId("tip").hidden = true;
 			if (event.key === "Escape")
 				this.go({ zoom: "" });
 			if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
