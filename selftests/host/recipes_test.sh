@@ -41,7 +41,7 @@ echo 1..6
 expect slow 2 "% +myprogram.c:$hot .*HOT" 'caller +main$' '^Instructions of parse_line, from'
 expect stuck 3 '% +[|` -]*wait_for_reply$' '\[asleep\]$'
 expect allocating 4 '^page-faults' '^ +[5-9][0-9]\.[0-9]+% .*  fill_cache  '
-expect "slower than before" 5 '^ +\+[1-9][0-9.]+% .*  parse_line$'
+expect "slower than before" 5 '^ *\+[1-9][0-9]+\.[0-9]+% .*  parse_line$'
 expect "in a container" 6 '% +myserver$' '%.*  parse_line  '
 expect "on a fleet" 7 ' [0-9]+ files, ' '^Before: the set of'
 [ ! -e "$work/recipe-8" ] || { echo "# a recipe has no test"; failed=1; }

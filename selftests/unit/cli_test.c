@@ -37,7 +37,8 @@ static void test_durations(void **state)
 		{ "2 days", 172800 * NSEC_PER_SEC },
 	};
 	static const char *const bad[] = { "", ".", "s", "-1", "1e3", "inf", "nan", "0x1", "1,5",
-					   "1.2.3", "5 parsecs", "99999999999", "1m30", "1 2", "1s-1s" };
+					   "1.2.3", "5 parsecs", "99999999999", "1m30", "1 2",
+					   "1s-1s" };
 	u64 value = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {

@@ -83,7 +83,7 @@ test_annotate_a_language()
 
 	record_cart
 	stackprof annotate total >listing
-	prints sed -n '/^Cart.total/,$p' listing <<-'END'
+	prints sed -n "/^Cart.total/,\$p" listing <<-'END'
 	Cart.total  (app.py)
 	40.00% of the profile in total (40 samples), and 40.00% by itself (40).
 	The shares below are of that total.

@@ -139,7 +139,7 @@ slow_test_go_optimizes_by_our_profile()
 	stackprof report -o default.pgo -f pprof
 	"$go" tool pprof -symbolize=none -raw default.pgo >raw
 	says "main\.step \S+pgo\.go:[0-9:]+ s=$(grep -n '^func step' pgo.go | cut -d : -f 1)\b" cat raw
-	says "of $(total) total" "$go" tool pprof -top -sample_index=samples default.pgo
+	says "of $(total stackprof.data) total" "$go" tool pprof -top -sample_index=samples default.pgo
 	"$go" build -gcflags=-m -o program pgo.go 2>plain
 	prints sed -n '/inlining call to step/p' plain </dev/null
 	says 'inlining call to step' "$go" build -pgo=default.pgo -gcflags=-m -o program pgo.go

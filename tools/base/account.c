@@ -37,7 +37,8 @@ bool account_assume(const struct account *account)
 {
 	return !(account->name ? initgroups(account->name, account->gid) : setgroups(0, NULL)) &&
 	       !setgid(account->gid) && !setuid(account->uid) &&
-	       set_variable("HOME", account->home ?: "/") && set_variable("SHELL", account->shell) &&
+	       set_variable("HOME", account->home ?: "/") &&
+	       set_variable("SHELL", account->shell) &&
 	       set_variable("USER", account->name) && set_variable("LOGNAME", account->name);
 }
 

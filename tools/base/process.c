@@ -97,7 +97,8 @@ bool process_find(const char *name, GArray *pids, GError **error)
 	const char *entry;
 
 	if (!self || g_ascii_strtoll(self, NULL, 10) != getpid())
-		return fail(error, "/proc is of another pid namespace, so give '%s' by its id", name);
+		return fail(error, "/proc is of another pid namespace, so give '%s' by its id",
+			    name);
 	folder = g_dir_open("/proc", 0, error);
 	if (!folder)
 		return false;

@@ -52,6 +52,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 
 char *suggestion_text(const struct suggestion *suggestion, const char *prefix)
 {
-	return suggestion->best ? g_strdup_printf("; did you mean '%s%s'?", prefix, suggestion->best) :
+	return suggestion->best ?
+	       g_strdup_printf("; did you mean '%s%s'?", prefix, suggestion->best) :
 				  g_strdup("");
 }

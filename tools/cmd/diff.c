@@ -22,7 +22,7 @@ struct job {
 };
 
 /* getopt would move --vs away from the files around it, so an operand stands in for it. */
-static char divider[] = "vs";
+static const char divider[] = "vs";
 
 static void take_operands(struct job *job, char **operands, bool has_times)
 {
@@ -74,7 +74,8 @@ static void parse(struct job *job, int argc, char **argv)
 	struct cli_command command = {
 		.name = "stackprof diff",
 		.synopsis = "[OPTION...] BEFORE... [--vs] AFTER...",
-		.description = "Compare two recordings, or two sets of them, with what grew most first.\n",
+		.description =
+			"Compare two recordings or sets of them, with what grew most first.\n",
 		.examples = "stackprof diff stackprof.data.old stackprof.data\n"
 			"stackprof diff -o change.html monday/*.data --vs tuesday/*.data\n"
 			"stackprof diff --before-time 08:00,+1h --after-time 09:00,+1h /var/lib/stackprof\n",
@@ -87,14 +88,16 @@ static void parse(struct job *job, int argc, char **argv)
 	selection_options(&job->sides[BEFORE], table);
 	command.options = (const struct cli_option *)table->data;
 	for (int i = 1; i < argc; i++)
-		argv[i] = strcmp(argv[i], "--vs") ? argv[i] : divider;
+		argv[i] = strcmp(argv[i], "--vs") ? argv[i] : (char *)divider;
 	operands = cli_parse(&command, argc, argv);
 	selection_check(&job->sides[BEFORE]);
 
 	options->callee_order = order == ORDER_CALLEE;
-	options->format = format < 0 ? format_for_path(job->destination, FORMAT_TEXT) : format_ids[format];
+	options->format = format < 0 ? format_for_path(job->destination, FORMAT_TEXT) :
+			  format_ids[format];
 	if (!g_strv_contains(diff_formats, format_names[options->format]))
-		cli_usage_error("diff writes text, html or svg, not %s", format_names[options->format]);
+		cli_usage_error("diff writes text, html or svg, not %s",
+				format_names[options->format]);
 	options->sysroot = job->sides[BEFORE].input.sysroot;
 	job->sides[BEFORE].filter.inlined = options->inlined;
 	job->sides[BEFORE].input.progress = true;
@@ -106,7 +109,8 @@ static void parse(struct job *job, int argc, char **argv)
 			has_times = true;
 		}
 		profile_init(&job->profiles[side], &job->sides[side].input.metadata, BY_COMM);
-		job->profiles[side].view = options->format == FORMAT_HTML ? VIEW_ALL : options->view;
+		job->profiles[side].view = options->format == FORMAT_HTML ? VIEW_ALL :
+					   options->view;
 	}
 	take_operands(job, operands, has_times);
 }

@@ -127,7 +127,8 @@ int cmd_report(int argc, char **argv)
 	};
 	struct cli_command command = {
 		.name = "stackprof report",
-		.description = "Show recordings, a folder of them, or a trace.dat, in one of these formats:\n"
+		.description =
+			"Show recordings, a folder of them, or a trace.dat, in one of these formats:\n"
 			"  text       the hottest functions and lines, and the call tree (default)\n"
 			"  html, svg  flame graphs\n"
 			"  script     each sample, as perf script prints it\n"
@@ -163,7 +164,8 @@ int cmd_report(int argc, char **argv)
 /* The Firefox Profiler tells perf's users to add "-F +pid". */
 static bool cli_fields(const struct cli_option *option, const char *text, GError **error)
 {
-	const char *printed = "^\\+((comm|pid|tid|cpu|time|period|event|ip|sym|symoff|dso)(,\\+|$))+$";
+	const char *printed =
+		"^\\+((comm|pid|tid|cpu|time|period|event|ip|sym|symoff|dso)(,\\+|$))+$";
 
 	return g_regex_match_simple(printed, text, G_REGEX_RAW, 0) ||
 	       fail(error, "the fields are fixed, so '%s' cannot be had", text);
@@ -180,7 +182,7 @@ int cmd_script(int argc, char **argv)
 	struct cli_command command = {
 		.name = "stackprof script",
 		.description = "Print each sample, as perf script does.\n",
-		.examples = "stackprof script | stackcollapse-perf.pl --all | flamegraph.pl >flames.svg\n"
+		.examples = "stackprof script | stackcollapse-perf.pl | flamegraph.pl >a.svg\n"
 			"stackprof script --tid 1234 --time +2,+3\n",
 	};
 

@@ -33,8 +33,8 @@ void frame_options(struct output_options *output, GArray *options)
 		{ 0, "inline", NULL, "show inlined functions", cli_flag, &output->inlined },
 		{ 0, "lines", NULL, "show the file and line of each frame", cli_flag,
 		  &output->lines },
-		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'", cli_choice,
-		  &output->view, .choices = view_names },
+		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'",
+		  cli_choice, &output->view, .choices = view_names },
 	};
 
 	g_array_append_vals(options, table, ARRAY_SIZE(table));
@@ -45,7 +45,8 @@ void source_options(struct output_options *output, GArray *options)
 	const struct cli_option table[] = {
 		{ 0, "source-dir", "DIR", "for html, look for source files here first", cli_strings,
 		  &output->source_folders },
-		{ 0, "no-source", NULL, "put no source text in html", cli_flag, &output->no_source },
+		{ 0, "no-source", NULL, "put no source text in html", cli_flag,
+		  &output->no_source },
 	};
 
 	g_array_append_vals(options, table, ARRAY_SIZE(table));

@@ -36,8 +36,8 @@ static void parse(struct top *top, int argc, char **argv)
 		{ 0, "delay", "SECONDS", "show this much time on each screen (2)", cli_duration,
 		  .value = &top->delay },
 		{ 0, "inline", NULL, "show inlined functions", cli_flag, .value = &top->inlined },
-		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'", cli_choice,
-		  .value = &top->view, .choices = view_names },
+		{ 0, "frames", "WHICH", "'mixed', a language's ('runtime'), or 'native'",
+		  cli_choice, .value = &top->view, .choices = view_names },
 	};
 	struct cli_command command = {
 		.name = "stackprof top",

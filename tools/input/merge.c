@@ -108,7 +108,8 @@ static bool read_head(struct member *member, const char *sysroot, GError **error
 	GError *failure = NULL;
 	struct stat status;
 
-	if (!strcmp(member->path, "-") || (!stat(member->path, &status) && S_ISFIFO(status.st_mode)))
+	if (!strcmp(member->path, "-") ||
+	    (!stat(member->path, &status) && S_ISFIFO(status.st_mode)))
 		return fail(error, "%s is a pipe, and only files can be merged", member->path);
 	input_read(&input, &failure);
 	member->metadata = input.metadata;
@@ -192,7 +193,8 @@ static bool merge_heads(struct input *all, GArray *members, GError **error)
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		merge_note(&all->metadata, members, keys[i]);
 	metadata_set(&all->metadata, "files", count);
-	all->path = all->own_path = g_strdup_printf("the set of %s", count);
+	all->own_path = g_strdup_printf("the set of %s", count);
+	all->path = all->own_path;
 	return input_choose_event(all, &chosen, error);
 }
 
@@ -234,7 +236,8 @@ static bool take(void *context, const struct named_sample *sample, GError **erro
 		return true;
 	merge->weight += sample->weight;
 	if (merge->weight > G_MAXINT64)
-		return fail(error, "with %s, the sum of the weights is too large", merge->part.path);
+		return fail(error, "with %s, the sum of the weights is too large",
+			    merge->part.path);
 	merged.event = merge->events[sample->event];
 	merged.time += merge->shift;
 	pool_adopt(merge->all->names, &merged);
@@ -306,6 +309,7 @@ bool input_read_all(struct input *input, const GPtrArray *paths, GError **error)
 			return false;
 	if (files->len > 1)
 		return read_files(input, files, error);
-	input->path = input->own_path = g_strdup(files->pdata[0]);
+	input->own_path = g_strdup(files->pdata[0]);
+	input->path = input->own_path;
 	return input_read(input, error);
 }

@@ -127,7 +127,8 @@ static struct stack *adopt_stack(struct pool *pool, const struct stack *stack)
 
 static struct thread *adopt_thread(struct pool *pool, const struct thread *thread)
 {
-	const struct thread copy = { 0, thread->pid, thread->tid, adopt_string(pool, thread->comm) };
+	const struct thread copy = { 0, thread->pid, thread->tid,
+				     adopt_string(pool, thread->comm) };
 	const u64 key[] = { (u64)copy.pid << 32 | copy.tid, (size_t)copy.comm };
 
 	return add(pool, &pool->threads, &copy, sizeof(copy), key, sizeof(key));

@@ -106,7 +106,8 @@ static u64 read_count(struct definitions *definitions, u32 pid, const struct sta
 	u16 narrow = 0;
 
 	if (piece->length_size == sizeof(wide))
-		definitions->read(definitions->context, piece->object, pid, at, &wide, sizeof(wide));
+		definitions->read(definitions->context, piece->object, pid, at, &wide,
+				  sizeof(wide));
 	else
 		definitions->read(definitions->context, piece->object, pid, at, &narrow,
 				  sizeof(narrow));
@@ -152,7 +153,8 @@ static void append_text(GString *text, const u8 *bytes, size_t size, u8 unit)
 	}
 	for (size_t at = 0; at + unit <= size; at += unit) {
 		gunichar character = character_at(bytes + at, unit);
-		const gunichar next = at + 2 * unit <= size ? character_at(bytes + at + unit, unit) : 0;
+		const gunichar next = at + 2 * unit <= size ?
+				      character_at(bytes + at + unit, unit) : 0;
 
 		if (character >> 10 == 0x36 && next >> 10 == 0x37) {
 			character = 0x10000 + ((character & 0x3ff) << 10 | (next & 0x3ff));
@@ -180,7 +182,8 @@ static void read_pieces(struct definitions *definitions, struct function *functi
 		} else {
 			bytes = definitions_read(definitions, function, piece);
 			if (bytes)
-				append_text(function->parts[piece->role], g_bytes_get_data(bytes, NULL),
+				append_text(function->parts[piece->role],
+					    g_bytes_get_data(bytes, NULL),
 					    g_bytes_get_size(bytes), piece->unit);
 		}
 	}

@@ -47,7 +47,8 @@ bool child_fork(struct child *child, char **argv, const sigset_t *mask, GError *
 		fail_errno(error, "cannot run %s", argv[0]);
 		close(ends[0]);
 	} else {
-		*child = (struct child){ pid, g_steal_pointer(&program), ends[0], 0, child->run_as };
+		*child = (struct child){ pid, g_steal_pointer(&program), ends[0], 0,
+					 child->run_as };
 	}
 	close(ends[1]);
 	return pid > 0;

@@ -276,8 +276,8 @@ static bool explain_process(const GArray *pids, GError **error)
 		if (kill((pid_t)pid, 0) && errno == ESRCH)
 			return fail(error, "there is no process %u", pid);
 		if (process && process != pid)
-			return fail(error, "%u is a thread; use -t %u, or -p %u for its process", pid,
-				    pid, process);
+			return fail(error, "%u is a thread; use -t %u, or -p %u for its process",
+				    pid, pid, process);
 	}
 	return fail(error, "the process has exited");
 }

@@ -124,7 +124,8 @@ bool waiter_wait(struct waiter *waiter)
 	const struct timespec timeout = { (time_t)(left / NSEC_PER_SEC),
 					  (long)(left % NSEC_PER_SEC) };
 
-	ppoll(pollfd_at(waiter, 0), waiter->pollfds->len, until < UINT64_MAX ? &timeout : NULL, NULL);
+	ppoll(pollfd_at(waiter, 0), waiter->pollfds->len, until < UINT64_MAX ? &timeout : NULL,
+	      NULL);
 
 	if (pollfd_at(waiter, SIGNALS)->revents)
 		read_signals(waiter);

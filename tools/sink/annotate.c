@@ -139,7 +139,8 @@ static void weigh_lines(struct survey *survey, const struct source_frame *source
 	for (u32 i = innermost + 1; i--;) {
 		struct line_tally *line;
 
-		if (!sources[i].line || !*sources[i].file || innermost_own_source(sources, i + 1) != i)
+		if (!sources[i].line || !*sources[i].file ||
+		    innermost_own_source(sources, i + 1) != i)
 			continue;
 		line = entry_for(survey, survey->current->lines,
 				 (size_t)g_intern_string(sources[i].file), sources[i].line,
@@ -188,7 +189,8 @@ void print_tally(const struct annotation *annotation, const struct tally *tally)
 
 	for (size_t i = 0; i < ARRAY_SIZE(weights); i++) {
 		if (weights[i])
-			fprintf(annotation->out, "%7.2f%% ", 100.0 * weights[i] / annotation->tally.total);
+			fprintf(annotation->out, "%7.2f%% ",
+				100.0 * weights[i] / annotation->tally.total);
 		else
 			fprintf(annotation->out, "%9s", "");
 	}
@@ -201,7 +203,8 @@ static void print_heading(const struct annotation *function)
 	FILE *out = function->out;
 
 	fprintf(out, "\n%s  (", name);
-	text_put(out, function->binary->language ? function->function->file : function->binary->path,
+	text_put(out,
+		 function->binary->language ? function->function->file : function->binary->path,
 		 "");
 	fprintf(out, ")\n%.2f%% of the profile in total (%llu %s), and %.2f%% by itself (%llu).\n",
 		profile_percent(profile, function->tally.total),

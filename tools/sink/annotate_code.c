@@ -88,7 +88,8 @@ static guint decode_body(struct code *code, struct disassembler *disassembler, s
 
 static bool is_near_sample(const GArray *instructions, guint index)
 {
-	for (guint i = index - MIN(index, CONTEXT); i <= index + CONTEXT && i < instructions->len; i++)
+	for (guint i = index - MIN(index, CONTEXT); i <= index + CONTEXT && i < instructions->len;
+	     i++)
 		if (g_array_index(instructions, struct instruction, i).tally.total)
 			return true;
 	return false;
@@ -148,7 +149,8 @@ static void print_body(const struct annotation *annotation, struct body body)
 	if (body.addresses[0]->host != annotation->function->name)
 		fputs(", into which it is inlined", out);
 	fputs(code && !error ? ", from " : "\nWarning: They cannot be shown: ", out);
-	text_put(out, code && !error ? code_file(code)->name : (error ?: annotation->no_code)->message,
+	text_put(out,
+		 code && !error ? code_file(code)->name : (error ?: annotation->no_code)->message,
 		 "");
 	fprintf(out, "\n\n%8s %8s %8s\n", "self", "total", "address");
 	if (code && !error) {

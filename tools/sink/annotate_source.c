@@ -28,7 +28,8 @@ static int by_place(const void *a, const void *b, void *own_file)
 	const struct source_frame *right = &(*(struct line_tally **)b)->source;
 
 	return !strcmp(right->file, own_file) - !strcmp(left->file, own_file) ?:
-	       strcmp(left->file, right->file) ?: (left->line > right->line) - (left->line < right->line);
+	       strcmp(left->file, right->file) ?:
+	       (left->line > right->line) - (left->line < right->line);
 }
 
 static void print_hottest(const struct annotation *annotation, struct sources *sources)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -47,10 +46,10 @@ static struct elf_file *open_path(const char *path, GError **error)
 /* Ours is the same as theirs if the kernel is. Its section headers come last. */
 static struct elf_file *open_own_vdso(GError **error)
 {
-	const ElfW(Ehdr) *header = (void *)getauxval(AT_SYSINFO_EHDR);
+	const Elf64_Ehdr *header = (void *)getauxval(AT_SYSINFO_EHDR);
 	const int fd = memfd_create("vdso", MFD_CLOEXEC);
 
-	if (header && fd >= 0)
+	if (header && header->e_ident[EI_CLASS] == ELFCLASS64 && fd >= 0)
 		write_all(fd, header, header->e_shoff + header->e_shnum * header->e_shentsize);
 	return adopt(fd, "this machine's vDSO", error);
 }
@@ -96,7 +95,8 @@ static bool is_what_ran(const struct elf_file *file, const struct binary *binary
 static struct elf_file *find_vmlinux(const struct binary *kernel, const struct code_places *places)
 {
 	static const char *const paths[][2] = {
-		{ "/usr/lib/debug/boot/vmlinux-", "" }, { "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
 		{ "/lib/modules/", "/build/vmlinux" }, { "/boot/vmlinux-", "" },
 	};
 	const char *release = metadata_get(places->metadata, "kernel") ?: "";
@@ -118,8 +118,8 @@ static bool is_running(const struct binary *binary)
 	g_autofree char *notes = NULL, *hex = NULL;
 	size_t size = 0;
 
-	g_file_get_contents(strcmp(binary->path, KERNEL_PATH) ? module : "/sys/kernel/notes", &notes,
-			    &size, NULL);
+	g_file_get_contents(strcmp(binary->path, KERNEL_PATH) ? module : "/sys/kernel/notes",
+			    &notes, &size, NULL);
 	hex = notes ? elf_build_id_text(notes, size) : NULL;
 	return hex && strstr(hex, binary->build_id);
 }
@@ -136,7 +136,8 @@ static struct code *open_kernel(const struct binary *binary, const struct code_p
 	if (file)
 		return from_file(file, binary, places);
 	if (!*binary->path || !*binary->build_id || !is_running(binary)) {
-		fail(error, "the build of %s that ran is not running here; %s", binary->path, remedy);
+		fail(error, "the build of %s that ran is not running here; %s", binary->path,
+		     remedy);
 		return NULL;
 	}
 	file = open_path(KERNEL_MEMORY, NULL);

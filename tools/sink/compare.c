@@ -193,12 +193,14 @@ static u32 colour_of(const struct comparison *comparison, const u64 *weights)
 			      growth - log2(comparison->profiles[AFTER]->totals.weight) +
 			      log2(comparison->profiles[BEFORE]->totals.weight);
 	const bool opposed = change * growth < 0 && fabs(growth) > log2(NOISE);
-	const u32 full = change > 0 ? (opposed ? 0xb080e0 : 0xee5050) : opposed ? 0xe8c030 : 0x509fee;
+	const u32 full = change > 0 ? (opposed ? 0xb080e0 : 0xee5050) : opposed ? 0xe8c030 :
+			 0x509fee;
 	const double strength = fmin(fabs(change), 1);
 	u32 colour = 0;
 
 	for (int shift = 0; shift < 24; shift += 8)
-		colour |= (u32)lround(0xee + ((int)(full >> shift & 0xff) - 0xee) * strength) << shift;
+		colour |= (u32)lround(0xee + ((int)(full >> shift & 0xff) - 0xee) * strength) <<
+			  shift;
 	return colour;
 }
 
@@ -208,7 +210,8 @@ static u32 describe(const void *context, const struct node *node, GString *text)
 	const struct comparison *comparison = changes->comparison;
 	const u64 *weights = weights_of(changes, node);
 
-	g_string_append_printf(text, " (%.0f to %.0f %s; %+.2f%%)", amount(comparison, weights[BEFORE]),
+	g_string_append_printf(text, " (%.0f to %.0f %s; %+.2f%%)",
+			       amount(comparison, weights[BEFORE]),
 			       amount(comparison, weights[AFTER]), amount_unit(comparison),
 			       percent_change(comparison, weights));
 	return colour_of(comparison, weights);
@@ -230,20 +233,23 @@ static void list_largest(struct changes *changes, GPtrArray *lines)
 	for (guint i = 0; i < MIN(changes->by_label->len, LISTED_CHANGES); i++) {
 		const struct change *change = &g_array_index(changes->by_label, struct change, i);
 		g_autofree char *title = change->percent ? change_title(change) : NULL;
+		char *line;
 
 		if (!title)
 			break;
 		if (!i)
-			g_ptr_array_add(lines, g_strdup("Largest changes in what a function takes itself:"));
-		g_ptr_array_add(lines, g_strdup_printf("%+.2f%% (%.0f to %.0f %s) %s", change->percent,
-						       amount(comparison, change->self[BEFORE]),
-						       amount(comparison, change->self[AFTER]),
-						       amount_unit(comparison), title));
+			g_ptr_array_add(lines, g_strdup("Largest changes, without callees:"));
+		line = g_strdup_printf("%+.2f%% (%.0f to %.0f %s) %s", change->percent,
+				       amount(comparison, change->self[BEFORE]),
+				       amount(comparison, change->self[AFTER]),
+				       amount_unit(comparison), title);
+		g_ptr_array_add(lines, line);
 	}
 }
 
 void comparison_write_svg(FILE *out, const struct comparison *comparison)
 {
+	const char *opposed = "Yellow: a larger amount, but a smaller share. Purple: the reverse.";
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
 	struct changes changes;
 	struct flame flame = { &changes.tree, "Differential flame graph", NULL,
@@ -254,9 +260,9 @@ void comparison_write_svg(FILE *out, const struct comparison *comparison)
 		g_ptr_array_add(lines, describe_side(comparison, side));
 		grow_tree(&changes, side);
 	}
-	g_ptr_array_add(lines, g_strconcat("Widths are both sides together. Red grew and blue shrank.",
-					   comparison->absolute ? NULL : " Yellow: a larger amount, ",
-					   "but a smaller share. Purple: the reverse.", NULL));
+	g_ptr_array_add(lines, g_strdup("Widths are both sides together. Red grew; blue shrank."));
+	if (!comparison->absolute)
+		g_ptr_array_add(lines, g_strdup(opposed));
 	list_largest(&changes, lines);
 	tree_sort(&changes.tree, ORDER_BY_NAME);
 	flame.lines = (const char **)lines->pdata;
@@ -268,8 +274,9 @@ void comparison_write_html(FILE *out, const struct comparison *comparison)
 {
 	g_autofree char *before = describe_side(comparison, BEFORE);
 	g_autofree char *after = describe_side(comparison, AFTER);
+	char *const sides[] = { before, after };
+	const struct page page = { { comparison->profiles[BEFORE], comparison->profiles[AFTER] },
+				   NR_SIDES, comparison->options, sides, comparison->absolute };
 
-	page_write(out, &(struct page){ { comparison->profiles[BEFORE], comparison->profiles[AFTER] },
-					NR_SIDES, comparison->options, (char *[]){ before, after },
-					comparison->absolute });
+	page_write(out, &page);
 }

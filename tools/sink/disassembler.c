@@ -5,7 +5,7 @@
 #include "tools/sink/disassembler.h"
 
 /* Zydis knows all of x86, which Capstone does not. But it runs only there. */
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __x86_64__
 #define HAS_ZYDIS
 #include <Zydis/Zydis.h>
 #endif
@@ -85,7 +85,8 @@ static size_t decode(const struct disassembler *disassembler, const u8 *code, si
 
 #ifdef HAS_ZYDIS
 	if (disassembler->machine->arch == CS_ARCH_X86)
-		return by_zydis(disassembler->machine->mode == CS_MODE_64, code, size, address, text);
+		return by_zydis(disassembler->machine->mode == CS_MODE_64, code, size, address,
+				text);
 #endif
 	if (!cs_disasm(disassembler->capstone, code, size, address, 1, &instruction))
 		return 0;

@@ -24,7 +24,7 @@ struct function_weight *functions_credit(GArray *functions, const struct label *
 /* Credits every function in @profile; with @merge, those of one name in any file as one. */
 GArray *functions_weigh(const struct profile *profile, struct labels *labels, bool merge);
 
-/* The same for the functions of languages. Their own weight has that of the native code they call. */
+/* The same for a language's functions. Their own weight has that of the native code they call. */
 GArray *functions_weigh_languages(const struct profile *profile, struct labels *labels);
 
 /* The same for source lines; see stack_hot_line(). @labels must show lines and inlining. */

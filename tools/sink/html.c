@@ -16,12 +16,12 @@
 
 EMBED(html_body, ASSET("page.html"));
 EMBED(html_style, ASSET("page.css"));
-EMBED(html_script, ASSET("model.js") ASSET("sums.js") ASSET("graph.js") ASSET("views.js")
-      ASSET("page.js"));
+EMBED(html_model, ASSET("model.js") ASSET("sums.js"));
+EMBED(html_views, ASSET("graph.js") ASSET("views.js") ASSET("page.js"));
 
 #define EMBEDDED	extern const char __attribute__((__visibility__("hidden")))
 
-EMBEDDED html_body[], html_style[], html_script[];
+EMBEDDED html_body[], html_style[], html_model[], html_views[];
 
 /* @text is printable. Nothing in it can end the element that holds the JSON. */
 static void put_string(FILE *out, const char *before, const char *text)
@@ -69,7 +69,8 @@ static void put_summary(FILE *out, const struct page *page, const struct packed_
 	put_new(out, "\"title\":", profile_title(page->profiles[page->nr_profiles - 1]));
 	put_string(out, ",\"frames\":", view_names[options->view]);
 	fprintf(out, ",\"inverted\":%d,\"inlined\":%d,\"lines\":%d,\"compares\":%d,\"absolute\":%d",
-		options->callee_order, options->inlined, options->lines, !!page->sides, page->absolute);
+		options->callee_order, options->inlined, options->lines, !!page->sides,
+		page->absolute);
 	fprintf(out, ",\"sliceLength\":%llu,\n\"series\":[", packed->slice_length);
 	for (u32 series = 0; series < page->nr_profiles; series++)
 		put_series(out, page, series);
@@ -138,8 +139,9 @@ static void put_files(FILE *out, const GArray *files)
 		const bool is_left_out = !file->source || bytes > MAX_SOURCE_BYTES;
 
 		put_new(out, i ? ",{\"name\":" : "{\"name\":", text_printable(file->name));
-		put_new(out, ",\"warning\":", is_left_out ? g_strdup("The page does not hold this file.") :
-							    source_file_warning(file->source));
+		put_new(out, ",\"warning\":",
+			is_left_out ? g_strdup("The page does not hold this file.") :
+				      source_file_warning(file->source));
 		fputs(",\"text\":{", out);
 		if (!is_left_out && file->source->lines)
 			bytes += put_excerpts(out, file);
@@ -172,8 +174,8 @@ void page_write(FILE *out, const struct page *page)
 	put_threads(out, packed.threads);
 	put_files(out, packed.files);
 	put_samples(out, packed.bytes);
-	fprintf(out, "}</script>\n<script type=\"module\">\n%s</script>\n</body>\n</html>\n",
-		html_script);
+	fprintf(out, "}</script>\n<script type=\"module\">\n%s%s</script>\n</body>\n</html>\n",
+		html_model, html_views);
 	packed_page_clear(&packed);
 }
 

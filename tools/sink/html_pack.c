@@ -134,7 +134,8 @@ static const u32 *pack_frame(struct packer *packer, const struct frame *frame, u
 static void add_marker(struct packer *packer, const struct label *label)
 {
 	const u32 fields[] = { EVERY_VIEW, 1, 1, site_of(packer, label, 0, 0) };
-	const u32 number = enter(&packer->frames, &packer->known_frames, fields, ARRAY_SIZE(fields));
+	const u32 number = enter(&packer->frames, &packer->known_frames, fields,
+				 ARRAY_SIZE(fields));
 
 	g_array_append_val(packer->path, number);
 }
@@ -163,7 +164,8 @@ static const struct packed_stack *pack_stack(struct packer *packer, const struct
 					     u32 series)
 {
 	const u64 key = (u64)row->stack->id << 8 | row->flags;
-	struct packed_stack *stack = pair_map_get(&packer->by_stack, key, (size_t)row->thread->comm);
+	struct packed_stack *stack = pair_map_get(&packer->by_stack, key,
+						  (size_t)row->thread->comm);
 	const struct label **marker;
 
 	if (stack)
@@ -241,7 +243,8 @@ static u32 thread_number(struct packer *packer, const struct thread *thread)
 	return GPOINTER_TO_UINT(pair_map_get(&packer->thread_numbers, (size_t)thread, 0)) - 1;
 }
 
-static void put_row(struct packer *packer, struct table *rows, const struct entry *entry, bool is_new)
+static void put_row(struct packer *packer, struct table *rows, const struct entry *entry,
+		    bool is_new)
 {
 	const u64 own_length = packer->page->profiles[entry->series]->slice_length;
 	const struct row *row = entry->row;
@@ -262,7 +265,8 @@ static void gather(struct packer *packer, GArray *entries, u32 series)
 	labels_forget_frames(packer->packed->labels);
 	for_each_row(profile)
 		g_array_append_vals(entries,
-				    &(struct entry){ pack_stack(packer, row, series), row, series }, 1);
+				    &(struct entry){ pack_stack(packer, row, series), row, series },
+				    1);
 	pair_map_clear(&packer->by_frame);
 	pair_map_clear(&packer->by_stack);
 }

@@ -67,7 +67,8 @@ char *source_text(const struct frame *frame, const struct source_frame *source, 
 	g_autofree char *name = function_text(source->name);
 	g_autofree char *file = NULL;
 
-	if (!*source->file || !((lines && source->line) || languages[frame_language(frame)].shows_file))
+	if (!*source->file ||
+	    !((lines && source->line) || languages[frame_language(frame)].shows_file))
 		return g_steal_pointer(&name);
 	file = text_printable(source->file);
 	return lines && source->line ? g_strdup_printf("%s (%s:%u)", name, file, source->line) :
@@ -126,8 +127,8 @@ static const struct label *function_label(struct labels *labels, const struct fr
 	g_autofree char *file = text_printable(language && *source->file ? source->file :
 									   binary->path);
 	const char *suffix = inlined ? "_[i]" : marks[binary->kind].suffix;
-	g_autofree char *text = g_strconcat("? ", name, language ? languages[language].mark : suffix,
-					    NULL);
+	g_autofree char *text = g_strconcat("? ", name,
+					    language ? languages[language].mark : suffix, NULL);
 	struct label label = {
 		.kind = language ? LABEL_LANGUAGE : marks[binary->kind].kind,
 		.inlined = inlined && !language,

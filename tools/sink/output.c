@@ -129,6 +129,8 @@ static bool start(struct output *output, const char *path, GError **error)
 struct output *output_open(const char *path, const struct output_options *options,
 			   const struct metadata *metadata, GError **error)
 {
+	const enum view view = options->format == FORMAT_GMON ? VIEW_NATIVE :
+			       options->format == FORMAT_HTML ? VIEW_ALL : options->view;
 	struct output *output = g_new0(struct output, 1);
 
 	output->options = *options;
@@ -137,8 +139,7 @@ struct output *output_open(const char *path, const struct output_options *option
 	for (u32 i = 0; i < MAX_EVENTS; i++) {
 		profile_init(&output->profiles[i], metadata, formats[options->format].detail);
 		output->profiles[i].event += i;
-		output->profiles[i].view = options->format == FORMAT_GMON ? VIEW_NATIVE :
-					   options->format == FORMAT_HTML ? VIEW_ALL : options->view;
+		output->profiles[i].view = view;
 		output->profiles[i].timeline_start = &output->timeline_start;
 	}
 	if (!start(output, path, error))

@@ -142,7 +142,8 @@ static u64 write_binary(struct recorder *recorder, const struct binary *binary)
 				 binary->word, binary->big_endian, binary->text_start,
 				 binary->text_end, binary->text_offset, binary->language };
 
-		write_numbers(recorder, RECORD_BINARY, fields, ARRAY_SIZE(fields) - !binary->language);
+		write_numbers(recorder, RECORD_BINARY, fields,
+			      ARRAY_SIZE(fields) - !binary->language);
 	}
 	return number;
 }

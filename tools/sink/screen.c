@@ -109,7 +109,8 @@ static void put_caller(const struct screen *screen, int y, const struct node *no
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	g_string_printf(line, "%16.2f%% %s", 100.0 * node->total / screen->weight, node->label->text);
+	g_string_printf(line, "%16.2f%% %s", 100.0 * node->total / screen->weight,
+			node->label->text);
 	for (node = node->child; node && !node->sibling; node = node->child)
 		g_string_append_printf(line, " <- %s", node->label->text);
 	if (node)
@@ -125,7 +126,8 @@ static void draw_callers(const struct screen *screen, const struct label *label)
 
 	gather_callers(screen, label, &callers);
 	put_line(y++, A_REVERSE, heading);
-	for (const struct node *node = callers.root.child; node && y < LINES - 1; node = node->sibling)
+	for (const struct node *node = callers.root.child; node && y < LINES - 1;
+	     node = node->sibling)
 		put_caller(screen, y++, node);
 	tree_clear(&callers);
 }
@@ -171,10 +173,9 @@ static void forget_profile(struct screen *screen)
 
 void screen_show(struct screen *screen, const struct profile *profile, bool inlined)
 {
-	/* At the top, the choice stays with whatever is hottest. Elsewhere it follows its function. */
-	const struct function_weight *chosen = screen->chosen ? function_at(screen, screen->chosen) :
-								NULL;
-	g_autofree char *name = chosen ? g_strdup(chosen->label->text) : NULL;
+	/* At the top, the choice stays with the hottest. Elsewhere it follows its function. */
+	const struct function_weight *chosen = function_at(screen, screen->chosen);
+	g_autofree char *name = chosen && screen->chosen ? g_strdup(chosen->label->text) : NULL;
 
 	if (screen->paused)
 		return;

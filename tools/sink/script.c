@@ -54,7 +54,8 @@ static void print_part(FILE *out, const struct named_part *part, u32 pid,
 	if (from_root && part_is_cut(part))
 		fprintf(out, MARKER_LINE("[cut:%s]"), cut_reason_name(part->end));
 	for (u32 i = 0; i < part->nr_frames; i++)
-		print_frame(out, part->frames[from_root ? part->nr_frames - 1 - i : i], pid, options);
+		print_frame(out, part->frames[from_root ? part->nr_frames - 1 - i : i], pid,
+			    options);
 	if (!from_root && part_is_cut(part))
 		fprintf(out, MARKER_LINE("[cut:%s]"), cut_reason_name(part->end));
 }

@@ -27,13 +27,17 @@ struct sources {
 /* C++'s own headers have no suffix, and neither have many scripts. */
 static bool looks_like_source(const char *name, const char *text)
 {
-	static const char suffixes[] = " c h cc cpp cxx c++ hh hpp hxx h++ ipp tcc tpp inl inc def cu"
-		" cuh s asm y l rs go zig d nim swift m mm f for f90 f95 f03 adb ads pas ml hs py pyx"
-		" pxd pyw java kt scala groovy clj js mjs cjs jsx ts ";
-	g_autofree char *lower = g_ascii_strdown(strrchr(name, '.') ?: "./", -1);
-	g_autofree char *word = g_strdup_printf(" %s ", lower + 1);
+	static const char *const suffixes[] = {
+		"c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "ipp", "tcc", "tpp",
+		"inl", "inc", "def", "cu", "cuh", "s", "asm", "y", "l", "rs", "go", "zig", "d",
+		"nim", "swift", "m", "mm", "f", "for", "f90", "f95", "f03", "adb", "ads", "pas",
+		"ml", "hs", "py", "pyx", "pxd", "pyw", "java", "kt", "scala", "groovy", "clj", "js",
+		"mjs", "cjs", "jsx", "ts", NULL
+	};
+	g_autofree char *suffix = g_ascii_strdown(strrchr(name, '.') ?: ".", -1);
 
-	return strstr(suffixes, word) || g_str_has_prefix(text, "#!") || strstr(name, "/include/c++/");
+	return g_strv_contains(suffixes, suffix + 1) || g_str_has_prefix(text, "#!") ||
+	       strstr(name, "/include/c++/");
 }
 
 /* The profiled program chose this name, and pages get passed on. So root's rights do not count. */
@@ -43,7 +47,7 @@ static bool may_read(const struct stat *status)
 	gid_t group;
 
 	sudo_user(&user, &group);
-	return geteuid() || (status->st_mode & S_IROTH) || status->st_uid == user;
+	return geteuid() || (status->st_mode & 0004) || status->st_uid == user;
 }
 
 /* With ever fewer of the folders in its name. */
@@ -94,7 +98,8 @@ static const char *read_lines(struct sources *sources, struct source_file *file,
 	if (!real || !looks_like_source(real, text) || strlen(text) != status.st_size)
 		return "it does not look like source code";
 
-	file->lines = g_strsplit(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), "\n", -1);
+	file->lines = g_strsplit(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), "\n",
+				 -1);
 	file->nr_lines = g_strv_length(file->lines) - g_str_has_suffix(text, "\n");
 	file->modified = timespec_ns(status.st_mtim);
 	if (sources->metadata->start &&
@@ -194,8 +199,8 @@ struct source_file *sources_get(struct sources *sources, const struct binary *bi
 	if (!file->lines)
 		return file;
 	if (source->line > file->nr_lines) {
-		file->problem = g_strdup_printf("is not the source that ran: %s %u, and it has %u lines",
-						"there are samples at line", source->line,
+		file->problem = g_strdup_printf("%s: there are samples at line %u, of %u",
+						"is not the source that ran", source->line,
 						file->nr_lines);
 		g_clear_pointer(&file->lines, g_strfreev);
 		return file;
@@ -259,7 +264,8 @@ struct sources *sources_new(const struct output_options *options, const struct m
 	struct sources *sources = g_new(struct sources, 1);
 
 	*sources = (struct sources){ options, metadata,
-				     g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
+				     g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+							   free_file),
 				     g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 	return sources;
 }

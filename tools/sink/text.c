@@ -89,7 +89,8 @@ static void write_languages(const struct report *report)
 		weights[all[i].label ? all[i].label->language : LANGUAGE_NONE] += all[i].self;
 	for (size_t i = 0; i < NR_LANGUAGES; i++) {
 		if (weights[i])
-			g_string_append_printf(names, "%s%s", total ? " and " : "", languages[i].name);
+			g_string_append_printf(names, "%s%s", total ? " and " : "",
+					       languages[i].name);
 		total += weights[i];
 	}
 	if (!total)
@@ -194,7 +195,7 @@ bool write_text(const struct report *report, GError **error)
 		write_functions(report);
 		write_lines(report, HOTTEST_LINES);
 	} else if (!write_lines(report, G_MAXUINT32)) {
-		fputs("Note: No sample has a source line. Build with -g, or install debug packages.\n",
+		fputs("Note: No sample has a line. Build with -g, or install debug packages.\n",
 		      report->out);
 		write_functions(report);
 	}

@@ -4,6 +4,10 @@
 #define NSEC_PER_HOUR	(3600 * NSEC_PER_SEC)
 #define NSEC_PER_DAY	(24 * NSEC_PER_HOUR)
 
+#define DATE_PATTERN	"(\\d{4}-?\\d\\d-?\\d\\d|)[T ]*"
+#define TIME_PATTERN	"(?:(\\d\\d?):?(\\d\\d):?([\\d.]*))? *"
+#define ZONE_PATTERN	"(Z|UTC|[-+][\\d:]+|)"
+
 enum { FROM, TO };
 
 static u64 nanoseconds_of(GDateTime *at)
@@ -16,15 +20,15 @@ static u64 nanoseconds_of(GDateTime *at)
 static bool parse_wall_clock(const char *text, struct time_bound *bound, GError **error)
 {
 	enum { DATE = 1, HOUR, MINUTE, SECOND, ZONE, NR_PARTS };
-	g_auto(GStrv) parts = g_regex_split_simple("^(\\d{4}-?\\d\\d-?\\d\\d|)[T ]*"
-		"(?:(\\d\\d?):?(\\d\\d):?([\\d.]*))? *(Z|UTC|[-+][\\d:]+|)()$", text,
-		G_REGEX_CASELESS | G_REGEX_RAW, 0);
+	g_auto(GStrv) parts = g_regex_split_simple("^" DATE_PATTERN TIME_PATTERN ZONE_PATTERN "()$",
+						   text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 	g_autoptr(GTimeZone) local = g_time_zone_new_local();
 	g_autoptr(GDateTime) at = NULL;
 	g_autofree char *whole = NULL;
 
 	if (g_strv_length(parts) > NR_PARTS) {
-		whole = g_strdup_printf("%sT%02d:%s:%s%s", *parts[DATE] ? parts[DATE] : "2000-01-02",
+		whole = g_strdup_printf("%sT%02d:%s:%s%s",
+					*parts[DATE] ? parts[DATE] : "2000-01-02",
 					(int)g_ascii_strtoll(parts[HOUR], NULL, 10),
 					*parts[MINUTE] ? parts[MINUTE] : "00",
 					*parts[SECOND] ? parts[SECOND] : "00",
@@ -80,7 +84,8 @@ static void anchor_seconds(struct time_range *range, u64 first)
 
 	/* The script rounds its times down. */
 	first -= first % NSEC_PER_USEC;
-	if (from->kind != BOUND_PLUS && to->kind != BOUND_PLUS && (open ? from : to)->value >= first)
+	if (from->kind != BOUND_PLUS && to->kind != BOUND_PLUS &&
+	    (open ? from : to)->value >= first)
 		first = 0;
 	range->from = from->value ? from->value + first : 0;
 	range->to = open ? G_MAXUINT64 : to->value + first;
@@ -89,7 +94,8 @@ static void anchor_seconds(struct time_range *range, u64 first)
 /* The first moment from @earliest on that is at the time of day of @bound. */
 static u64 next_time_of_day(const struct time_bound *bound, u64 earliest)
 {
-	g_autoptr(GTimeZone) zone = bound->is_local ? g_time_zone_new_local() : g_time_zone_new_utc();
+	g_autoptr(GTimeZone) zone = bound->is_local ? g_time_zone_new_local() :
+						      g_time_zone_new_utc();
 	g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(bound->value / NSEC_PER_SEC);
 	g_autoptr(GDateTime) at = g_date_time_to_timezone(utc, zone);
 	int days = (s64)(earliest / NSEC_PER_DAY) - (s64)(bound->value / NSEC_PER_DAY) - 1;
@@ -104,14 +110,16 @@ static u64 next_time_of_day(const struct time_bound *bound, u64 earliest)
 }
 
 /* A time of day is the first that can select anything, since the files may span midnight. */
-static void resolve_wall_clock(const struct time_range *range, u64 first, u64 last_start, u64 *times)
+static void resolve_wall_clock(const struct time_range *range, u64 first, u64 last_start,
+			       u64 *times)
 {
 	const struct time_bound *from = &range->bounds[FROM], *to = &range->bounds[TO];
 
 	times[FROM] = from->value;
 	times[TO] = to->kind == BOUND_OPEN ? G_MAXUINT64 : to->value;
 	if (to->kind == BOUND_TIME_OF_DAY)
-		times[TO] = next_time_of_day(to, (from->kind == BOUND_DATE ? from->value : first) + 1);
+		times[TO] = next_time_of_day(to,
+					     (from->kind == BOUND_DATE ? from->value : first) + 1);
 	if (from->kind == BOUND_TIME_OF_DAY && is_wall_clock(to)) {
 		times[FROM] = next_time_of_day(from, times[TO] - MIN(times[TO], NSEC_PER_DAY));
 	} else if (from->kind == BOUND_TIME_OF_DAY) {
@@ -147,7 +155,8 @@ bool time_range_anchor(struct time_range *range, const struct metadata *metadata
 	for (int end = FROM; end <= TO; end++) {
 		const u64 sum = times[end] + metadata->origin;
 
-		*ends[end] = times[end] == G_MAXUINT64 ? G_MAXUINT64 : sum - MIN(sum, metadata->start);
+		*ends[end] = times[end] == G_MAXUINT64 ? G_MAXUINT64 :
+			     sum - MIN(sum, metadata->start);
 	}
 	from = describe(times[FROM], "the start");
 	to = describe(times[TO], "the end");

@@ -188,7 +188,8 @@ void go_lines_free(struct go_lines *lines)
 
 size_t go_lines_bytes(const struct go_lines *lines)
 {
-	return lines ? lines->table->functions - lines->table->bytes + lines->table->functions_size +
+	return lines ?
+	       lines->table->functions - lines->table->bytes + lines->table->functions_size +
 		       lines->data_size : 0;
 }
 
@@ -200,8 +201,10 @@ static struct source_frame place_at(const struct go_lines *lines,
 	const s32 number = value_at(lines, field(lines, function, RECORD_FILES), pc_offset);
 	const u64 size = (const char *)table->values - table->files;
 	const u32 name = number_in(lines, table->units, (const u8 *)table->files - table->units,
-				   ((u64)field(lines, function, RECORD_UNIT) + number) * sizeof(u32));
-	const bool has_file = number >= 0 && name < size && memchr(table->files + name, 0, size - name);
+				   ((u64)field(lines, function, RECORD_UNIT) + number) *
+				   sizeof(u32));
+	const bool has_file = number >= 0 && name < size &&
+			      memchr(table->files + name, 0, size - name);
 
 	return (struct source_frame){ .name = function->name, .linkage_name = "",
 				      .file = has_file ? table->files + name : "",
@@ -241,7 +244,8 @@ bool go_lines_find(const struct go_lines *lines, u64 address, GArray *frames)
 					  INLINING_TABLE * sizeof(u32));
 	for (u64 pc_offset = address - function.start;; pc_offset = call.pc_offset) {
 		struct source_frame frame = place_at(lines, &function, pc_offset);
-		const s32 index = tree < lines->data_size ? value_at(lines, indexes, pc_offset) : -1;
+		const s32 index = tree < lines->data_size ? value_at(lines, indexes, pc_offset) :
+				  -1;
 		const bool inlined = index >= 0 && frames->len - first < MAX_DEPTH &&
 				     read_call(lines, &function, lines->data + tree,
 					       lines->data_size - tree, index, &call);

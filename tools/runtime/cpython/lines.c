@@ -82,7 +82,8 @@ u32 cpython_line(const struct function *function, u32 position)
 	if (!position)
 		line = first;
 	else if (function->head.encoding == 1)
-		line = table->len < STACKPROF_MAX_LINES ? in_lnotab(at, end, first, position - 1) : 0;
+		line = table->len < STACKPROF_MAX_LINES ? in_lnotab(at, end, first, position - 1) :
+		       0;
 	else if (function->head.encoding)
 		line = in_linetable(at, end, first, position - 1);
 	else

@@ -80,7 +80,8 @@ static GBytes *lines_of_script(const struct function *function)
 
 	if (!wide)
 		return NULL;
-	skip = length == function->head.source_length + 1L && g_str_has_prefix(text, BYTE_ORDER_MARK);
+	skip = length == function->head.source_length + 1L &&
+	       g_str_has_prefix(text, BYTE_ORDER_MARK);
 	return length - skip == function->head.source_length ?
 	       find_line_ends(wide + skip, length - skip) : NULL;
 }

@@ -154,9 +154,12 @@ class FlameGraph {
 		}
 	}
 
-	/** @param {Focus} focus takes the whole width @param {?Matches} matches */
-	layOut(focus, matches) {
-		const width = this.canvas.clientWidth, sums = focus.box.tree.sums;
+	/**
+	 * @param {Focus} focus takes the whole width @param {?Matches} matches
+	 * @param {number} width @param {number} height
+	 */
+	layOut(focus, matches, width, height) {
+		const sums = focus.box.tree.sums;
 		const scale = width / sums.size(amountOf(focus));
 		const cursor = this.cursor;
 
@@ -176,8 +179,7 @@ class FlameGraph {
 		}
 		this.cursor = this.levels[cursor?.depth ?? 0]?.find(({ box, from }) =>
 			box === cursor?.box && from === cursor.from) ?? this.levels[this.focusDepth]?.[0];
-		this.spacer.style.height =
-			`${Math.max(0, this.levels.length * ROW_HEIGHT - this.canvas.clientHeight)}px`;
+		this.spacer.style.height = `${Math.max(0, this.levels.length * ROW_HEIGHT - height)}px`;
 
 		this.matches = matches;
 		this.matchDepths = new Int32Array(Math.ceil(width) + 2);

@@ -202,12 +202,9 @@ class Page {
 		}
 	}
 
-	/**
-	 * The size is there for memo().
-	 * @param {Focus} focus @param {?Matches} matches @param {string} size
-	 */
-	showGraph(focus, matches, size) {
-		this.graph.layOut(focus, matches);
+	/** @param {Focus} focus @param {?Matches} matches @param {number} width @param {number} height */
+	showGraph(focus, matches, width, height) {
+		this.graph.layOut(focus, matches, width, height);
 		if (this.revealed !== focus)
 			this.graph.reveal(this.graph.focusDepth);
 		/** @type {?Focus} */
@@ -325,7 +322,7 @@ class Page {
 		this.showDetail(chosen, "");
 		if (state.view === "graph") {
 			this.graph.chosen = chosen;
-			this.showGraph(focus, matches, `${byId("flames").clientWidth} ${byId("flames").clientHeight}`);
+			this.showGraph(focus, matches, byId("flames").clientWidth, byId("flames").clientHeight);
 			this.graph.draw();
 		} else if (state.view === "source") {
 			this.showSource(paths, figures, chosen, state.file, state.line);
