@@ -136,13 +136,13 @@ slow_test_go_optimizes_by_our_profile()
 	cp "$fixtures/hot/pgo.go" .
 	"$go" build -o program pgo.go
 	sampler stackprof.data ./program
-	stackprof report -o default.pgo -f pprof
-	"$go" tool pprof -symbolize=none -raw default.pgo >raw
+	stackprof report -o cpu.pb.gz
+	"$go" tool pprof -symbolize=none -raw cpu.pb.gz >raw
 	says "main\.step \S+pgo\.go:[0-9:]+ s=$(grep -n '^func step' pgo.go | cut -d : -f 1)\b" cat raw
-	says "of $(total stackprof.data) total" "$go" tool pprof -top -sample_index=samples default.pgo
+	says "of $(total stackprof.data) total" "$go" tool pprof -top -sample_index=samples cpu.pb.gz
 	"$go" build -gcflags=-m -o program pgo.go 2>plain
 	prints sed -n '/inlining call to step/p' plain </dev/null
-	says 'inlining call to step' "$go" build -pgo=default.pgo -gcflags=-m -o program pgo.go
+	says 'inlining call to step' "$go" build -pgo=cpu.pb.gz -gcflags=-m -o program pgo.go
 }
 
 # collapses COMMAND...: it folds our script as we do. Each sample weighs 1, for any of them.
