@@ -18,7 +18,7 @@ make -s -f tools/Makefile -f selftests/unit/reports.mk QUIET=1 O="build/$ARCH" \
 # measure WHAT COMMAND...
 measure()
 {
-	{ /usr/bin/time -f "%6e s %6U s user %8M KiB  $1" "${@:2}" >"$work/output"; } 2>&1
+	{ /usr/bin/time -f "%e s, %U s in user mode, %M KiB: $1" "${@:2}" >"$work/output"; } 2>&1
 }
 
 awk -v stacks=$((STACKS * KINDS)) -f selftests/unit/reports/scattered.awk |

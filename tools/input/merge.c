@@ -40,20 +40,6 @@ struct merge {
 	u64 weight;
 };
 
-static bool is_recording(const char *path)
-{
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	char head[RECORDING_MAGIC_SIZE];
-	ssize_t size;
-
-	/* One that cannot be opened is to fail by its name, and not to go missing. */
-	if (fd < 0)
-		return errno == EACCES;
-	size = pread(fd, head, sizeof(head), 0);
-	close(fd);
-	return size > 0 && recording_matches(head, size);
-}
-
 static int by_path(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
@@ -70,7 +56,8 @@ static bool add_folder(GPtrArray *files, const char *path, GError **error)
 	while ((name = g_dir_read_name(folder))) {
 		g_autofree char *file = g_build_filename(path, name, NULL);
 
-		if (*name != '.' && !g_str_has_suffix(name, ".old") && is_recording(file))
+		if (*name != '.' && !g_str_has_suffix(name, ".old") &&
+		    is_recording_at(AT_FDCWD, file, 0))
 			g_ptr_array_add(found, g_steal_pointer(&file));
 	}
 	if (!found->len)

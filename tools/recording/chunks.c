@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "tools/base/error.h"
@@ -68,6 +70,19 @@ void chunk_writer_clear(struct chunk_writer *writer)
 bool recording_matches(const void *head, size_t size)
 {
 	return size && !memcmp(head, RECORDING_MAGIC, MIN(size, RECORDING_MAGIC_SIZE));
+}
+
+bool is_recording_at(int folder, const char *name, int flags)
+{
+	const int fd = openat(folder, name, flags | O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	char head[RECORDING_MAGIC_SIZE];
+	ssize_t size;
+
+	if (fd < 0)
+		return errno == EACCES;
+	size = pread(fd, head, sizeof(head), 0);
+	close(fd);
+	return size > 0 && recording_matches(head, size);
 }
 
 static enum chunk_result load(struct chunk_reader *reader, void *data, size_t size, u64 offset)

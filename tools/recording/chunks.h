@@ -11,6 +11,9 @@
 /* Whether a file that starts with these @size bytes is a recording. */
 bool recording_matches(const void *head, size_t size);
 
+/* The same for a file, given as to openat(). One that we may not read counts as a recording. */
+bool is_recording_at(int folder, const char *name, int flags);
+
 struct chunk_writer {
 	int fd;
 	char *path;

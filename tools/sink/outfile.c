@@ -222,21 +222,6 @@ struct outfile *outfile_create(const char *path, GError **error)
 	return NULL;
 }
 
-/* A file that cannot be read may be another user's recording. */
-static bool replaces_recording(const struct outfile *file)
-{
-	int fd = openat(file->directory, file->name,
-			O_RDONLY | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	char head[RECORDING_MAGIC_SIZE];
-	ssize_t size;
-
-	if (fd < 0)
-		return errno == EACCES;
-	size = pread(fd, head, sizeof(head), 0);
-	close(fd);
-	return size > 0 && recording_matches(head, size);
-}
-
 bool outfile_publish(struct outfile *file, bool keep_old, GError **error)
 {
 	g_autofree char *temporary = NULL;
@@ -248,8 +233,8 @@ bool outfile_publish(struct outfile *file, bool keep_old, GError **error)
 	if (!name_temporary(file, error))
 		return false;
 	temporary = g_steal_pointer(&file->temporary);
-	if ((keep_old || replaces_recording(file)) && renameat(folder, file->name, folder, old) &&
-	    errno != ENOENT)
+	if ((keep_old || is_recording_at(folder, file->name, O_NOFOLLOW)) &&
+	    renameat(folder, file->name, folder, old) && errno != ENOENT)
 		return fail_errno(error, "cannot keep %s as %s, so the new file is %s beside it",
 				  file->path, old, temporary);
 	if (renameat(folder, temporary, folder, file->name))
