@@ -278,7 +278,7 @@ static bool is_not_repeated(GHashTable *given, const struct cli_option *option, 
 	const char *earlier = g_hash_table_lookup(given, option);
 
 	g_hash_table_insert(given, (void *)option, optarg);
-	if (!earlier || !strcmp(earlier, optarg) || option->repeats ||
+	if (!earlier || !strcmp(earlier, optarg) || (option->flags & CLI_REPEATS) ||
 	    option->parse == cli_list || option->parse == cli_words || option->parse == cli_strings)
 		return true;
 	return fail(error, "it takes one %s, and got both '%s' and '%s'", option->argument, earlier,

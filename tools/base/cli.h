@@ -19,7 +19,7 @@
  * @min: for numbers
  * @max: for numbers; 0 for the most that the type holds
  * @choices: for cli_choice(), ending with NULL
- * @repeats: @parse is not one of those below, and adds to what an earlier use gave
+ * @flags: CLI_REPEATS, or 0
  */
 struct cli_option {
 	char letter;
@@ -31,8 +31,11 @@ struct cli_option {
 	u64 min;
 	u64 max;
 	const char *const *choices;
-	bool repeats;
+	unsigned long flags;
 };
+
+/* It may be given again with another argument. The parsers of lists below need not say so. */
+#define CLI_REPEATS	0x01
 
 /* For &cli_option.parse. In order, @value points to: */
 /* nothing, as the option is only there for perf's users; */

@@ -123,7 +123,7 @@ int cmd_report(int argc, char **argv)
 		{ 0, "no-children", NULL, "ignored: functions are sorted by their own share",
 		  cli_ignore },
 		{ 'g', "stacks", NULL, "ignored: the call tree is always shown", cli_ignore },
-		{ 0, "call-graph", "MODE", "ignored, like -g", cli_ignore, .repeats = true },
+		{ 0, "call-graph", "MODE", "ignored, like -g", cli_ignore, .flags = CLI_REPEATS },
 	};
 	struct cli_command command = {
 		.name = "stackprof report",
@@ -177,7 +177,7 @@ int cmd_script(int argc, char **argv)
 	struct job job = { .destination = "-", .options.format = FORMAT_SCRIPT };
 	const struct cli_option fields = {
 		'F', "fields", "FIELDS", "ignored if it adds what is always there, such as +pid",
-		cli_fields, .repeats = true
+		cli_fields, .flags = CLI_REPEATS
 	};
 	struct cli_command command = {
 		.name = "stackprof script",

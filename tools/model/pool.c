@@ -74,7 +74,8 @@ static const struct binary *adopt_binary(struct pool *pool, const struct binary 
 static const struct source_frame *adopt_sources(struct pool *pool, const struct frame *frame)
 {
 	const u32 count = 1 + frame->location.nr_inlined;
-	g_autofree struct source_frame *sources = g_new0(struct source_frame, count);
+	struct source_frame *sources = g_new0(struct source_frame, count);
+	const struct source_frame *own;
 
 	for (u32 level = 0; level < count; level++) {
 		const struct source_frame *source = frame_source(frame, level);
@@ -84,7 +85,9 @@ static const struct source_frame *adopt_sources(struct pool *pool, const struct 
 							adopt_string(pool, source->file),
 							source->line, source->start_line };
 	}
-	return intern(&pool->plain, sources, count * sizeof(*sources));
+	own = intern(&pool->plain, sources, count * sizeof(*sources));
+	g_free(sources);
+	return own;
 }
 
 static struct frame *adopt_frame(struct pool *pool, const struct frame *frame)

@@ -68,7 +68,7 @@ void request_target_options(struct request *request, GArray *options)
 		{ 'a', "all", NULL, "every process, also beside a COMMAND", cli_flag,
 		  &request->all },
 		{ 'p', "pid", "PID,...", "these processes, by id or name, and their new children",
-		  cli_processes, request, .repeats = true },
+		  cli_processes, request, .flags = CLI_REPEATS },
 		{ 't', "tid", "TID,...", "only these threads", cli_list, &request->tids, 1,
 		  G_MAXINT32 },
 		{ 'u', "uid", "USER", "only the tasks of this user", cli_account, &request->user },
@@ -102,7 +102,7 @@ void request_source_options(struct request *request, GArray *options)
 		  cli_u32, &request->ring_kib, STACKPROF_RING_BYTES_MIN >> 10,
 		  STACKPROF_RING_BYTES_MAX >> 10 },
 		{ 'g', "stacks", NULL, "ignored: whole stacks are always taken", cli_ignore },
-		{ 0, "call-graph", "MODE", "ignored, like -g", cli_ignore, .repeats = true },
+		{ 0, "call-graph", "MODE", "ignored, like -g", cli_ignore, .flags = CLI_REPEATS },
 	};
 
 	g_array_append_vals(options, table, ARRAY_SIZE(table));

@@ -153,12 +153,13 @@ static void put_files(FILE *out, const GArray *files)
 static void put_samples(FILE *out, const GByteArray *bytes)
 {
 	uLongf size = compressBound(bytes->len);
-	g_autofree u8 *deflated = g_malloc(size);
+	u8 *deflated = g_malloc(size);
 	g_autofree char *text = NULL;
 
 	if (compress(deflated, &size, bytes->data, bytes->len) != Z_OK)
 		g_error("out of memory");
 	text = g_base64_encode(deflated, size);
+	g_free(deflated);
 	fprintf(out, ",\n\"samples\":\"%s\"", text);
 }
 
