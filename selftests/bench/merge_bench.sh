@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The time and memory that it takes to merge a day of the service's files, and to write a large page.
+# Time and memory: to merge a day of the service's files, and to write a large page.
 set -eu -o pipefail
 
 cd "$(dirname "$0")/../.."

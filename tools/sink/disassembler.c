@@ -5,8 +5,7 @@
 #include "tools/sink/disassembler.h"
 
 /* Zydis knows all of x86, which Capstone does not. But it runs only there. */
-#ifdef __x86_64__
-#define HAS_ZYDIS
+#ifdef HAVE_ZYDIS
 #include <Zydis/Zydis.h>
 #endif
 
@@ -51,7 +50,7 @@ void disassembler_free(struct disassembler *disassembler)
 	g_free(disassembler);
 }
 
-#ifdef HAS_ZYDIS
+#ifdef HAVE_ZYDIS
 static size_t by_zydis(bool wide, const u8 *code, size_t size, u64 address, char *text)
 {
 	static const ZydisFormatterProperty unpadded[] = {
@@ -83,7 +82,7 @@ static size_t decode(const struct disassembler *disassembler, const u8 *code, si
 {
 	cs_insn *instruction;
 
-#ifdef HAS_ZYDIS
+#ifdef HAVE_ZYDIS
 	if (disassembler->machine->arch == CS_ARCH_X86)
 		return by_zydis(disassembler->machine->mode == CS_MODE_64, code, size, address,
 				text);

@@ -50,7 +50,8 @@ function coloursOf(box, faded) {
 	if (compares && box.label.kind !== "cut")
 		return [changeColour(box), DARK_INK];
 	return [`hsl(${hue + hues * (hash % 97) / 97} ${saturation}% ` +
-		`${lightness + lights * (hash % 13) / 13}%)`, box.label.kind === "cut" ? "#fff" : DARK_INK];
+		`${lightness + lights * (hash % 13) / 13}%)`, box.label.kind === "cut" ? "#fff" :
+		DARK_INK];
 }
 
 /**
@@ -62,7 +63,8 @@ function withGuesses(label, guessed, of) {
 
 	if (share > 1 - 1e-9)
 		return `? ${label.text}`;
-	return share ? `${label.text} [${Math.max(1, Math.min(Math.round(100 * share), 99))}% guessed]` :
+	return share ?
+		`${label.text} [${Math.max(1, Math.min(Math.round(100 * share), 99))}% guessed]` :
 		label.text;
 }
 
@@ -73,7 +75,8 @@ const titleOf = ({ box, from, to }) => to ? `${to - from} narrow frame${to - fro
 /** @param {Focus} focus @returns {Amount} */
 function amountOf({ box, from, to }) {
 	return !to ? box : box.children.slice(from, to).reduce((sum, child) =>
-		({ weight: sum.weight + child.weight, before: sum.before + child.before }), nothing());
+		({ weight: sum.weight + child.weight, before: sum.before + child.before }),
+		nothing());
 }
 
 /** @param {Focus} focus @returns {Int32Array} */
@@ -110,7 +113,10 @@ function stripeTile() {
 
 /* The canvas is only as tall as the window on it, however deep the stacks are. */
 class FlameGraph {
-	/** @param {HTMLCanvasElement} canvas @param {HTMLCanvasElement} strip @param {HTMLElement} spacer */
+	/**
+	 * @param {HTMLCanvasElement} canvas @param {HTMLCanvasElement} strip
+	 * @param {HTMLElement} spacer
+	 */
 	constructor(canvas, strip, spacer) {
 		this.canvas = canvas;
 		this.strip = strip;
@@ -144,7 +150,8 @@ class FlameGraph {
 			let width = children[i++].size * scale;
 
 			if (width >= narrowest) {
-				level.push({ box: children[first], from: 0, to: 0, x, width, depth });
+				level.push({ box: children[first], from: 0, to: 0, x, width,
+					depth });
 			} else {
 				while (i < end && width < WIDEST_BLOCK)
 					width += children[i++].size * scale;
@@ -166,7 +173,8 @@ class FlameGraph {
 		this.focusDepth = focus.box.depth + +!!focus.to;
 		this.levels = [];
 		for (let box = /** @type {?Box} */ (focus.box); box?.size; box = box.parent)
-			this.levels[box.depth] = [{ box, from: 0, to: 0, x: 0, width, depth: box.depth }];
+			this.levels[box.depth] =
+				[{ box, from: 0, to: 0, x: 0, width, depth: box.depth }];
 		for (let open = [{ ...focus, x: 0, width, depth: 0 }]; open.length;) {
 			/** @type {Cell[]} */
 			const level = [];
@@ -178,19 +186,23 @@ class FlameGraph {
 			open = level.filter(cell => !cell.to);
 		}
 		this.cursor = this.levels[cursor?.depth ?? 0]?.find(({ box, from }) =>
-			box === cursor?.box && from === cursor.from) ?? this.levels[this.focusDepth]?.[0];
-		this.spacer.style.height = `${Math.max(0, this.levels.length * ROW_HEIGHT - height)}px`;
+			box === cursor?.box && from === cursor.from) ??
+			this.levels[this.focusDepth]?.[0];
+		this.spacer.style.height =
+			`${Math.max(0, this.levels.length * ROW_HEIGHT - height)}px`;
 
 		this.matches = matches;
 		this.matchDepths = new Int32Array(Math.ceil(width) + 2);
 		let x = 0;
 
 		for (const stack of matches ? stacksOf(focus) : []) {
-			const end = x + (sums.weight[stack] + sums.before[stack] * sums.scale) * scale;
+			const end = x +
+				(sums.weight[stack] + sums.before[stack] * sums.scale) * scale;
 			const depth = matches?.last[stack] ?? 0;
 
 			for (let column = Math.floor(x + 1e-6); depth && column < end; column++)
-				this.matchDepths[column] = Math.max(this.matchDepths[column], depth);
+				this.matchDepths[column] = Math.max(this.matchDepths[column],
+					depth);
 			x = end;
 		}
 	}
@@ -215,7 +227,8 @@ class FlameGraph {
 		context.fillStyle = MATCH_COLOUR;
 		for (let column = Math.floor(x); column < end; column++)
 			if (this.matchDepths[column] >= depth)
-				context.fillRect(Math.min(column, this.canvas.clientWidth - 2), y, 2, height);
+				context.fillRect(Math.min(column, this.canvas.clientWidth - 2), y,
+					2, height);
 	}
 
 	draw() {
@@ -228,10 +241,12 @@ class FlameGraph {
 
 		for (const level of this.levels.slice(Math.floor(top / ROW_HEIGHT), last)) {
 			for (const cell of level)
-				this.drawCell(context, cell, cell.depth * ROW_HEIGHT - top, columnWidth);
+				this.drawCell(context, cell, cell.depth * ROW_HEIGHT - top,
+					columnWidth);
 			/* Last, since a mark can be wider than its block. */
 			for (const { depth, x, width } of level.filter(cell => cell.to))
-				this.markMatches(context, depth, x, x + width, depth * ROW_HEIGHT - top,
+				this.markMatches(context, depth, x, x + width,
+					depth * ROW_HEIGHT - top,
 					ROW_HEIGHT - 1);
 		}
 		this.markMatches(freshContext(this.strip), 1, 0, this.strip.clientWidth, 0,
@@ -246,7 +261,8 @@ class FlameGraph {
 		const { box, to, depth } = cell, x = Math.round(cell.x), height = ROW_HEIGHT - 1;
 		const width = Math.round(cell.x + cell.width) - x - +(cell.width > 3);
 		const columns = Math.floor((width - 6) / columnWidth);
-		const [fill, ink] = to ? (darkMode.matches ? ["#39404a", "#dfe3e8"] : ["#e3e6ea", "#3a3f46"]) :
+		const [fill, ink] = to ?
+			(darkMode.matches ? ["#39404a", "#dfe3e8"] : ["#e3e6ea", "#3a3f46"]) :
 			this.matches?.byLabel[box.label.id] ? [MATCH_COLOUR, DARK_INK] :
 				coloursOf(box, depth < this.focusDepth || !!this.matches);
 		const hasCursor = cell === this.cursor && this.scroller.matches(":focus-visible");
@@ -255,7 +271,8 @@ class FlameGraph {
 		context.fillRect(x, y, width, height);
 		if (!to && box.guessed) {
 			context.fillStyle = context.createPattern(this.stripes, "repeat") ?? fill;
-			context.fillRect(x, y, width * box.guessed / (box.weight + box.before), height);
+			context.fillRect(x, y, width * box.guessed / (box.weight + box.before),
+				height);
 		}
 		if (hasCursor || (!to && box.label === this.chosen)) {
 			context.strokeStyle = darkMode.matches ? "#fff" : "#000";
@@ -278,7 +295,8 @@ class FlameGraph {
 
 	/** @param {MouseEvent} event */
 	cellUnder({ offsetX, offsetY }) {
-		return this.cellAt(Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT), offsetX);
+		return this.cellAt(Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT),
+			offsetX);
 	}
 
 	/** @param {string} key @returns {boolean} whether it is one that moves the cursor */
@@ -317,7 +335,8 @@ function drawTimeline(canvas, weights, { from, to }) {
 /** @param {number} seconds @param {number} width @returns {{at: number, text: string}[]} */
 function axisTicks(seconds, width) {
 	const steps = [1, 2, 5, 10, 20, 50, 100, 200, 500].map(ms => ms / 1000).concat(
-		[1, 2, 5, 10, 20], [1, 2, 5, 10, 20, 60, 120, 240, 720].map(minutes => 60 * minutes));
+		[1, 2, 5, 10, 20],
+		[1, 2, 5, 10, 20, 60, 120, 240, 720].map(minutes => 60 * minutes));
 	const least = seconds * 70 / width;
 	const step = steps.find(step => step >= least) ?? 86400 * Math.ceil(least / 86400);
 	const [unit, name] = step >= 3600 ? [3600, "h"] : step >= 60 ? [60, "min"] : [1, "s"];

@@ -118,7 +118,7 @@ class Profile {
 	}
 
 	/**
-	 * @param {function(number[], number, number): void} visit gets frames, their count, the stack
+	 * @param {function(number[], number, number): void} visit gets frames, count and stack
 	 * @returns {number} where the stacks end
 	 */
 	forEachStack(visit) {
@@ -144,10 +144,12 @@ class Paths {
 	/** @param {Profile} profile @param {string} view @param {boolean} inlined */
 	constructor(profile, view, inlined) {
 		const every = profile.frames.map(({ nrPlain, sites }) => sites
-			.slice(0, inlined ? Infinity : nrPlain).map(site => 2 * site.label.id + +site.guessed));
+			.slice(0, inlined ? Infinity : nrPlain).map(site =>
+			2 * site.label.id + +site.guessed));
 		const shown = profile.frames.map(({ views }, frame) =>
 			views >> VIEWS.indexOf(view) & 1 ? every[frame] : []);
-		const isLanguage = profile.frames.map(({ sites }) => sites[0].label.kind === "language");
+		const isLanguage = profile.frames.map(({ sites }) =>
+			sites[0].label.kind === "language");
 		/**
 		 * As stack_view().
 		 * @param {number[]} frames @param {number} length
@@ -169,7 +171,8 @@ class Paths {
 			start[stack + 1] = end;
 		});
 		const steps = this.steps = profile.labels.length < 0x8000 ?
-			new Uint16Array(start[profile.nrStacks]) : new Uint32Array(start[profile.nrStacks]);
+			new Uint16Array(start[profile.nrStacks]) :
+			new Uint32Array(start[profile.nrStacks]);
 
 		profile.forEachStack((frames, length, stack) => {
 			const byFrame = stepsFor(frames, length);

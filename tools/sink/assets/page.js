@@ -50,7 +50,8 @@ function findFocus(box, key) {
 			return { box, from: 0, to: 0 };
 		box = child;
 	}
-	const block = { box, from: Math.max(0, +from | 0), to: Math.min(+to | 0, box.children.length) };
+	const block = { box, from: Math.max(0, +from | 0),
+		to: Math.min(+to | 0, box.children.length) };
 
 	return block.from < block.to ? block : { box, from: 0, to: 0 };
 }
@@ -64,9 +65,12 @@ class Page {
 		this.sliceSeconds = data.sliceLength / 1e9;
 		/** @type {State} */
 		this.defaults = {
-			view: "graph", table: data.lines ? "lines" : "self", event: data.series[0].event,
-			frames: data.frames, inlined: `${data.inlined}`, inverted: `${data.inverted}`,
-			absolute: `${data.absolute}`, thread: "", from: "", to: "", zoom: "", search: "",
+			view: "graph", table: data.lines ? "lines" : "self",
+				event: data.series[0].event,
+			frames: data.frames, inlined: `${data.inlined}`,
+			inverted: `${data.inverted}`,
+			absolute: `${data.absolute}`, thread: "", from: "", to: "", zoom: "",
+			search: "",
 			match: "", function: "", file: "", line: "",
 		};
 		this.state = this.defaults;
@@ -74,7 +78,8 @@ class Page {
 		this.threadChoices = new Map();
 		data.threads.forEach(([name, pid, tid], thread) => {
 			for (const key of [name, `${name} ${pid}/${tid}`])
-				this.threadChoices.set(key, (this.threadChoices.get(key) ?? new Set()).add(thread));
+				this.threadChoices.set(key,
+					(this.threadChoices.get(key) ?? new Set()).add(thread));
 		});
 		this.labelsByKey = new Map(profile.labels.map(label => [keyOf(label), label]));
 		/** @type {?Matches} */
@@ -85,7 +90,8 @@ class Page {
 		/* Each step is done again only when what it depends on has changed. */
 		this.paths = memo((frames, inlined) => new Paths(profile, frames, inlined === "1"));
 		this.select = memo(this.select.bind(this));
-		this.root = memo((paths, sums, inverted) => growTree(paths, sums, inverted === "1"));
+		this.root = memo((paths, sums, inverted) =>
+			growTree(paths, sums, inverted === "1"));
 		this.focus = memo(findFocus);
 		this.search = memo(this.search.bind(this));
 		this.showGraph = memo(this.showGraph.bind(this));
@@ -101,7 +107,8 @@ class Page {
 	/** @param {State} changes @param {boolean} replace makes no step for Back to undo */
 	go(changes, replace = false) {
 		const entries = Object.entries({ ...this.state, match: "", ...changes });
-		const address = new URLSearchParams(entries.filter(([key, value]) => value !== this.defaults[key]));
+		const address = new URLSearchParams(entries.filter(([key, value]) =>
+			value !== this.defaults[key]));
 
 		if (`${address}` !== location.hash.slice(1))
 			history[replace ? "replaceState" : "pushState"](null, "", `#${address}`);
@@ -110,7 +117,8 @@ class Page {
 
 	/** @param {Label} label @param {State} more */
 	choose(label, more = {}) {
-		this.go({ function: label === ALL ? "" : keyOf(label), file: "", line: "", ...more });
+		this.go({ function: label === ALL ? "" : keyOf(label), file: "", line: "",
+			...more });
 	}
 
 	/** @param {?Cell|undefined} cell */
@@ -136,7 +144,8 @@ class Page {
 	timeRange() {
 		/** @param {string} text @param {number} otherwise */
 		const slices = (text, otherwise) => Math.max(0, Math.min(this.profile.nrSlices,
-			text && isFinite(+text) ? Math.round(+text / this.sliceSeconds) : otherwise));
+			text && isFinite(+text) ? Math.round(+text / this.sliceSeconds) :
+			otherwise));
 
 		return { from: slices(this.state.from, 0), to: slices(this.state.to, Infinity) };
 	}
@@ -153,14 +162,19 @@ class Page {
 	 */
 	select(number, thread, from, to, absolute) {
 		const { series: all, compares } = this.data, series = all[number];
-		const sums = new Sums(this.profile, { series: number, from, to, compares: !!compares,
-			absolute: absolute === "1", threads: this.threadChoices.get(thread) ?? null });
+		const sums = new Sums(this.profile,
+			{ series: number, from, to, compares: !!compares,
+			absolute: absolute === "1", threads: this.threadChoices.get(thread) ??
+			null });
 		const figures = new Figures(series, sums), shown = compares ? all : [series];
 		const samples = sums.byVerdict.reduce((sum, more) => sum + more);
 
-		byId("subtitle").replaceChildren(...shown.map(({ subtitle }) => element("p", "", subtitle)));
-		byId("caveats").replaceChildren(...shown.flatMap(({ caveats }, side) => caveats.map(caveat =>
-			element("li", "", (compares ? ["Before: ", "After: "][side] : "") + caveat))));
+		byId("subtitle").replaceChildren(...shown.map(({ subtitle }) =>
+			element("p", "", subtitle)));
+		byId("caveats").replaceChildren(...shown.flatMap(({ caveats }, side) =>
+			caveats.map(caveat =>
+			element("li", "",
+			(compares ? ["Before: ", "After: "][side] : "") + caveat))));
 		byId("unit").textContent = series.unit;
 		byId("count").textContent = figures.count(sums.all.weight);
 		byId("lost").textContent = series.lost.toLocaleString("en");
@@ -168,7 +182,8 @@ class Page {
 			percent(sums.byVerdict[i], samples).replace(".00", ""));
 		byId("empty").hidden = !!sums.stacks.length;
 		byId("empty").textContent = series.weight ? "No samples are in this selection. " +
-			"Choose another time or thread, or press Reset." : "There are no samples of this event.";
+			"Choose another time or thread, or press Reset." :
+			"There are no samples of this event.";
 		this.listThreads(sums, thread);
 		return figures;
 	}
@@ -183,16 +198,23 @@ class Page {
 			const [first] = threads, isName = key === this.data.threads[first][0];
 
 			return { key, isSpare: isName && threads.size === 1,
-				text: isName ? `${key}, ${threads.size} thread${threads.size > 1 ? "s" : ""}` : key,
-				weight: [...threads].reduce((sum, thread) => sum + sums.byThread[thread], 0) };
-		}).filter(({ key, isSpare }) => !isSpare || key === chosen).sort((a, b) => b.weight - a.weight);
+				text: !isName ? key :
+					`${key}, ${threads.size} thread${threads.size > 1 ? "s" : ""}`,
+				weight: [...threads].reduce((sum, thread) =>
+				sum + sums.byThread[thread], 0) };
+		}).filter(({ key, isSpare }) => !isSpare || key === chosen).sort((a, b) =>
+			b.weight - a.weight);
 
 		byId("thread").replaceChildren(new Option("All threads", ""), ...choices
 			.filter(({ key }, i) => i < MAX_THREAD_CHOICES || key === chosen)
-			.map(({ key, text, weight }) => new Option(`${text} (${percent(weight, all)})`, key)));
+			.map(({ key, text, weight }) =>
+				new Option(`${text} (${percent(weight, all)})`, key)));
 	}
 
-	/** @param {Box} root @param {string} query @returns {?Matches|string} or what is wrong with it */
+	/**
+	 * @param {Box} root @param {string} query
+	 * @returns {?Matches|string} or what is wrong with it
+	 */
 	search(root, query) {
 		try {
 			return query ? new Matches(root, query) : null;
@@ -202,7 +224,10 @@ class Page {
 		}
 	}
 
-	/** @param {Focus} focus @param {?Matches} matches @param {number} width @param {number} height */
+	/**
+	 * @param {Focus} focus @param {?Matches} matches @param {number} width
+	 * @param {number} height
+	 */
 	showGraph(focus, matches, width, height) {
 		this.graph.layOut(focus, matches, width, height);
 		if (this.revealed !== focus)
@@ -217,12 +242,15 @@ class Page {
 	 */
 	showTable(entries, matches, table, figures, focus) {
 		const shown = entries.filter(({ label }) => !matches || matches.byLabel[label.id]);
-		const scope = focus.box.parent || focus.to ? `Only stacks in the zoom to ${titleOf(focus)}` :
+		const scope = focus.box.parent ||
+			focus.to ? `Only stacks in the zoom to ${titleOf(focus)}` :
 			"All stacks";
 
-		showEntries(shown, table === "total" ? "total" : "self", figures, ({ label, site }) =>
+		showEntries(shown, table === "total" ? "total" : "self", figures,
+			({ label, site }) =>
 			this.choose(label, site?.file ?
-				{ view: "source", file: site.file.name, line: `${site.line}` } : {}));
+				{ view: "source", file: site.file.name, line: `${site.line}` } :
+				{}));
 		byId("scope").textContent = byId("scope").title =
 			!entries.length && table === "lines" ? "No sample here has a source line." :
 				`${scope}${matches ? "; only matches" : ""}.`;
@@ -234,20 +262,24 @@ class Page {
 	 */
 	showSource(paths, figures, label, name, line) {
 		const sites = this.profile.sites.filter(site => site.label === label && site.file);
-		const hot = name ? undefined : weighLines(this.profile, paths, figures.sums, figures.sums.stacks)
+		const hot = name ? undefined :
+			weighLines(this.profile, paths, figures.sums, figures.sums.stacks)
 			.filter(entry => !label || entry.label === label)
 			.sort((a, b) => b.self.weight - a.self.weight)[0]?.site;
-		const file = this.data.files.find(file => file.name === name) ?? (hot ?? sites[0])?.file;
+		const file = this.data.files.find(file => file.name === name) ??
+			(hot ?? sites[0])?.file;
 
 		if (!file) {
-			showSource({ name: "", text: {}, warning: `${label?.text ?? "This profile"} has no source ` +
-				"lines. Build with -g, or install debug packages, and record again." },
+			showSource({ name: "", text: {},
+				warning: `${label?.text ?? "This profile"} has no source ` +
+				"lines. Build with -g, or install debug packages." },
 			new Map(), 0, figures);
 			return;
 		}
 		const weights = weighFile(this.profile, paths, figures.sums, file);
 		const [busiest] = sites.filter(site => site.file === file).map(site => site.line)
-			.sort((a, b) => (weights.get(b)?.total ?? 0) - (weights.get(a)?.total ?? 0));
+			.sort((a, b) =>
+				(weights.get(b)?.total ?? 0) - (weights.get(a)?.total ?? 0));
 
 		showSource(file, weights, +line || (hot?.line ?? busiest), figures);
 	}
@@ -256,7 +288,7 @@ class Page {
 	showDetail(label, figures) {
 		byId("name").textContent = label ? bareName(label) : "";
 		byId("figures").textContent = label ? `${figures} ${label.file}`.trim() :
-			"Click a frame to zoom, and press Esc to zoom out. Arrows and Enter work too.";
+			"Click a frame to zoom, and press Esc to zoom out. Arrows work too.";
 		byId("copy").hidden = !label;
 	}
 
@@ -271,7 +303,8 @@ class Page {
 		byId("to").value = this.seconds(range.to);
 		for (const button of document.querySelectorAll("button[name]"))
 			if (button instanceof HTMLButtonElement)
-				button.setAttribute("aria-pressed", `${state[button.name] === button.value}`);
+				button.setAttribute("aria-pressed",
+					`${state[button.name] === button.value}`);
 		for (const view of ["graph", "neighbours", "source"])
 			byId(view).hidden = state.view !== view;
 		byId("sideways").hidden = sums.absolute;
@@ -287,9 +320,11 @@ class Page {
 
 	/** @returns {State} what the address says, less what this page does not have */
 	readAddress() {
-		const state = { ...this.defaults, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+		const state = { ...this.defaults,
+			...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 		const choices = {
-			view: ["graph", "neighbours", "source"], table: ["self", "total", "lines"], frames: VIEWS,
+			view: ["graph", "neighbours", "source"], table: ["self", "total", "lines"],
+				frames: VIEWS,
 			event: this.data.series.map(({ event }) => event), absolute: ["0", "1"],
 			thread: this.threadChoices.has(state.thread) ? [state.thread] : [],
 		};
@@ -302,10 +337,13 @@ class Page {
 
 	render() {
 		const state = this.state = this.readAddress(), range = this.timeRange();
-		const series = this.data.compares || this.data.series.findIndex(({ event }) => event === state.event);
+		const series = this.data.compares ||
+			this.data.series.findIndex(({ event }) => event === state.event);
 		const paths = this.paths(state.frames, state.inlined);
-		const figures = this.figures = this.select(series, state.thread, range.from, range.to, state.absolute);
-		const root = this.root(paths, figures.sums, state.inverted), focus = this.focus(root, state.zoom);
+		const figures = this.figures = this.select(series, state.thread, range.from,
+			range.to, state.absolute);
+		const root = this.root(paths, figures.sums, state.inverted),
+			focus = this.focus(root, state.zoom);
 		const found = this.search(root, state.search.trim());
 		const matches = this.matches = found instanceof Matches ? found : null;
 		const chosen = this.labelsByKey.get(state.function) ?? null;
@@ -314,25 +352,30 @@ class Page {
 		this.showControls(range, figures.sums);
 		byId("matches").textContent = typeof found === "string" ? found : !matches ? "" :
 			!figures.sums.size(matches.amount) ? "No match" : `${+state.match ?
-				`${+state.match} of ${matches.places.length} places. ` : ""}Matched: ${
+				`${+state.match} of ${matches.places.length} places. ` :
+				""}Matched: ${
 				figures.describe(matches.amount)}`;
-		byId("previous").disabled = byId("next").disabled = !matches || !figures.sums.size(matches.amount);
+		byId("previous").disabled = byId("next").disabled = !matches ||
+			!figures.sums.size(matches.amount);
 		byId("focus").textContent = byId("focus").title = focus.box.parent || focus.to ?
 			`${titleOf(focus)}: ${figures.describe(amountOf(focus))}` : "";
 		this.showDetail(chosen, "");
 		if (state.view === "graph") {
 			this.graph.chosen = chosen;
-			this.showGraph(focus, matches, byId("flames").clientWidth, byId("flames").clientHeight);
+			this.showGraph(focus, matches, byId("flames").clientWidth,
+				byId("flames").clientHeight);
 			this.graph.draw();
 		} else if (state.view === "source") {
 			this.showSource(paths, figures, chosen, state.file, state.line);
 		} else {
 			this.showNeighbours(paths, chosen ?? functions().reduce(
 				(/** @type {?Entry} */ hottest, /** @type {Entry} */ entry) =>
-					hottest && hottest.self.weight >= entry.self.weight ? hottest : entry,
+					hottest &&
+					hottest.self.weight >= entry.self.weight ? hottest : entry,
 				null)?.label ?? ALL, figures);
 		}
-		this.showTable(this.entries(paths, figures.sums, focus, state.table === "lines"), matches,
+		this.showTable(this.entries(paths, figures.sums, focus, state.table === "lines"),
+			matches,
 			state.table, figures, focus);
 	}
 
@@ -347,10 +390,11 @@ class Page {
 		const { label, guessed } = cell.box;
 		const remark = cell.to ? "Click to see them." : `${label.file}\n${
 			guessed ? "A guess may be false, or follow a gap." :
-				label.kind === "cut" ? "The walk stopped here, short of the root." : ""}`;
+				label.kind === "cut" ? "The walk stopped short of the root." : ""}`;
 
 		tip.replaceChildren(element("b", "", titleOf(cell)),
-			`\n${this.figures?.describe(amountOf(cell))}\n`, element("small", "", remark.trim()));
+			`\n${this.figures?.describe(amountOf(cell))}\n`,
+			element("small", "", remark.trim()));
 		tip.style.transform = `translate(${Math.max(0, Math.min(event.clientX + 12,
 			innerWidth - tip.offsetWidth - 8))}px, ${Math.min(event.clientY + 16,
 			innerHeight - tip.offsetHeight - 8)}px)`;
@@ -358,9 +402,11 @@ class Page {
 
 	/** @param {PointerEvent} press */
 	dragTimeline(press) {
-		const timeline = byId("timeline"), count = this.profile.nrSlices, start = press.offsetX;
+		const timeline = byId("timeline"), count = this.profile.nrSlices,
+			start = press.offsetX;
 		/** @param {number} x */
-		const sliceAt = x => Math.max(0, Math.min(Math.floor(x / timeline.clientWidth * count), count - 1));
+		const sliceAt = x => Math.max(0,
+			Math.min(Math.floor(x / timeline.clientWidth * count), count - 1));
 		/** @param {PointerEvent} event */
 		const range = ({ offsetX }) => ({ from: sliceAt(Math.min(start, offsetX)),
 			to: sliceAt(Math.max(start, offsetX)) + 1 });
@@ -371,17 +417,20 @@ class Page {
 		timeline.onpointerup = event => {
 			timeline.onpointermove = timeline.onpointerup = null;
 			this.go(Math.abs(event.offsetX - start) < 3 ? { from: "", to: "" } :
-				{ from: this.seconds(range(event).from), to: this.seconds(range(event).to) });
+				{ from: this.seconds(range(event).from),
+				to: this.seconds(range(event).to) });
 		};
 	}
 
 	connectGraph() {
 		const graph = this.graph;
 
-		graph.canvas.onclick = event => this.zoom(graph.cursor = graph.cellUnder(event) ?? null);
+		graph.canvas.onclick = event =>
+			this.zoom(graph.cursor = graph.cellUnder(event) ?? null);
 		graph.canvas.onmousemove = event => this.showTip(event);
 		graph.canvas.onmouseleave = () => byId("tip").hidden = true;
-		graph.scroller.onscroll = graph.scroller.onfocus = graph.scroller.onblur = () => graph.draw();
+		graph.scroller.onscroll = graph.scroller.onfocus = graph.scroller.onblur = () =>
+			graph.draw();
 		graph.scroller.onkeydown = event => {
 			graph.cursor ??= graph.levels[graph.focusDepth]?.[0];
 			if (event.key === "Enter")
@@ -390,7 +439,8 @@ class Page {
 				return;
 			event.preventDefault();
 			this.showDetail(graph.cursor.to ? { ...ALL, text: titleOf(graph.cursor) } :
-				graph.cursor.box.label, this.figures?.describe(amountOf(graph.cursor)) ?? "");
+				graph.cursor.box.label,
+				this.figures?.describe(amountOf(graph.cursor)) ?? "");
 		};
 	}
 
@@ -415,12 +465,14 @@ class Page {
 			if (button instanceof HTMLButtonElement)
 				button.onclick = () => this.go(!button.matches(".toggle") ?
 					{ [button.name]: button.value } :
-					{ [button.name]: this.state[button.name] === "1" ? "0" : "1", zoom: "" });
+					{ [button.name]: this.state[button.name] === "1" ? "0" :
+					"1", zoom: "" });
 		for (const id of ["entries", "callers", "callees"])
 			byId(id).onkeydown = moveInTable;
 		byId("timeline").onpointerdown = event => this.dragTimeline(event);
-		byId("reset").onclick = () => this.go({ ...this.defaults, event: this.state.event });
-		/* The newer clipboard interface is missing from a page that is served by plain HTTP. */
+		byId("reset").onclick = () =>
+			this.go({ ...this.defaults, event: this.state.event });
+		/* A page that is served by plain HTTP has no navigator.clipboard. */
 		byId("copy").onclick = () => {
 			getSelection()?.selectAllChildren(byId("name"));
 			document.execCommand("copy");
@@ -435,7 +487,8 @@ class Page {
 			}
 		};
 		onpopstate = onpageshow = darkMode.onchange = () => this.render();
-		new ResizeObserver(() => requestAnimationFrame(() => this.render())).observe(byId("views"));
+		new ResizeObserver(() =>
+			requestAnimationFrame(() => this.render())).observe(byId("views"));
 	}
 
 	start() {
@@ -443,11 +496,14 @@ class Page {
 
 		document.title = `${title} - stackprof`;
 		document.body.classList.toggle("compares", !!compares);
-		byId("title").textContent = byId("title").title = compares ? `What changed in: ${title}` : title;
+		byId("title").textContent = byId("title").title = compares ?
+			`What changed in: ${title}` : title;
 		byId("event").append(...series.map(({ event }) => new Option(event, event)));
 		byId("event").hidden = !!compares || series.length < 2;
-		byId("frames").hidden = !this.profile.labels.some(({ kind }) => kind === "language");
-		byId("inlined").hidden = this.profile.frames.every(frame => frame.nrPlain === frame.sites.length);
+		byId("frames").hidden = !this.profile.labels.some(({ kind }) =>
+			kind === "language");
+		byId("inlined").hidden = this.profile.frames.every(frame =>
+			frame.nrPlain === frame.sites.length);
 		this.connectGraph();
 		this.connectControls();
 		this.render();

@@ -65,7 +65,8 @@ class Sums {
 	 * @param {Amount} amount
 	 */
 	change(amount) {
-		return (amount.weight - amount.before * this.scale) / (this.all.before * this.scale);
+		return (amount.weight - amount.before * this.scale) /
+			(this.all.before * this.scale);
 	}
 
 	/** @param {Amount} amount @param {number} stack */
@@ -94,7 +95,7 @@ class Box {
 		this.before = 0;
 		this.guessed = 0;
 		this.count = 0;
-		/** A part of its parent's, which are in the order of the children from left to right. */
+		/** A part of its parent's, which are in the order of the children. */
 		this.stacks = tree.anchors;
 		/** @type {?Box[]} */
 		this.found = null;
@@ -111,7 +112,8 @@ class Box {
 
 	/** @returns {Box[]} */
 	findChildren() {
-		const { paths: { start, steps, labels }, sums, step, anchors, slots, scratch } = this.tree;
+		const { paths: { start, steps, labels }, sums, step, anchors, slots,
+			scratch } = this.tree;
 		const stacks = this.stacks, offset = step * this.depth;
 		/** @type {Box[]} */
 		const children = [];
@@ -130,7 +132,8 @@ class Box {
 
 			if (found < 0)
 				continue;
-			slots[found >> 1] ||= children.push(new Box(this.tree, this, labels[found >> 1]));
+			slots[found >> 1] ||= children.push(new Box(this.tree, this,
+				labels[found >> 1]));
 			const child = children[slots[found >> 1] - 1];
 
 			child.weight += sums.weight[stack];
@@ -182,7 +185,8 @@ function growTree(paths, sums, towardRoot, label = ALL) {
 		}
 		return false;
 	});
-	const root = new Box({ paths, sums, step, anchors, slots: new Int32Array(paths.labels.length),
+	const root =
+		new Box({ paths, sums, step, anchors, slots: new Int32Array(paths.labels.length),
 		scratch: new Int32Array(stacks.length) }, null, label);
 
 	root.stacks = stacks;
@@ -237,7 +241,8 @@ function weighLines(profile, paths, sums, stacks) {
 		if (!site)
 			continue;
 		if (!bySite[number]) {
-			const place = `${site.label.id} ${site.line} ${site.file?.name}`, self = nothing();
+			const place = `${site.label.id} ${site.line} ${site.file?.name}`,
+				self = nothing();
 
 			bySite[number] = byPlace.get(place) ??
 				{ label: site.label, site, self, total: self, guessed: 0 };
@@ -304,7 +309,8 @@ class Matches {
 		for (const stack of sums.stacks) {
 			const length = start[stack + 1] - start[stack];
 
-			for (let depth = 1, at = anchors[stack]; depth <= length; depth++, at += step) {
+			for (let depth = 1, at = anchors[stack]; depth <= length; depth++,
+				at += step) {
 				if (!this.byLabel[steps[at] >> 1])
 					continue;
 				this.first[stack] ||= depth;
@@ -321,20 +327,24 @@ class Matches {
 	get places() {
 		if (this.found)
 			return this.found;
-		const { paths: { steps }, sums, step, anchors } = this.root.tree, byPath = new Map();
+		const { paths: { steps }, sums, step, anchors } = this.root.tree,
+			byPath = new Map();
 
 		for (const stack of sums.stacks.filter(stack => this.first[stack])) {
 			let high = 1, low = 1;
 
-			for (let i = 0, at = anchors[stack]; i < this.first[stack]; i++, at += step) {
-				high = Math.imul(high ^ steps[at] >> 1, 0x9e3779b1) + (high >>> 15) | 0;
+			for (let i = 0, at = anchors[stack]; i < this.first[stack]; i++,
+				at += step) {
+				high = Math.imul(high ^ steps[at] >> 1, 0x9e3779b1) +
+					(high >>> 15) | 0;
 				low = Math.imul(low + (steps[at] >> 1), 0x85ebca6b) ^ low >>> 13;
 			}
 			const path = high * 2 ** 21 + (low >>> 11);
 
 			if (!byPath.has(path))
 				byPath.set(path, { stack, size: 0 });
-			byPath.get(path).size += sums.weight[stack] + sums.before[stack] * sums.scale;
+			byPath.get(path).size += sums.weight[stack] +
+				sums.before[stack] * sums.scale;
 		}
 		return this.found = [...byPath.values()].sort((a, b) => b.size - a.size);
 	}

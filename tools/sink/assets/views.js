@@ -4,7 +4,8 @@
 const MAX_TABLE_ROWS = 200;
 
 /** @param {string} id */
-const byId = id => /** @type {HTMLInputElement & HTMLCanvasElement} */ (document.getElementById(id));
+const byId = id =>
+	/** @type {HTMLInputElement & HTMLCanvasElement} */ (document.getElementById(id));
 
 /** @param {string} tag @param {string} className @param {...(string|Node)} children */
 function element(tag, className, ...children) {
@@ -21,7 +22,8 @@ function element(tag, className, ...children) {
 function percent(part, whole) {
 	const text = (part && 100 * part / whole).toFixed(2);
 
-	return text === "0.00" && part ? "<0.01%" : text === "100.00" && part < whole ? ">99.99%" : `${text}%`;
+	return text === "0.00" && part ? "<0.01%" : text === "100.00" && part < whole ? ">99.99%" :
+		`${text}%`;
 }
 
 /* Puts weights into words, for the samples that are selected. */
@@ -57,8 +59,8 @@ class Figures {
 	absolute(weight) {
 		const timed = this.series.weightUnit === "nanoseconds";
 
-		return `${(timed ? weight / 1e6 : weight).toLocaleString("en", { maximumFractionDigits: 1 })}` +
-			(timed ? " ms" : "");
+		return (timed ? weight / 1e6 : weight)
+			.toLocaleString("en", { maximumFractionDigits: 1 }) + (timed ? " ms" : "");
 	}
 
 	/** @param {Amount} amount @returns {string[]} before and after */
@@ -69,9 +71,12 @@ class Figures {
 
 	/** @param {Amount} amount */
 	describe(amount) {
+		const { before, weight } = amount;
+
 		return this.sums.compares ?
-			`${this.absolute(amount.before)} to ${this.absolute(amount.weight)}, ${this.change(amount)}` :
-			`${this.count(amount.weight)} ${this.series.unit}, ${this.share(amount.weight)}`;
+			`${this.absolute(before)} to ${this.absolute(weight)}, ` +
+				this.change(amount) :
+			`${this.count(weight)} ${this.series.unit}, ${this.share(weight)}`;
 	}
 }
 
@@ -136,14 +141,17 @@ function showEntries(entries, order, figures, choose) {
 	/** @param {Entry} entry */
 	const rank = entry => sums.compares ? Math.abs(sums.change(entry[order])) :
 		entry[order].weight / sums.all.weight;
-	const headings = sums.compares ? ["Change", "Before", "After"] : lines ? ["Self"] : ["Self", "Total"];
+	const headings = sums.compares ? ["Change", "Before", "After"] : lines ? ["Self"] :
+		["Self", "Total"];
 
 	entries.sort((a, b) => rank(b) - rank(a) || b.total.weight - a.total.weight);
 	byId("headings").replaceChildren(...[...headings, lines ? "Line" : "Function"]
 		.map(heading => element("th", "", heading)));
 	fillTable(byId("entries"), entries.slice(0, MAX_TABLE_ROWS).map(entry => {
-		const { label, site, self, total } = entry, title = withGuesses(label, entry.guessed, total);
-		const numbers = sums.compares ? [figures.change(entry[order]), ...figures.sides(entry[order])] :
+		const { label, site, self, total } = entry,
+			title = withGuesses(label, entry.guessed, total);
+		const numbers = sums.compares ?
+			[figures.change(entry[order]), ...figures.sides(entry[order])] :
 			(lines ? [self] : [self, total]).map(({ weight }) => figures.share(weight));
 
 		return tableRow(numbers, site?.file ?
@@ -151,7 +159,7 @@ function showEntries(entries, order, figures, choose) {
 			nameCell(label, title), rank(entry), () => choose(entry));
 	}));
 	byId("more").textContent = entries.length <= MAX_TABLE_ROWS ? "" :
-		`${(entries.length - MAX_TABLE_ROWS).toLocaleString("en")} more; search to find them.`;
+		`${entries.length - MAX_TABLE_ROWS} more; search to find them.`;
 }
 
 /**
@@ -163,9 +171,11 @@ function neighbourRows(box, root, figures, choose) {
 	const rows = box.children.slice(0, MAX_TABLE_ROWS).map(child => {
 		const name = nameCell(child.label, withGuesses(child.label, child.guessed, child));
 		const opener = element("button", "opener", child.children.length ? "▸" : "");
-		const numbers = figures.sums.compares ? [figures.change(child), figures.sides(child)[1]] :
+		const numbers = figures.sums.compares ?
+			[figures.change(child), figures.sides(child)[1]] :
 			[figures.share(child.weight), figures.count(child.weight)];
-		const row = tableRow(numbers, name, child.size / root.size, () => choose(child.label));
+		const row = tableRow(numbers, name, child.size / root.size, () =>
+			choose(child.label));
 
 		row.dataset.depth = `${child.depth}`;
 		name.style.setProperty("--depth", `${box.depth}`);
@@ -179,7 +189,8 @@ function neighbourRows(box, root, figures, choose) {
 				row.after(...neighbourRows(child, root, figures, choose));
 			} else if (opener.textContent) {
 				opener.textContent = "▸";
-				while (Number(row.nextElementSibling?.getAttribute("data-depth")) > child.depth)
+				while (Number(row.nextElementSibling?.getAttribute("data-depth")) >
+					child.depth)
 					row.nextElementSibling?.remove();
 			}
 		};
@@ -196,13 +207,18 @@ function neighbourRows(box, root, figures, choose) {
 	return rows;
 }
 
-/** @param {Paths} paths @param {Label} label @param {Figures} figures @param {function(Label): void} choose */
+/**
+ * @param {Paths} paths @param {Label} label @param {Figures} figures
+ * @param {function(Label): void} choose
+ */
 function showNeighbours(paths, label, figures, choose) {
-	for (const [id, towardRoot] of /** @type {const} */ ([["callers", true], ["callees", false]])) {
+	for (const [id,
+		towardRoot] of /** @type {const} */ ([["callers", true], ["callees", false]])) {
 		const root = growTree(paths, figures.sums, towardRoot, label);
 
 		fillTable(byId(id), neighbourRows(root, root, figures, choose));
-		byId("middle").replaceChildren(element("b", "", label.text), `: ${figures.describe(root)}`);
+		byId("middle").replaceChildren(element("b", "", label.text),
+			`: ${figures.describe(root)}`);
 	}
 }
 
@@ -220,7 +236,8 @@ function showSource(file, weights, current, figures) {
 	byId("listing").replaceChildren(...numbers.map((number, i) => {
 		const { self, total } = weights.get(number) ?? { self: 0, total: 0 };
 		const row = element("tr", i && numbers[i - 1] !== number - 1 ? "gap" : "",
-			...[self ? figures.share(self) : "", total ? figures.share(total) : "", `${number}`,
+			...[self ? figures.share(self) : "", total ? figures.share(total) : "",
+			`${number}`,
 				file.text[number] ?? ""].map(text => element("td", "", text)));
 
 		row.style.setProperty("--share", `${total && 100 * total / most}%`);
