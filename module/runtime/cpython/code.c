@@ -85,6 +85,12 @@ static u64 copy_of_bytecode(const struct py_walk *walk, u64 frame, u64 code)
 	return sp_load_word(walk->rt, copies + (1 + (u64)index) * sizeof(u64));
 }
 
+/* Before its first instruction, a frame points just before its bytecode. */
+static u32 py_position(s64 offset)
+{
+	return unlikely(offset < 0) ? offset >= -2 : sp_position(offset);
+}
+
 static u32 position_of(const struct py_walk *walk, u64 frame, u64 code, u64 instruction)
 {
 	const struct stackprof_cpython *py = walk->py;

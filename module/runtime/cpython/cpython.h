@@ -45,12 +45,6 @@ static __always_inline u64 py_mix_code(u64 file_hash, u64 lines, u32 first_line)
 	return sp_mix(file_hash + first_line, lines);
 }
 
-/* Before its first instruction, a frame points just before its bytecode. */
-static __always_inline u32 py_position(s64 offset)
-{
-	return unlikely(offset < 0) ? offset >= -2 : sp_position(offset);
-}
-
 /* code.c. Adds the frame at @frame, whose fields are @code and @instruction. */
 bool py_add_frame(struct py_walk *walk, u64 frame, u64 code, u64 instruction);
 

@@ -2,17 +2,18 @@
 /* The inner loop: frames whose code objects have not changed since they were defined. */
 #include "module/runtime/cpython/cpython.h"
 
-/* False on a fault. */
+/* False on a fault. The index counts up to 0, which saves a comparison for each word. */
 static __always_inline bool mix_text(u64 *hash, unsigned long at, u32 size)
 {
 	const unsigned long end = at + size;
+	long index = -(long)size;
 	unsigned long word;
 
 	do {
-		sp_window_load(word, at, fault);
-		*hash = sp_mix(*hash, word);
-		at += sizeof(word);
-	} while (at < end);
+		sp_window_load(word, end + index, fault);
+		*hash = sp_mix(word, *hash);
+		index += sizeof(word);
+	} while (index < 0);
 	return true;
 fault:
 	return false;
@@ -65,9 +66,10 @@ u64 py_add_known_frames(struct py_walk *walk, u64 frame, u64 last)
 		    !mix_text(&cookie, at + py->string_ascii, (u16)known->extra) ||
 		    cookie != known->cookie)
 			break;
-		*out++ = stackprof_language_frame(known->serial,
-						  py_position(instruction - code -
-							      py->code_bytecode), 0);
+		instruction -= code + py->code_bytecode;
+		if (unlikely(!sp_position(instruction)))
+			break;
+		*out++ = stackprof_language_frame(known->serial, sp_position(instruction), 0);
 	}
 out:
 	sp_window_close();
