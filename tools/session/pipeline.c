@@ -192,7 +192,8 @@ static void close_events(const struct pipeline *pipeline)
 }
 
 struct pipeline *pipeline_start(int control, struct rings *rings, struct files *files,
-				struct runtimes *runtimes, const struct stackprof_settings *settings,
+				struct runtimes *runtimes,
+				const struct stackprof_settings *settings,
 				int interval_ms, u64 since, GError **error)
 {
 	struct pipeline *pipeline = g_new0(struct pipeline, 1);

@@ -103,9 +103,11 @@ static __attribute__((__constructor__)) void scribble_in_children(void)
 
 	open_trigger();
 	name_thread("warm-up");
-	for (; !has_table("libscribble.so") || !has_table("libc.so.6") ||
-	       !has_table("ld-linux-x86-64.so.2"); usleep(POLL_US))
+	while (!has_table("libscribble.so") || !has_table("libc.so.6") ||
+	       !has_table("ld-linux-x86-64.so.2")) {
 		sample_here();
+		usleep(POLL_US);
+	}
 	for (int child = 0; child < CHILDREN; child++) {
 		if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) {
 			if (wait(&status) < 0 || status)
