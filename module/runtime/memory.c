@@ -30,9 +30,10 @@ bool sp_find_range(struct sp_runtimes *rt, u64 address, struct sp_range *near)
 		if (sp_has(range, address))
 			goto found;
 
-	if (address < LOWEST_ADDRESS || !sp_spend(rt, SP_COST_LOOKUP) ||
-	    !rt->ops->open(rt, address, &opened))
+	/* A failure is paid for by the slow read that follows. Without the mmap lock, all fail. */
+	if (address < LOWEST_ADDRESS || !rt->ops->open(rt, address, &opened))
 		return false;
+	sp_spend(rt, SP_COST_LOOKUP);
 	opened = sp_fetchable(opened);
 	if (!sp_has(&opened, address))
 		return false;

@@ -2,8 +2,8 @@
 /* Finds the runtime that a frame belongs to, and calls its walker. */
 #include "module/runtime/walker.h"
 
-/* A unit is about ten instructions. This is enough to define some 2,000 functions in a walk. */
-#define FUEL	(512 * 1024)
+/* A unit is about ten instructions. This is enough to define some 3,000 functions in a walk. */
+#define FUEL	(768 * 1024)
 
 static const struct sp_runtime *const runtimes[STACKPROF_NR_RUNTIMES] = {
 	[STACKPROF_RUNTIME_CPYTHON] = &sp_cpython,

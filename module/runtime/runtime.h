@@ -58,7 +58,7 @@ struct sp_known {
 };
 
 #define SP_KNOWN_BITS		12
-#define SP_NR_RANGES		8
+#define SP_NR_RANGES		16
 #define SP_NR_NEAR		6
 #define SP_SCRATCH_BYTES	1024
 #define SP_DEFINITION_BYTES	(STACKPROF_MAX_LINES + 3 * STACKPROF_MAX_TEXT + 1024)
