@@ -37,7 +37,7 @@ java() {
 node() {
 	use_node
 	scribbles '_\[js\]' "$NODE" -e 'function descend(depth) {
-	return depth ? descend(depth - 1) + 1 : process.dlopen({}, process.argv[1]);
+	return depth ? descend(depth - 1) + 1 : process.dlopen({ exports: {} }, process.argv[1]);
 }
 descend(10)'
 }

@@ -16,7 +16,7 @@ keep_busy() {
 
 defaults() {
 	for pair in enable=0 event=cpu-clock frequency=999 max_depth=4096 scan_depth=20 \
-		cpu_percent=25 kernel_unwinder=auto user_unwinder=auto version=2; do
+		cpu_percent=25 kernel_unwinder=auto user_unwinder=auto version=3; do
 		expect "${pair%=*}" "$(cat "$PROC/${pair%=*}")" = "${pair#*=}"
 	done
 	expect "samples before it is asked" "$(value taken $PROC/stats)" -eq 0
