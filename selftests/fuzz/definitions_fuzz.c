@@ -40,13 +40,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	input_size = size;
 	while (end - data > 2 && data[0] * sizeof(u64) <= end - data - 2) {
 		const u32 body = data[0] * sizeof(u64);
-		g_autofree struct stackprof_record *record = g_malloc(sizeof(*record) + body);
+		struct stackprof_record *record = g_malloc(sizeof(*record) + body);
 
-		*record = (struct stackprof_record){ data[1] & 1 ? STACKPROF_RECORD_SITE :
-						     STACKPROF_RECORD_FUNCTION,
-							sizeof(*record) + body };
+		record->type = data[1] & 1 ? STACKPROF_RECORD_SITE : STACKPROF_RECORD_FUNCTION;
+		record->size = sizeof(*record) + body;
 		memcpy(record + 1, data + 2, body);
 		definitions_take(definitions, 0, record);
+		g_free(record);
 		name_all(definitions);
 		data += 2 + body;
 	}

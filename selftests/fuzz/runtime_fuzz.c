@@ -173,9 +173,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		begin, open_range, read_memory, locate, find, met, send
 	};
 	static const struct sp_walk_ops walk_ops = { find_mapping, read_stack, read_code };
-	g_autofree struct stackprof_group *groups = g_new(struct stackprof_group, MAX_FRAMES);
-	g_autofree u64 *overlaid = g_new(u64, MAX_FRAMES);
-	g_autofree u64 *frames = g_new(u64, MAX_FRAMES);
+	static struct stackprof_group groups[MAX_FRAMES];
+	static u64 overlaid[MAX_FRAMES], frames[MAX_FRAMES];
 	struct stackprof_layout *layout = &world.input.layout;
 
 	memset(&world, 0, sizeof(world));
