@@ -12,6 +12,8 @@
 #define ALL_CHECKED	(8U << 20)
 #define MIN_USUAL_ROWS	3
 #define RECENT_CALLEES	4096
+/* Beside the marks: the CFI gives the size of a frame, where the instruction does not. */
+#define KNOWS_BETTER	(1U << CFI_MARK_BITS)
 
 /**
  * struct checker - the pass
@@ -96,6 +98,8 @@ static u32 check_writes(const struct sp_abi *abi, const struct cfi_insn *insn,
 		if (!find_addend(insn, before->cfa_reg, &addend)) {
 			if (after->cfa_offset == before->cfa_offset)
 				return CFI_HAS_CFI | CFI_LOSES_SP;
+			if (after->cfa_offset > before->cfa_offset)
+				return KNOWS_BETTER;
 		} else if ((s64)before->cfa_offset - addend != after->cfa_offset) {
 			return CFI_HAS_CFI;
 		}
@@ -156,7 +160,7 @@ static u32 check_function(struct checker *checker, const struct cfi_fde *fde, st
 			marks |= check_writes(compiler->arch->abi, &insn, rule,
 					      advance(compiler, row, at + insn.size));
 	}
-	return marks;
+	return marks & KNOWS_BETTER ? marks & ~(KNOWS_BETTER | CFI_LOSES_SP) : marks;
 }
 
 /* It tells of a frame that comes and goes, by the sp or the frame pointer alone. */
