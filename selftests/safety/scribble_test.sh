@@ -36,6 +36,7 @@ java() {
 
 node() {
 	use_node
+	export SCRIBBLE_IN_PLACE=1
 	scribbles '_\[js\]' "$NODE" -e 'function descend(depth) {
 	return depth ? descend(depth - 1) + 1 : process.dlopen({ exports: {} }, process.argv[1]);
 }

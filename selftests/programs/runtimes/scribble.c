@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A library that, when a runtime loads it, overwrites whatever the stack leads to, and takes
- * samples as it goes. It does that in children, where no other thread can trip over it.
+ * samples as it goes. It does that in children, where no other thread can trip over it. But V8's
+ * heap is not inherited, so with SCRIBBLE_IN_PLACE it does not fork.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -97,7 +98,27 @@ static void scribble(const uintptr_t *stack)
 	}
 }
 
-static __attribute__((__constructor__)) void scribble_in_children(void)
+static void take_samples(int nr_intact, int nr_rounds)
+{
+	find_writable_memory();
+	name_thread("intact");
+	while (nr_intact--)
+		sample_here();
+	name_thread("scribbled");
+	while (nr_rounds--) {
+		scribble(__builtin_frame_address(0));
+		sample_here();
+	}
+	_exit(0);
+}
+
+static void stop_thread(int number)
+{
+	for (;;)
+		pause();
+}
+
+static __attribute__((__constructor__)) void on_load(void)
 {
 	int status;
 
@@ -108,22 +129,16 @@ static __attribute__((__constructor__)) void scribble_in_children(void)
 		sample_here();
 		usleep(POLL_US);
 	}
-	for (int child = 0; child < CHILDREN; child++) {
-		if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) {
-			if (wait(&status) < 0 || status)
-				errx(1, "a scribbler failed: %#x", status);
-			continue;
-		}
-		seed = child;
-		find_writable_memory();
-		name_thread("intact");
-		sample_here();
-		name_thread("scribbled");
-		for (int round = 0; round < ROUNDS; round++) {
-			scribble(__builtin_frame_address(0));
-			sample_here();
-		}
-		_exit(0);
+	if (getenv("SCRIBBLE_IN_PLACE")) {
+		signal(SIGSEGV, stop_thread);
+		signal(SIGABRT, stop_thread);
+		take_samples(CHILDREN, CHILDREN * ROUNDS);
+	}
+	for (seed = 0; seed < CHILDREN; seed++) {
+		if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0))
+			take_samples(1, ROUNDS);
+		if (wait(&status) < 0 || status)
+			errx(1, "a scribbler failed: %#x", status);
 	}
 	_exit(0);
 }
