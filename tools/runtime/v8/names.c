@@ -34,8 +34,9 @@ static GBytes *lines_of_builtin(struct definitions *definitions, const struct fu
 {
 	g_autoptr(GBytes) source = definitions_read(definitions, function, &function->source);
 	const size_t length = function->head.source_length, unit = function->source.unit;
-	g_autofree gunichar2 *wide = NULL;
 	const u8 *bytes;
+	gunichar2 *wide;
+	GBytes *lines;
 
 	if (!source || unit - 1 >= sizeof(*wide) || g_bytes_get_size(source) != length * unit)
 		return NULL;
@@ -45,7 +46,9 @@ static GBytes *lines_of_builtin(struct definitions *definitions, const struct fu
 	wide = g_new(gunichar2, length);
 	for (size_t i = 0; i < length; i++)
 		wide[i] = bytes[i];
-	return find_line_ends(wide, length);
+	lines = find_line_ends(wide, length);
+	g_free(wide);
+	return lines;
 }
 
 /* A new string, in UTF-8, with bad bytes replaced as Node.js does. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The C side of points.go. */
 #include <pthread.h>
-#include "_cgo_export.h"
+#include "points_cgo.h"
 
 int through_c(int depth)
 {
