@@ -55,6 +55,28 @@ static bool read(struct sp_runtimes *rt, u64 address, void *to, size_t size)
 	return sp_user_page_read(to, address, size);
 }
 
+/* Without the mmap lock, only a page that is present can tell. */
+static enum sp_lookup locate_by_page(const struct sp_task_walk *user, u64 address, u32 *id,
+				     u32 *offset)
+{
+	const struct sp_object *object;
+	const struct inode *inode;
+	u64 page;
+	u8 byte;
+
+	if (!sp_user_page_read(&byte, address, sizeof(byte)))
+		return SP_LOOKUP_UNKNOWN;
+	inode = sp_user_page_file(address, &page);
+	if (!inode || page + PAGE_SIZE > U32_MAX)
+		return SP_LOOKUP_NONE;
+	object = sp_object_of_inode(inode, NULL, user->abi, 0);
+	if (!object || (user->tool & ~READ_ONCE(object->offered)))
+		return SP_LOOKUP_UNKNOWN;
+	*id = object->id;
+	*offset = page + offset_in_page(address);
+	return SP_LOOKUP_FOUND;
+}
+
 static enum sp_lookup locate(struct sp_runtimes *rt, u64 address, u32 *id, u32 *offset)
 {
 	struct sp_task_walk *user = task_walk(rt);
@@ -64,7 +86,7 @@ static enum sp_lookup locate(struct sp_runtimes *rt, u64 address, u32 *id, u32 *
 	u64 at;
 
 	if (!user->locked)
-		return SP_LOOKUP_UNKNOWN;
+		return locate_by_page(user, address, id, offset);
 	vma = vma_lookup(user->mm, address);
 	file = vma && !(vma->vm_flags & (VM_SHARED | VM_IO | VM_PFNMAP)) ? vma->vm_file : NULL;
 	if (!file || !S_ISREG(file_inode(file)->i_mode))
