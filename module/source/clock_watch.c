@@ -42,8 +42,8 @@ static void on_exec(void *event, struct task_struct *task, pid_t old_pid, struct
 }
 
 /* A thread that is moved while it runs may not switch for a long time. */
-static void on_cgroup_move(void *data, struct cgroup *cgroup, const char *path,
-			   struct task_struct *task, bool whole_process)
+static void __maybe_unused on_cgroup_move(void *data, struct cgroup *cgroup, const char *path,
+					  struct task_struct *task, bool whole_process)
 {
 	struct sp_clock *clock = sp_clock_of(data);
 	const struct sp_target *target = &clock->event.sampler->target;

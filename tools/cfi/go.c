@@ -52,7 +52,7 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 		size += change & 1 ? ~(s64)(change >> 1) : change >> 1;
 		if ((!change && at != start) || !length || size < 0 ||
 		    size > INT32_MAX - rule.cfa_offset)
-			return;
+			break;
 
 		rule.cfa_offset += (s32)size;
 		if (size && rule.where[STACKPROF_SLOT_RA] == STACKPROF_WHERE_SAME) {
@@ -69,6 +69,9 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 		cfi_add(compiler, at, MIN(at + length, end), &rule);
 		at += length;
 	}
+	/* An injected call ends by popping more than its frame. */
+	if (at < end && is_dead_end(function))
+		cfi_add(compiler, at, end, &cfi_dead_end);
 }
 
 static void add_function(struct cfi_compiler *compiler, const struct go_function *function,
