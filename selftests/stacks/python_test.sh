@@ -117,7 +117,8 @@ unknown_version_is_said_once() {
 		open("future", "wb").write(image)
 	END
 	chmod +x future
-	profile -- ./future -S -c 'for i in range(2000000): pass' 2>errors
+	stackprof record -- ./future -S -c 'for i in range(2000000): pass' 2>errors
+	analyse --user
 	expect "notices" "$(grep -c 'future is walked as native code: CPython 3.99 is not among' errors)" -eq 1
 	expect "Python's frames" "$(count '_\[py\]')" -eq 0
 	expect_stacks EvalFrameDefault "^future;_start;[^?]*\$"
