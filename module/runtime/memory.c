@@ -66,7 +66,7 @@ bool sp_fetch_slowly(struct sp_runtimes *rt, u64 base, u16 offset, u64 *word, bo
 		for (i = 0; i < SP_NR_NEAR; i++)
 			rt->near[i].size = 0;
 	}
-	return sp_read(rt, base + (offset & (SP_FETCH_SPAN - sizeof(*word))), word, sizeof(*word));
+	return sp_read(rt, base + (offset & SP_MAX_FIELD), word, sizeof(*word));
 }
 
 u64 sp_mix_memory(struct sp_runtimes *rt, u64 hash, u64 address, u32 size)

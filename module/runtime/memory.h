@@ -121,7 +121,7 @@ static __always_inline bool sp_fetch(struct sp_runtimes *rt, struct sp_range *ne
 		goto slowly;
 #pragma GCC unroll 8
 	for (i = 0; i < count; i++) {
-		sp_window_load(word, at + (offsets[i] & (SP_FETCH_SPAN - sizeof(u64))), fault);
+		sp_window_load(word, at + (offsets[i] & SP_MAX_FIELD), fault);
 		words[i] = word;
 	}
 	sp_window_close();

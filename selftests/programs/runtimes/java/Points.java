@@ -36,7 +36,7 @@ public class Points {
 
 	static long taken() {
 		try (FileInputStream counter = new FileInputStream(COUNTER)) {
-			String text = new String(counter.readAllBytes()).concat(" ");
+			String text = new String(counter.readAllBytes());
 			int from = text.indexOf("taken=") + 6;
 
 			return Long.parseLong(text.substring(from).split("\\s")[0]);
