@@ -10,6 +10,8 @@ const char *weight_unit_name(enum weight_unit unit)
 		[WEIGHT_NANOSECONDS] = "nanoseconds",
 		[WEIGHT_EVENTS] = "events",
 		[WEIGHT_CALLS] = "calls",
+		[WEIGHT_HITS] = "hits",
+		[WEIGHT_BYTES] = "bytes",
 	};
 
 	return names[unit];
@@ -75,14 +77,23 @@ void metadata_add_event(struct metadata *metadata, const struct event *event)
 
 void metadata_add_source(struct metadata *metadata, const struct stackprof_event *source)
 {
-	struct event event = { source->name, WEIGHT_NANOSECONDS };
+	static const enum weight_unit units[] = {
+		[STACKPROF_UNIT_EVENTS] = WEIGHT_EVENTS,
+		[STACKPROF_UNIT_RUNNING_NS] = WEIGHT_NANOSECONDS,
+		[STACKPROF_UNIT_WAITING_NS] = WEIGHT_NANOSECONDS,
+		[STACKPROF_UNIT_CALLS] = WEIGHT_CALLS,
+		[STACKPROF_UNIT_HITS] = WEIGHT_HITS,
+		[STACKPROF_UNIT_BYTES] = WEIGHT_BYTES,
+	};
+	struct event event = {
+		.name = source->name,
+		.unit = source->unit < ARRAY_SIZE(units) ? units[source->unit] : WEIGHT_EVENTS,
+		.off_cpu = source->unit == STACKPROF_UNIT_WAITING_NS,
+	};
 
-	if (source->unit == STACKPROF_UNIT_CALLS) {
-		event = (struct event){ EVENT_CALLS, WEIGHT_CALLS };
-	} else if (source->unit == STACKPROF_UNIT_WAITING_NS) {
-		event.off_cpu = true;
-	} else {
-		event.unit = source->unit == STACKPROF_UNIT_EVENTS ? WEIGHT_EVENTS : event.unit;
+	if (g_str_has_prefix(source->name, EVENT_CALLS ":") || !strcmp(source->name, EVENT_CALLS)) {
+		event.name = EVENT_CALLS;
+	} else if (!event.off_cpu) {
 		event.period = source->period;
 		event.frequency = source->period ? 0 : source->frequency;
 	}

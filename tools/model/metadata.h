@@ -8,7 +8,11 @@
 #include "uapi/stackprof.h"
 
 #define EVENT_OFF_CPU	"off-cpu"
+#define EVENT_WALL	"wall"
 #define EVENT_CALLS	"calls"
+/* The bytes that were asked of an allocator, and the calls that asked. */
+#define EVENT_ALLOC	"alloc"
+#define EVENT_ALLOC_CALLS "alloc-calls"
 /* The key of a note: a sentence on the events that a report leaves out. */
 #define OTHER_EVENTS	"other events"
 #define MAX_EVENTS	STACKPROF_MAX_EVENTS
@@ -17,6 +21,8 @@ enum weight_unit {
 	WEIGHT_NANOSECONDS,
 	WEIGHT_EVENTS,
 	WEIGHT_CALLS,
+	WEIGHT_HITS,
+	WEIGHT_BYTES,
 	NR_WEIGHT_UNITS
 };
 
@@ -27,6 +33,7 @@ enum weight_unit {
  * @off_cpu: the weights are time spent waiting
  * @frequency: samples a second, or 0
  * @period: events a sample, or 0
+ * @wall: the weights are time, spent running or else as the samples' flags say
  */
 struct event {
 	const char *name;
@@ -34,6 +41,7 @@ struct event {
 	bool off_cpu;
 	u32 frequency;
 	u64 period;
+	bool wall;
 };
 
 /**
@@ -52,7 +60,7 @@ struct metadata {
 	GTree *notes;
 };
 
-/* "nanoseconds", "events" or "calls". */
+/* "nanoseconds", "events", "calls", "hits" or "bytes". */
 const char *weight_unit_name(enum weight_unit unit);
 
 void metadata_set(struct metadata *metadata, const char *key, const char *value);
