@@ -66,6 +66,7 @@ struct catalog {
 	struct pair_map kernel_frames;
 	struct pair_map user_frames;
 	struct pair_map binaries;
+	GHashTable *cgroups;
 	u32 nr_frames;
 	u32 jit_epoch;
 	u32 epoch;	/* goes up whenever memos no longer hold */
@@ -96,6 +97,17 @@ static const struct binary *intern_binary(struct catalog *catalog, const struct 
 		known->path = path;
 		known->build_id = build_id;
 		pair_map_set(&catalog->binaries, (size_t)path, identity, known);
+	}
+	return known;
+}
+
+static const struct cgroup *intern_cgroup(struct catalog *catalog, const char *path)
+{
+	struct cgroup *known = g_hash_table_lookup(catalog->cgroups, path);
+
+	if (!known) {
+		known = cgroup_new(&catalog->arena, path);
+		g_hash_table_insert(catalog->cgroups, (char *)known->path, known);
 	}
 	return known;
 }
@@ -346,6 +358,8 @@ static __attribute_noinline__ struct known_stack *find_doubted(struct catalog *c
 static __attribute_noinline__ struct thread *find_thread(struct catalog *catalog,
 							 const struct sample *sample)
 {
+	const struct cgroup *cgroup = sample->cgroup ? intern_cgroup(catalog, sample->cgroup) :
+						       NULL;
 	u64 ids = (u64)sample->pid << 32 | sample->tid;
 	u64 words[STACKPROF_COMM_LEN / sizeof(u64)];
 	char comm[STACKPROF_COMM_LEN + 1];
@@ -353,9 +367,10 @@ static __attribute_noinline__ struct thread *find_thread(struct catalog *catalog
 	u64 hash;
 
 	memcpy(words, sample->comm, sizeof(words));
-	hash = hash_step(0, words[0]) ^ words[1];
+	hash = hash_step((size_t)cgroup, words[0]) ^ words[1];
 	known = pair_map_get(&catalog->threads, ids, hash);
-	if (likely(known && !memcmp(known->raw_comm, sample->comm, STACKPROF_COMM_LEN)))
+	if (likely(known && known->thread.cgroup == cgroup &&
+		   !memcmp(known->raw_comm, sample->comm, STACKPROF_COMM_LEN)))
 		return &known->thread;
 
 	known = arena_alloc(&catalog->stack_arena, sizeof(*known));
@@ -363,7 +378,7 @@ static __attribute_noinline__ struct thread *find_thread(struct catalog *catalog
 	memcpy(comm, sample->comm, STACKPROF_COMM_LEN);
 	comm[STACKPROF_COMM_LEN] = '\0';
 	known->thread = (struct thread){ catalog->nr_threads++, sample->pid, sample->tid,
-					 intern_string(catalog, comm) };
+					 intern_string(catalog, comm), cgroup };
 	pair_map_set(&catalog->threads, ids, hash, known);
 	return &known->thread;
 }
@@ -464,6 +479,7 @@ void catalog_reset(struct catalog *catalog)
 {
 	catalog_drop_stacks(catalog);
 	g_hash_table_remove_all(catalog->strings);
+	g_hash_table_remove_all(catalog->cgroups);
 	g_ptr_array_set_size(catalog->anonymous_frames, 0);
 	pair_map_clear(&catalog->kernel_frames);
 	pair_map_clear(&catalog->user_frames);
@@ -481,6 +497,7 @@ struct catalog *catalog_new(locate_fn locate, void *context)
 	catalog->context = context;
 	catalog->epoch = 1;
 	catalog->strings = g_hash_table_new(g_str_hash, g_str_equal);
+	catalog->cgroups = g_hash_table_new(g_str_hash, g_str_equal);
 	catalog->anonymous_frames = g_ptr_array_new();
 	return catalog;
 }
@@ -491,6 +508,7 @@ void catalog_free(struct catalog *catalog)
 		return;
 	catalog_reset(catalog);
 	g_hash_table_unref(catalog->strings);
+	g_hash_table_unref(catalog->cgroups);
 	g_ptr_array_unref(catalog->anonymous_frames);
 	g_free(catalog);
 }

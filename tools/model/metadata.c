@@ -2,7 +2,7 @@
 #include <sys/utsname.h>
 
 #include "tools/base/clock.h"
-#include "tools/model/metadata.h"
+#include "tools/model/tags.h"
 
 const char *weight_unit_name(enum weight_unit unit)
 {
@@ -17,16 +17,9 @@ const char *weight_unit_name(enum weight_unit unit)
 	return names[unit];
 }
 
-static int compare_keys(const void *a, const void *b, void *unused)
-{
-	return strcmp(a, b);
-}
-
 void metadata_set(struct metadata *metadata, const char *key, const char *value)
 {
-	if (!metadata->notes)
-		metadata->notes = g_tree_new_full(compare_keys, NULL, g_free, g_free);
-	g_tree_replace(metadata->notes, g_strdup(key), g_strdup(value));
+	tags_set(&metadata->notes, key, value);
 }
 
 const char *metadata_get(const struct metadata *metadata, const char *key)
@@ -122,7 +115,7 @@ void metadata_clear(struct metadata *metadata)
 {
 	while (metadata->nr_events)
 		g_free((char *)metadata->events[--metadata->nr_events].name);
-	if (metadata->notes)
-		g_tree_unref(metadata->notes);
+	g_clear_pointer(&metadata->notes, g_tree_unref);
+	g_clear_pointer(&metadata->tags, g_tree_unref);
 	*metadata = (struct metadata){};
 }

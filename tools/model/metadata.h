@@ -51,6 +51,7 @@ struct event {
  * @start: wall-clock time in nanoseconds since 1970, or 0
  * @origin: what the samples' clock read at @start, or 0
  * @notes: strings by key; reports show "command", "host", "kernel" and "architecture"
+ * @tags: those that hold for all samples; see tags.h
  */
 struct metadata {
 	struct event events[MAX_EVENTS];
@@ -58,6 +59,7 @@ struct metadata {
 	u64 start;
 	u64 origin;
 	GTree *notes;
+	GTree *tags;
 };
 
 /* "nanoseconds", "events", "calls", "hits" or "bytes". */

@@ -8,13 +8,30 @@
 
 #include <glib.h>
 
+#include "tools/model/cgroup.h"
 #include "tools/symbols/symbolizer.h"
 
+struct tag {
+	const char *key;
+	const char *value;
+};
+
+/**
+ * struct thread - a thread, for as long as it keeps its name and its cgroup
+ * @id: in the catalog
+ * @pid: its process
+ * @tid: the thread
+ * @comm: its name
+ * @cgroup: NULL if it is not known. Equal ones have the same address
+ * @tags: NULL, or an array that ends with a NULL key; see tags.h. Likewise
+ */
 struct thread {
 	u32 id;
 	u32 pid;
 	u32 tid;
 	const char *comm;
+	const struct cgroup *cgroup;
+	const struct tag *tags;
 };
 
 /**

@@ -28,6 +28,7 @@ struct stack_part {
  * @flags: STACKPROF_SAMPLE_*
  * @event: its place in &metadata.events
  * @comm: the thread's name, padded with NULs
+ * @cgroup: the path of its cgroup, or NULL
  * @kernel: kernel part
  * @user: user part
  */
@@ -41,6 +42,7 @@ struct sample {
 	u8 flags;
 	u8 event;
 	char comm[STACKPROF_COMM_LEN];
+	const char *cgroup;
 	struct stack_part kernel;
 	struct stack_part user;
 };
