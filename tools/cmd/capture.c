@@ -11,6 +11,7 @@
 
 #include "tools/base/clock.h"
 #include "tools/cmd/capture.h"
+#include "tools/model/tags.h"
 #include "tools/session/child.h"
 #include "tools/session/live.h"
 #include "tools/session/waiter.h"
@@ -78,6 +79,8 @@ void capture_common_options(struct capture_options *capture, GArray *options)
 		{ 'o', "output", "FILE", "recording (stackprof.data); .html, .svg, .pb.gz, .folded",
 		  cli_string, &capture->path },
 		{ 0, "run-as", "USER", "run COMMAND as this user", cli_account, &capture->run_as },
+		{ 0, "label", "KEY=VALUE", "label all samples, for reports and stores", cli_tag,
+		  &capture->tags, .flags = CLI_REPEATS },
 		{ 'q', "quiet", NULL, "print only warnings and errors", cli_flag, &capture->quiet },
 	};
 
@@ -299,6 +302,7 @@ int capture_run(struct capture_options *options, char **command)
 		.format = format_for_path(options->path, FORMAT_RECORDING),
 		.child.run_as = options->run_as,
 		.writer_ended = eventfd(0, EFD_CLOEXEC),
+		.metadata.tags = g_steal_pointer(&options->tags),
 		.series = { options->path, options->keep },
 	};
 	bool done, timed_out = false;

@@ -13,6 +13,7 @@
  * @rotate: nanoseconds to a file, or 0
  * @keep: with @rotate, how many files to keep; 0 for all
  * @run_as: who runs the command
+ * @tags: from --label; see tags.h
  * @quiet: print no summary
  */
 struct capture_options {
@@ -22,6 +23,7 @@ struct capture_options {
 	u64 rotate;
 	u32 keep;
 	struct account run_as;
+	GTree *tags;
 	bool quiet;
 };
 
