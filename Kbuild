@@ -18,6 +18,7 @@ stackprof-y := module/main.o \
 	$(call stackprof-folder,source,clock clock_watch offcpu source trigger) \
 	$(call stackprof-folder,session,builtin counts cpus session settings) \
 	$(call stackprof-folder,procfs,control procfs tally_file)
+stackprof-$(CONFIG_CGROUPS) += module/channel/cgroup.o
 stackprof-$(CONFIG_PERF_EVENTS) += module/source/counter.o
 stackprof-$(CONFIG_DYNAMIC_FTRACE) += module/source/calls.o
 

@@ -46,6 +46,7 @@ enum stackprof_record_type {
 	STACKPROF_RECORD_FUNCTION,	/* struct stackprof_function, in runtime.h */
 	STACKPROF_RECORD_SITE,		/* struct stackprof_site, there too */
 	STACKPROF_RECORD_OVERLAY,	/* struct stackprof_overlay, there too */
+	STACKPROF_RECORD_CGROUP,	/* struct stackprof_cgroup */
 };
 
 struct stackprof_record {
@@ -115,6 +116,7 @@ struct stackprof_stack {
  * @tid: the thread
  * @generation: changes when the code of a module comes or goes
  * @reserved: zero
+ * @cgroup: the id of its cgroup of version 2, or 0. An older module ends the record before this
  */
 struct stackprof_context {
 	struct stackprof_record record;
@@ -123,6 +125,25 @@ struct stackprof_context {
 	__u32 tid;
 	__u32 generation;
 	__u32 reserved;
+	__u64 cgroup;
+};
+
+/* Both sides keep a cgroup in a slot of its ring, until another one needs that slot. */
+#define STACKPROF_CGROUP_SLOTS		256
+#define STACKPROF_CGROUP_SLOT(id)	((__u32)(id) * 0x9e3779b1U >> 24)
+#define STACKPROF_CGROUP_PATH_MAX	4096
+
+/**
+ * struct stackprof_cgroup - defines a cgroup, which may be gone by the time that this is read
+ * @record: header
+ * @id: the inode number of its folder, which is not used again
+ * @path: from the machine's root cgroup, whatever the tool's namespace, and padded with NULs.
+ *	If that is too long, it is the path of the nearest ancestor that fits
+ */
+struct stackprof_cgroup {
+	struct stackprof_record record;
+	__u64 id;
+	char path[];
 };
 
 /* A walk met this object for the first time in the session, or since it lost its table. */

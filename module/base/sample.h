@@ -20,6 +20,7 @@
  * @from_user_mode: the interrupt that walks the user part came straight from there
  * @event: which of its session's
  * @flags: STACKPROF_SAMPLE_*
+ * @cgroup: the id of the thread's, or 0; see channel/cgroup.h
  */
 struct sp_sample {
 	u64 time;
@@ -36,6 +37,7 @@ struct sp_sample {
 	bool from_user_mode;
 	u16 event;
 	u16 flags;
+	u64 cgroup;
 };
 
 #define SP_FRAMES_PER_COPY	8

@@ -110,7 +110,7 @@ static __always_inline u64 word_at(const char *bytes)
 static bool is_context_of(const struct stackprof_context *context, const struct sp_sample *sample)
 {
 	return context->tid == sample->tid && context->pid == sample->pid &&
-	       context->generation == sample->generation &&
+	       context->generation == sample->generation && context->cgroup == sample->cgroup &&
 	       word_at(context->comm) == word_at(sample->comm) &&
 	       word_at(context->comm + sizeof(u64)) == word_at(sample->comm + sizeof(u64));
 }
@@ -125,6 +125,7 @@ static sp_noinline bool define_context(struct sp_writer *writer, const struct sp
 	writer->context.pid = sample->pid;
 	writer->context.tid = sample->tid;
 	writer->context.generation = sample->generation;
+	writer->context.cgroup = sample->cgroup;
 	*sent = writer->context;
 	sp_ring_add(&writer->ring, &sent->record, STACKPROF_RECORD_CONTEXT, sizeof(*sent));
 	return true;

@@ -21,6 +21,7 @@
  * @context: the last that was sent
  * @nr_cells: size of the dictionary
  * @next_cell: the first that is free. When they run out, the dictionary starts anew
+ * @cgroups: by slot, the ids of those that the tool has
  * @index: by hash, one more than the cell of the last stack that had it; or 0
  * @cells: the dictionary, which holds each stack as it was sent
  */
@@ -29,6 +30,7 @@ struct sp_writer {
 	struct stackprof_context context;
 	u32 nr_cells;
 	u32 next_cell;
+	u64 cgroups[STACKPROF_CGROUP_SLOTS];
 	u16 index[1 << SP_INDEX_BITS];
 	u64 cells[][STACKPROF_CELL_BYTES / sizeof(u64)];
 };

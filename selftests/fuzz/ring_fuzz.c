@@ -20,6 +20,7 @@
 #define NR_RINGS	2
 #define NR_EVENTS	3
 #define RING_BYTES	STACKPROF_RING_BYTES_MIN
+#define PATH_BYTES	16
 #define GUARD_BYTES	(1 << 20)
 
 enum step { READ, SCRIBBLE_POSITION, SCRIBBLE_DATA, FIRST_SAMPLE = 8 };
@@ -62,6 +63,7 @@ static void *checksum(const struct sample *sample, u32 generation)
 		sample->time, sample->weight, sample->pid, sample->tid, sample->cpu, sample->flags,
 		sample->event, g_str_hash(sample->comm), generation, sample->kernel.nr_frames,
 		sample->kernel.end, sample->user.nr_frames, sample->user.end,
+		g_str_hash(sample->cgroup ?: ""),
 	};
 	u64 sum = 0;
 
@@ -103,6 +105,23 @@ static void read_all(struct scene *scene)
 	g_assert_true(scene->scribbled || !scene->written.length);
 }
 
+/* As channel/cgroup.c, which needs a kernel. Returns whether the reader will know it. */
+static bool define_cgroup(struct sp_writer *writer, u64 id, const char *path)
+{
+	const u32 size = sizeof(struct stackprof_cgroup) + PATH_BYTES;
+	u64 *known = &writer->cgroups[STACKPROF_CGROUP_SLOT(id)];
+	struct stackprof_cgroup *sent = *known == id ? NULL :
+					sp_ring_reserve(&writer->ring, size, 0);
+
+	if (sent) {
+		sent->id = id;
+		memcpy(sent->path, path, PATH_BYTES);
+		sp_ring_add(&writer->ring, &sent->record, STACKPROF_RECORD_CGROUP, size);
+		*known = id;
+	}
+	return *known == id;
+}
+
 /* Stacks come from few shapes, so that they repeat; two swapped frames keep the hash. */
 static void write_sample(struct scene *scene, u32 choice, struct script *script)
 {
@@ -117,8 +136,12 @@ static void write_sample(struct scene *scene, u32 choice, struct script *script)
 		.user = { frames + depths[shape % 8], depths[shape / 8 % 8], shape >> 7 },
 	};
 	const u32 count = sample.kernel.nr_frames + sample.user.nr_frames;
+	const u64 cgroup = 1 + shape * variant;
+	char path[PATH_BYTES] = "";
 	struct sp_sample own;
 
+	g_snprintf(path, sizeof(path), "/%llu", cgroup);
+	sample.cgroup = define_cgroup(scene->writers[cpu], cgroup, path) ? path : NULL;
 	sample.comm[choice % 15] ^= (char)(choice / 16 % 2);
 	for (u32 i = 0; i < count; i++)
 		frames[i] = mix(variant % 4, i);
@@ -129,7 +152,7 @@ static void write_sample(struct scene *scene, u32 choice, struct script *script)
 	own = (struct sp_sample){ sample.time, sample.weight, frames, sample.comm, sample.pid,
 				  sample.tid, choice / 32, sample.kernel.nr_frames,
 				  sample.user.nr_frames, sample.kernel.end, sample.user.end,
-				  .event = sample.event, .flags = sample.flags };
+				  .event = sample.event, .flags = sample.flags, .cgroup = cgroup };
 	if (sp_write_sample(scene->writers[cpu], &own))
 		g_queue_push_tail(&scene->written, checksum(&sample, choice / 32));
 	sp_ring_publish(&scene->writers[cpu]->ring);

@@ -2,6 +2,12 @@
 #include "module/walker/overlay.h"
 #include "tools/session/reader.h"
 
+/* @path is a GRefString, which the rings share. */
+struct known_cgroup {
+	u64 id;
+	char *path;
+};
+
 /**
  * struct cursor - what one CPU's ring has said so far
  * @at: the next record of the current chunk
@@ -12,6 +18,8 @@
  * @read: has the context
  * @cells: the dictionary of stacks
  * @memos: one for each cell
+ * @cgroups: by slot
+ * @cgroup_id: of the context
  */
 struct cursor {
 	const u8 *at;
@@ -22,6 +30,8 @@ struct cursor {
 	struct read_sample read;
 	u64 (*cells)[STACKPROF_CELL_BYTES / sizeof(u64)];
 	struct memo *memos;
+	struct known_cgroup *cgroups;
+	u64 cgroup_id;
 };
 
 /* @heap has the cursors that have a sample, the earliest first. */
@@ -62,13 +72,36 @@ static void take_stack(const struct reader *reader, struct cursor *cursor,
 	cursor->memos[stack->cell] = (struct memo){};
 }
 
-static void take_context(struct read_sample *read, const struct stackprof_context *context)
+static void find_cgroup(struct cursor *cursor)
 {
+	const u64 id = cursor->cgroup_id;
+	const struct known_cgroup *known = &cursor->cgroups[STACKPROF_CGROUP_SLOT(id)];
+
+	cursor->read.sample.cgroup = known->id == id ? known->path : NULL;
+	cursor->read.thread = (struct memo){};
+}
+
+static void take_cgroup(struct cursor *cursor, const struct stackprof_cgroup *cgroup)
+{
+	struct known_cgroup *known = &cursor->cgroups[STACKPROF_CGROUP_SLOT(cgroup->id)];
+
+	if (!memchr(cgroup->path, '\0', cgroup->record.size - sizeof(*cgroup)))
+		return;
+	g_clear_pointer(&known->path, g_ref_string_release);
+	*known = (struct known_cgroup){ cgroup->id, g_ref_string_new_intern(cgroup->path) };
+	find_cgroup(cursor);
+}
+
+static void take_context(struct cursor *cursor, const struct stackprof_context *context)
+{
+	struct read_sample *read = &cursor->read;
+
 	memcpy(read->sample.comm, context->comm, sizeof(read->sample.comm) - 1);
 	read->sample.pid = context->pid;
 	read->sample.tid = context->tid;
 	read->generation = context->generation;
-	read->thread = (struct memo){};
+	cursor->cgroup_id = context->record.size >= sizeof(*context) ? context->cgroup : 0;
+	find_cgroup(cursor);
 }
 
 static __attribute_noinline__ void take_definition(const struct reader *reader,
@@ -79,8 +112,11 @@ static __attribute_noinline__ void take_definition(const struct reader *reader,
 	    record->size >= sizeof(struct stackprof_stack))
 		take_stack(reader, cursor, (const void *)record);
 	else if (record->type == STACKPROF_RECORD_CONTEXT &&
-		 record->size >= sizeof(struct stackprof_context))
-		take_context(&cursor->read, (const void *)record);
+		 record->size >= offsetof(struct stackprof_context, cgroup))
+		take_context(cursor, (const void *)record);
+	else if (record->type == STACKPROF_RECORD_CGROUP &&
+		 record->size >= sizeof(struct stackprof_cgroup))
+		take_cgroup(cursor, (const void *)record);
 	else if (record->type == RECORD_RESUMED && record->size >= sizeof(*cursor->resumed))
 		cursor->resumed = (const void *)record;
 	else if (record->type == STACKPROF_RECORD_OVERLAY)
@@ -194,6 +230,7 @@ static struct cursor *open_chunk(struct reader *reader, const struct chunk *chun
 	if (!cursor->cells) {
 		cursor->cells = g_malloc0_n(reader->nr_cells, sizeof(*cursor->cells));
 		cursor->memos = g_new0(struct memo, reader->nr_cells);
+		cursor->cgroups = g_new0(struct known_cgroup, STACKPROF_CGROUP_SLOTS);
 		cursor->read.sample.cpu = chunk->ring;
 	}
 	cursor->overlay = NULL;
@@ -241,14 +278,21 @@ struct reader *reader_new(const struct stackprof_attach *attach, u32 nr_events,
 	return reader;
 }
 
+static void clear_cursor(struct cursor *cursor)
+{
+	for (u32 slot = 0; cursor->cgroups && slot < STACKPROF_CGROUP_SLOTS; slot++)
+		g_clear_pointer(&cursor->cgroups[slot].path, g_ref_string_release);
+	g_free(cursor->cgroups);
+	g_free(cursor->cells);
+	g_free(cursor->memos);
+}
+
 void reader_free(struct reader *reader)
 {
 	if (!reader)
 		return;
-	for (u32 cpu = 0; cpu < reader->nr_cpus; cpu++) {
-		g_free(reader->cursors[cpu].cells);
-		g_free(reader->cursors[cpu].memos);
-	}
+	for (u32 cpu = 0; cpu < reader->nr_cpus; cpu++)
+		clear_cursor(&reader->cursors[cpu]);
 	g_free(reader->cursors);
 	g_free(reader->heap);
 	g_free(reader);
