@@ -2,6 +2,7 @@
 #include <linux/ktime.h>
 #include <linux/slab.h>
 
+#include "module/channel/cgroup.h"
 #include "module/arch/arch.h"
 #include "module/sample/sample.h"
 
@@ -34,6 +35,7 @@ static void begin_event(struct sp_event_cpu *cpu, struct sp_deferred_slot *slot,
 		.weight = weight,
 		.frames = deferred->frames + (slot - deferred->slots) * max_depth,
 		.comm = slot->comm,
+		.cgroup = sp_cgroup_note(NULL, current),
 		.user_end = sp_task_lacks_user_part() ?: STACKPROF_END_UNREADABLE,
 	};
 	slot->task = current;

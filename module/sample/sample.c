@@ -5,6 +5,7 @@
  */
 #include <linux/pid.h>
 
+#include "module/channel/cgroup.h"
 #include "module/object/symbol.h"
 #include "module/sample/kernel.h"
 #include "module/sample/sample.h"
@@ -101,6 +102,7 @@ void sp_sample_finish(struct sp_event_cpu *cpu, u64 weight, unsigned int flags)
 	sample->comm = current->comm;
 	sample->pid = current->tgid;
 	sample->tid = current->pid;
+	sample->cgroup = sp_cgroup_note(cpu->shared->user.writer, current);
 	if (unlikely(cpu->sampler->pid_ns))
 		sp_current_ids(cpu->sampler, &sample->pid, &sample->tid);
 	sp_walk_task(&cpu->shared->user, sample);

@@ -12,6 +12,7 @@
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
 
+#include "module/channel/cgroup.h"
 #include "module/base/compat.h"
 #include "module/object/symbol.h"
 #include "module/source/source.h"
@@ -34,6 +35,7 @@ struct arc {
 	u32 pid;
 	u32 tid;
 	char comm[STACKPROF_COMM_LEN];
+	u64 cgroup;
 };
 
 /**
@@ -78,6 +80,7 @@ static void flush_arc(struct sp_event_cpu *cpu, struct arc *arc)
 		.weight = arc->count,
 		.frames = frames,
 		.comm = arc->comm,
+		.cgroup = arc->cgroup,
 		.pid = arc->pid,
 		.tid = arc->tid,
 		.generation = arc->generation,
@@ -109,6 +112,8 @@ static void add_to_arc(struct call_counts *counts, unsigned long callee, unsigne
 		sp_current_ids(cpu->sampler, &arc->pid, &arc->tid);
 		memcpy(arc->comm, current->comm, sizeof(arc->comm));
 	}
+	if (unlikely(!arc->count))
+		arc->cgroup = sp_cgroup_note(cpu->shared->user.writer, current);
 	arc->count += counts->weight;
 	if (unlikely(counts->weight > 1))
 		local64_add(counts->weight - 1, &cpu->throttled);
