@@ -8,6 +8,7 @@
 #include "tools/base/error.h"
 #include "tools/input/merge.h"
 #include "tools/model/pool.h"
+#include "tools/model/tags.h"
 #include "tools/recording/chunks.h"
 
 /* Files of one boot agree on when their clock read 0, up to adjustments of the wall clock. */
@@ -23,6 +24,7 @@ struct member {
  * @all: the caller's input
  * @part: the file that is being read now
  * @events: for each of its events, the place in @all; or -1 to leave it out
+ * @tags: those of its tags that not all the files have
  * @started: it has given a sample
  * @shift: what is added to its times
  * @boot: the wall-clock time at which the clock of @all read 0, if @has_boot
@@ -33,6 +35,7 @@ struct merge {
 	struct input *all;
 	struct input part;
 	int events[MAX_EVENTS];
+	GTree *tags;
 	bool started;
 	s64 shift;
 	u64 boot;
@@ -139,7 +142,8 @@ static bool merge_event(struct metadata *all, const struct event *event, const c
 		known->frequency = 0;
 		known->period = 0;
 	}
-	return (known->unit == event->unit && known->off_cpu == event->off_cpu) ||
+	known->misses_blocked |= event->misses_blocked;
+	return events_share_unit(known, event) ||
 	       fail(error, "%s measured %s in another unit than the files before it", path,
 		    event->name);
 }
@@ -158,6 +162,22 @@ static void merge_note(struct metadata *all, const GArray *members, const char *
 	count = g_strdup_printf("%u %ss", g_hash_table_size(values), key);
 	if (value || g_hash_table_size(values) > 1)
 		metadata_set(all, key, g_hash_table_size(values) > 1 ? count : value);
+}
+
+static bool all_have_tag(const GArray *members, const char *key, const char *value)
+{
+	for (guint i = 0; i < members->len; i++)
+		if (g_strcmp0(tags_get(g_array_index(members, struct member, i).metadata.tags, key),
+			      value))
+			return false;
+	return true;
+}
+
+static void merge_tags(struct metadata *all, const GArray *members)
+{
+	for_each_tag(g_array_index(members, struct member, 0).metadata.tags)
+		if (all_have_tag(members, g_tree_node_key(tag), g_tree_node_value(tag)))
+			tags_set(&all->tags, g_tree_node_key(tag), g_tree_node_value(tag));
 }
 
 static bool merge_heads(struct input *all, GArray *members, GError **error)
@@ -179,6 +199,7 @@ static bool merge_heads(struct input *all, GArray *members, GError **error)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		merge_note(&all->metadata, members, keys[i]);
+	merge_tags(&all->metadata, members);
 	metadata_set(&all->metadata, "files", count);
 	all->own_path = g_strdup_printf("the set of %s", count);
 	all->path = all->own_path;
@@ -192,12 +213,26 @@ static void map_events(struct merge *merge)
 				   place_of(&merge->all->metadata, &merge->part.metadata.events[i]);
 }
 
+/* Among the files of several machines, the host is one more tag. */
+static void choose_tags(struct merge *merge)
+{
+	const struct metadata *all = &merge->all->metadata, *part = &merge->part.metadata;
+	const char *host = metadata_get(part, "host");
+
+	if (host && !tags_get(all->tags, "host") && g_strcmp0(host, metadata_get(all, "host")))
+		tags_set(&merge->tags, "host", host);
+	for_each_tag(part->tags)
+		if (!tags_get(all->tags, g_tree_node_key(tag)))
+			tags_set(&merge->tags, g_tree_node_key(tag), g_tree_node_value(tag));
+}
+
 static void begin_part(struct merge *merge, u64 first_time)
 {
 	struct metadata *metadata = &merge->part.metadata;
 
 	merge->started = true;
 	map_events(merge);
+	choose_tags(merge);
 	if (!metadata->start)
 		return;
 	metadata_anchor(metadata, first_time);
@@ -227,7 +262,7 @@ static bool take(void *context, const struct named_sample *sample, GError **erro
 			    merge->part.path);
 	merged.event = merge->events[sample->event];
 	merged.time += merge->shift;
-	pool_adopt(merge->all->names, &merged);
+	pool_adopt(merge->all->names, &merged, merge->tags);
 	return merge->all->take(merge->all->context, &merged, error);
 }
 
@@ -252,6 +287,7 @@ static bool read_part(struct merge *merge, const char *path, GError **error)
 		merge->all->losses[merge->events[i]].throttled += merge->part.losses[i].throttled;
 	}
 	pool_end_input(merge->all->names);
+	g_clear_pointer(&merge->tags, g_tree_unref);
 	input_clear(&merge->part);
 	return done;
 }

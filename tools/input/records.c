@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/base/error.h"
 #include "tools/input/records.h"
+#include "tools/model/tags.h"
 #include "tools/recording/layout.h"
 
 /* A read that fails sets @bad and gives zero, so a record is checked once, at its end. */
@@ -69,6 +70,8 @@ static void read_source(struct decoder *decoder, struct cursor *body)
 	metadata->start = get_number(body, G_MAXINT64);
 	if (body->at < body->end)
 		metadata->origin = get_number(body, G_MAXUINT64);
+	event.wall = body->at < body->end && get_number(body, 1);
+	event.misses_blocked = event.off_cpu && !(body->at < body->end && get_number(body, 1));
 	body->bad |= decoder->described || decoder->nr_events == MAX_EVENTS;
 	if (!body->bad)
 		metadata_add_event(metadata, &event);
@@ -80,6 +83,13 @@ static void read_note(struct decoder *decoder, struct cursor *body)
 	const char *key = get_text(decoder, body);
 
 	metadata_set(&decoder->input->metadata, key, get_text(decoder, body));
+}
+
+static void read_label(struct decoder *decoder, struct cursor *body)
+{
+	const char *key = get_text(decoder, body);
+
+	tags_set(&decoder->input->metadata.tags, key, get_text(decoder, body));
 }
 
 /* Returns the first definition that had the same @size bytes at @key as this one. */
@@ -202,6 +212,29 @@ static void read_stack(struct decoder *decoder, struct cursor *body)
 	g_ptr_array_add(decoder->stacks, stack);
 }
 
+static const struct cgroup *get_cgroup(struct decoder *decoder, struct cursor *body)
+{
+	const u32 number = get_number(body, decoder->strings->len);
+	char *path = number ? decoder->strings->pdata[number - 1] : NULL;
+
+	if (path && !g_hash_table_contains(decoder->cgroups, path))
+		g_hash_table_insert(decoder->cgroups, path, cgroup_new(&decoder->arena, path));
+	return g_hash_table_lookup(decoder->cgroups, path);
+}
+
+/* With one byte of the end mark, the size is odd, and so equals no other kind of definition's. */
+static const struct tag *get_tags(struct decoder *decoder, struct cursor *body)
+{
+	const size_t count = get_number(body, THREAD_TAGS_MAX);
+	struct tag *tags = arena_alloc(&decoder->arena, (count + 1) * sizeof(*tags));
+
+	for (size_t i = 0; i < count; i++) {
+		tags[i].key = get_defined(body, decoder->strings);
+		tags[i].value = get_defined(body, decoder->strings);
+	}
+	return count ? intern(decoder, tags, tags, count * sizeof(*tags) + 1) : NULL;
+}
+
 static void read_thread(struct decoder *decoder, struct cursor *body)
 {
 	struct thread *thread = arena_alloc(&decoder->arena, sizeof(*thread));
@@ -210,6 +243,10 @@ static void read_thread(struct decoder *decoder, struct cursor *body)
 	thread->pid = get_number(body, G_MAXUINT32);
 	thread->tid = get_number(body, G_MAXUINT32);
 	thread->comm = get_defined(body, decoder->strings);
+	if (body->at < body->end)
+		thread->cgroup = get_cgroup(decoder, body);
+	if (body->at < body->end)
+		thread->tags = get_tags(decoder, body);
 	g_ptr_array_add(decoder->threads,
 			intern(decoder, thread, &thread->pid,
 			       sizeof(*thread) - offsetof(struct thread, pid)));
@@ -266,6 +303,7 @@ static void (*const readers[NR_RECORD_TYPES])(struct decoder *, struct cursor *)
 	[RECORD_SAMPLE] = read_sample,
 	[RECORD_LOSSES] = read_losses,
 	[RECORD_END] = read_end,
+	[RECORD_LABEL] = read_label,
 };
 
 static inline bool deliver(const struct decoder *decoder, GError **error)
@@ -328,6 +366,7 @@ struct decoder *decoder_new(struct input *input)
 	decoder->input = input;
 	decoder->interned = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 						  (GDestroyNotify)g_bytes_unref, NULL);
+	decoder->cgroups = g_hash_table_new(NULL, NULL);
 	decoder->strings = g_ptr_array_new();
 	decoder->binaries = g_ptr_array_new();
 	decoder->frames = g_ptr_array_new();
@@ -341,6 +380,7 @@ void decoder_free(void *data)
 	struct decoder *decoder = data;
 
 	g_hash_table_unref(decoder->interned);
+	g_hash_table_unref(decoder->cgroups);
 	g_ptr_array_unref(decoder->strings);
 	g_ptr_array_unref(decoder->binaries);
 	g_ptr_array_unref(decoder->frames);

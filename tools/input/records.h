@@ -21,7 +21,8 @@
  * @weight: of those
  * @sample: the last of them
  * @arena: holds the definitions
- * @interned: the strings, binaries and threads, which may be defined more than once
+ * @interned: the strings, binaries, tags and threads, which may be defined more than once
+ * @cgroups: by the address of the path
  * @strings: by number
  * @binaries: by number
  * @frames: by number
@@ -40,6 +41,7 @@ struct decoder {
 	struct named_sample sample;
 	struct arena arena;
 	GHashTable *interned;
+	GHashTable *cgroups;
 	GPtrArray *strings;
 	GPtrArray *binaries;
 	GPtrArray *frames;

@@ -80,6 +80,8 @@ static void add_event(struct metadata *metadata, const struct trace_run *run)
 	else if (!strcmp(run->event, EVENT_CALLS))
 		event.unit = STACKPROF_UNIT_CALLS;
 	metadata_add_source(metadata, &event);
+	metadata->events[metadata->nr_events - 1].misses_blocked =
+		event.unit == STACKPROF_UNIT_WAITING_NS;
 }
 
 static bool survey_run(struct replay *replay, const struct trace_run *run, GError **error)

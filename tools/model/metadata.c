@@ -24,7 +24,7 @@ void metadata_set(struct metadata *metadata, const char *key, const char *value)
 
 const char *metadata_get(const struct metadata *metadata, const char *key)
 {
-	return metadata->notes ? g_tree_lookup(metadata->notes, key) : NULL;
+	return tags_get(metadata->notes, key);
 }
 
 static void set_command(struct metadata *metadata, char *const *command)
@@ -60,6 +60,14 @@ void metadata_anchor(struct metadata *metadata, u64 first_time)
 {
 	if (!metadata->origin || first_time + NSEC_PER_SEC < metadata->origin)
 		metadata->origin = first_time;
+}
+
+bool metadata_has_waits(const struct metadata *metadata)
+{
+	for (u32 i = 0; i < metadata->nr_events; i++)
+		if (event_has_waits(&metadata->events[i]))
+			return true;
+	return false;
 }
 
 void metadata_add_event(struct metadata *metadata, const struct event *event)

@@ -34,6 +34,7 @@ enum weight_unit {
  * @frequency: samples a second, or 0
  * @period: events a sample, or 0
  * @wall: the weights are time, spent running or else as the samples' flags say
+ * @misses_blocked: waits counted only as they ended, so a thread that never woke is missing
  */
 struct event {
 	const char *name;
@@ -42,7 +43,19 @@ struct event {
 	u32 frequency;
 	u64 period;
 	bool wall;
+	bool misses_blocked;
 };
+
+static inline bool event_has_waits(const struct event *event)
+{
+	return event->off_cpu || event->wall;
+}
+
+/* Whether their weights can be added up. */
+static inline bool events_share_unit(const struct event *a, const struct event *b)
+{
+	return a->unit == b->unit && a->off_cpu == b->off_cpu && a->wall == b->wall;
+}
 
 /**
  * struct metadata - what was measured, where and when; start from all zeros
@@ -75,6 +88,8 @@ void metadata_stamp(struct metadata *metadata, char *const *command);
 
 /* Call with the time of the first sample, which stands in for an origin that is not known. */
 void metadata_anchor(struct metadata *metadata, u64 first_time);
+
+bool metadata_has_waits(const struct metadata *metadata);
 
 /* Each adds a copy of @event, for which there must be room. */
 void metadata_add_event(struct metadata *metadata, const struct event *event);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/base/intern.h"
 #include "tools/model/pool.h"
+#include "tools/model/tags.h"
 
 /* A kind of thing that has ids. @by_id maps those of the current input to the pool's things. */
 struct numbered {
@@ -13,6 +14,7 @@ struct numbered {
 struct pool {
 	struct interner plain;
 	struct pair_map by_address;
+	struct pair_map cgroups;
 	struct numbered frames;
 	struct numbered stacks;
 	struct numbered threads;
@@ -128,22 +130,59 @@ static struct stack *adopt_stack(struct pool *pool, const struct stack *stack)
 	return add(pool, &pool->stacks, &copy, sizeof(copy), key, sizeof(key));
 }
 
-static struct thread *adopt_thread(struct pool *pool, const struct thread *thread)
+static const struct cgroup *adopt_cgroup(struct pool *pool, const struct cgroup *cgroup)
 {
-	const struct thread copy = { 0, thread->pid, thread->tid,
-				     adopt_string(pool, thread->comm) };
-	const u64 key[] = { (u64)copy.pid << 32 | copy.tid, (size_t)copy.comm };
+	const char *path = adopt_string(pool, cgroup->path);
+	struct cgroup *own = pair_map_get(&pool->cgroups, (size_t)path, 0);
+
+	if (!own) {
+		own = cgroup_new(&pool->arena, path);
+		pair_map_set(&pool->cgroups, (size_t)path, 0, own);
+	}
+	return own;
+}
+
+struct tag_list {
+	struct pool *pool;
+	GArray *tags;
+};
+
+static void adopt_tag(void *context, const char *key, const char *value)
+{
+	struct tag_list *list = context;
+	const struct tag own = { adopt_string(list->pool, key), adopt_string(list->pool, value) };
+
+	g_array_append_val(list->tags, own);
+}
+
+static const struct tag *adopt_tags(struct pool *pool, const struct thread *thread, GTree *more)
+{
+	g_autoptr(GArray) tags = g_array_new(TRUE, FALSE, sizeof(struct tag));
+
+	tags_foreach(&(struct metadata){ .tags = more }, thread, adopt_tag,
+		     &(struct tag_list){ pool, tags });
+	return tags->len ? intern(&pool->plain, tags->data, (tags->len + 1) * sizeof(struct tag)) :
+			   NULL;
+}
+
+static struct thread *adopt_thread(struct pool *pool, const struct thread *thread, GTree *tags)
+{
+	const struct thread copy = { 0, thread->pid, thread->tid, adopt_string(pool, thread->comm),
+				     thread->cgroup ? adopt_cgroup(pool, thread->cgroup) : NULL,
+				     adopt_tags(pool, thread, tags) };
+	const u64 key[] = { (u64)copy.pid << 32 | copy.tid, (size_t)copy.comm, (size_t)copy.cgroup,
+			    (size_t)copy.tags };
 
 	return add(pool, &pool->threads, &copy, sizeof(copy), key, sizeof(key));
 }
 
-void pool_adopt(struct pool *pool, struct named_sample *sample)
+void pool_adopt(struct pool *pool, struct named_sample *sample, GTree *tags)
 {
 	void **stack = slot_of(&pool->stacks, sample->stack->id);
 	void **thread = slot_of(&pool->threads, sample->thread->id);
 
 	*stack = *stack ?: adopt_stack(pool, sample->stack);
-	*thread = *thread ?: adopt_thread(pool, sample->thread);
+	*thread = *thread ?: adopt_thread(pool, sample->thread, tags);
 	sample->stack = *stack;
 	sample->thread = *thread;
 }
@@ -186,6 +225,7 @@ void pool_free(void *data)
 	clear_kind(&pool->threads);
 	interner_clear(&pool->plain);
 	pair_map_clear(&pool->by_address);
+	pair_map_clear(&pool->cgroups);
 	arena_clear(&pool->arena);
 	g_ptr_array_unref(pool->part);
 	g_free(pool);

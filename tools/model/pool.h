@@ -13,8 +13,11 @@ struct pool;
 struct pool *pool_new(void);
 void pool_free(void *pool);
 
-/* Replaces the stack and the thread of @sample with the pool's. */
-void pool_adopt(struct pool *pool, struct named_sample *sample);
+/*
+ * Replaces the stack and the thread of @sample with the pool's. The thread gets @tags, which are
+ * the same for all of one input, besides its own.
+ */
+void pool_adopt(struct pool *pool, struct named_sample *sample, GTree *tags);
 
 /* Call between the samples of one input and those of the next. */
 void pool_end_input(struct pool *pool);

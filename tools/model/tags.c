@@ -14,9 +14,8 @@ void tags_set(GTree **tags, const char *key, const char *value)
 
 void tags_set_all(GTree **tags, GTree *from)
 {
-	for (GTreeNode *node = from ? g_tree_node_first(from) : NULL; node;
-	     node = g_tree_node_next(node))
-		tags_set(tags, g_tree_node_key(node), g_tree_node_value(node));
+	for_each_tag(from)
+		tags_set(tags, g_tree_node_key(tag), g_tree_node_value(tag));
 }
 
 static bool is_key(const char *key)
@@ -45,7 +44,7 @@ bool cli_tag(const struct cli_option *option, const char *text, GError **error)
 		return fail(error, "a key may have %d bytes, and a value %d", TAG_KEY_MAX,
 			    TAG_VALUE_MAX);
 
-	earlier = *tags ? g_tree_lookup(*tags, key) : NULL;
+	earlier = tags_get(*tags, key);
 	if (earlier && strcmp(earlier, value) != 0)
 		return fail(error, "%s is both '%s' and '%s'", key, earlier, value);
 	if (!earlier && *tags && g_tree_nnodes(*tags) == TAGS_MAX)
@@ -65,10 +64,14 @@ static const char *own_tag(const struct thread *thread, const char *key)
 void tags_foreach(const struct metadata *metadata, const struct thread *thread, tag_fn take,
 		  void *context)
 {
-	for (GTreeNode *node = metadata->tags ? g_tree_node_first(metadata->tags) : NULL; node;
-	     node = g_tree_node_next(node))
-		if (!own_tag(thread, g_tree_node_key(node)))
-			take(context, g_tree_node_key(node), g_tree_node_value(node));
+	for_each_tag(metadata->tags)
+		if (!own_tag(thread, g_tree_node_key(tag)))
+			take(context, g_tree_node_key(tag), g_tree_node_value(tag));
 	for (const struct tag *tag = thread ? thread->tags : NULL; tag && tag->key; tag++)
 		take(context, tag->key, tag->value);
+}
+
+const char *tag_of(const struct metadata *metadata, const struct thread *thread, const char *key)
+{
+	return own_tag(thread, key) ?: tags_get(metadata->tags, key);
 }

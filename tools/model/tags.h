@@ -18,6 +18,20 @@
 void tags_set(GTree **tags, const char *key, const char *value);
 void tags_set_all(GTree **tags, GTree *from);
 
+/* NULL if there is none with that key. */
+static inline const char *tags_get(GTree *tags, const char *key)
+{
+	return tags ? g_tree_lookup(tags, key) : NULL;
+}
+
+static inline GTreeNode *tags_first(GTree *tags)
+{
+	return tags ? g_tree_node_first(tags) : NULL;
+}
+
+/* Declares the GTreeNode "tag" for the statement that follows. */
+#define for_each_tag(tags) for (GTreeNode *tag = tags_first(tags); tag; tag = g_tree_node_next(tag))
+
 /* For &cli_option.parse, with CLI_REPEATS: adds "KEY=VALUE" to the GTree * at @value. */
 bool cli_tag(const struct cli_option *option, const char *text, GError **error);
 
@@ -26,5 +40,8 @@ typedef void (*tag_fn)(void *context, const char *key, const char *value);
 /* Calls @take once for each tag of the samples of @thread; or, if that is NULL, of all samples. */
 void tags_foreach(const struct metadata *metadata, const struct thread *thread, tag_fn take,
 		  void *context);
+
+/* The value of one of those, or NULL. */
+const char *tag_of(const struct metadata *metadata, const struct thread *thread, const char *key);
 
 #endif /* _STACKPROF_TAGS_H */

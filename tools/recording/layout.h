@@ -9,14 +9,15 @@
 
 #define RECORDING_MAGIC		"\211SPROF\r\n"
 #define RECORDING_MAGIC_SIZE	8
-/* Version 2 has several events. A recording of one is still written as version 1. */
-#define RECORDING_VERSION	2
+/* The newest. A recording gets the lowest version that can hold it. */
+#define RECORDING_VERSION	3
 
 #define CHUNK_MAX		(1U << 20)
 #define CHUNK_STORED_MAX	(CHUNK_MAX + (1U << 16))
 #define WINDOW_LOG_MAX		23
 #define STRING_MAX		65535
 #define INLINED_MAX		255
+#define THREAD_TAGS_MAX		255
 
 struct file_header {
 	char magic[RECORDING_MAGIC_SIZE];
@@ -42,6 +43,7 @@ enum record_type {
 	RECORD_SAMPLE,
 	RECORD_LOSSES,
 	RECORD_END,
+	RECORD_LABEL,
 	NR_RECORD_TYPES
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes records. A name is written just before the first record that refers to it. */
 #include "tools/base/error.h"
+#include "tools/model/tags.h"
 #include "tools/recording/chunks.h"
 #include "tools/sink/recorder.h"
 
@@ -243,9 +244,22 @@ static u32 write_stack(struct recorder *recorder, const struct stack *stack)
 
 static u32 write_thread(struct recorder *recorder, const struct thread *thread)
 {
-	u64 fields[] = { thread->pid, thread->tid, write_string(recorder, thread->comm) };
+	u64 fields[5 + 2 * THREAD_TAGS_MAX] = { thread->pid, thread->tid,
+					 write_string(recorder, thread->comm) };
+	u64 *field = fields + 3;
+	size_t nr_tags = 0;
 
-	write_numbers(recorder, RECORD_THREAD, fields, ARRAY_SIZE(fields));
+	while (thread->tags && thread->tags[nr_tags].key && nr_tags < THREAD_TAGS_MAX)
+		nr_tags++;
+	if (thread->cgroup || nr_tags)
+		*field++ = thread->cgroup ? 1 + write_string(recorder, thread->cgroup->path) : 0;
+	if (nr_tags)
+		*field++ = nr_tags;
+	for (size_t i = 0; i < nr_tags; i++) {
+		*field++ = write_string(recorder, thread->tags[i].key);
+		*field++ = write_string(recorder, thread->tags[i].value);
+	}
+	write_numbers(recorder, RECORD_THREAD, fields, field - fields);
 	return give_number(&recorder->threads, thread->id);
 }
 
@@ -368,6 +382,11 @@ static gboolean write_note(void *key, void *value, void *recorder)
 	return FALSE;
 }
 
+static void write_tag(void *recorder, const char *key, const char *value)
+{
+	end_record(recorder, put_text(put_text(begin_record(recorder, RECORD_LABEL), key), value));
+}
+
 static void write_metadata(struct recorder *recorder, const struct metadata *metadata)
 {
 	for (u32 i = 0; i < metadata->nr_events; i++) {
@@ -376,11 +395,23 @@ static void write_metadata(struct recorder *recorder, const struct metadata *met
 
 		at = put_varint(put_varint(at, event->unit), event->off_cpu);
 		at = put_varint(put_varint(at, event->frequency), event->period);
-		end_record(recorder, put_varint(put_varint(at, metadata->start), metadata->origin));
+		at = put_varint(put_varint(at, metadata->start), metadata->origin);
+		if (event_has_waits(event))
+			at = put_varint(put_varint(at, event->wall), !event->misses_blocked);
+		end_record(recorder, at);
 	}
 	if (metadata->notes)
 		g_tree_foreach(metadata->notes, write_note, recorder);
+	tags_foreach(metadata, NULL, write_tag, recorder);
 	end_chunk(recorder);
+}
+
+static u32 lowest_version(const struct metadata *metadata)
+{
+	for (u32 i = 0; i < metadata->nr_events; i++)
+		if (metadata->events[i].wall || metadata->events[i].unit >= WEIGHT_HITS)
+			return 3;
+	return metadata->nr_events > 1 ? 2 : 1;
 }
 
 struct recorder *recorder_new(int fd, const char *path, const struct metadata *metadata,
@@ -394,7 +425,7 @@ struct recorder *recorder_new(int fd, const char *path, const struct metadata *m
 	recorder->binaries.numbers = g_hash_table_new(NULL, NULL);
 	recorder->jit_frames = g_array_new(FALSE, FALSE, sizeof(struct jit_frame));
 	recorder->nr_events = metadata->nr_events;
-	chunk_writer_start(&recorder->chunks, fd, path, metadata->nr_events > 1 ? 2 : 1);
+	chunk_writer_start(&recorder->chunks, fd, path, lowest_version(metadata));
 	write_metadata(recorder, metadata);
 	if (!healthy(recorder, error))
 		g_clear_pointer(&recorder, recorder_free);

@@ -4,12 +4,15 @@
  * same catalog and output as stackprof record. Words take C escapes, such as \040.
  *
  *	COUNT WEIGHT PID/TID COMM FRAME...	samples 1 ms apart; the root comes first
- *	event NAME UNIT [off-cpu]		before the first sample; once for each event
+ *	event NAME UNIT [off-cpu|wall|PERIOD]	before the first sample; once for each event
  *	use NUMBER				the event of the samples and losses that follow
  *	note KEY VALUE				likewise
+ *	label KEY VALUE				likewise
  *	binary NAME PATH WORD little|big START [BUILD_ID]	before its first use
  *	start SECONDS CLOCK			the wall clock, and the samples' own, at the start
  *	cpu NUMBER				of the samples that follow
+ *	cgroup [PATH]				likewise
+ *	at MILLISECONDS				the time of the next, after the start
  *	losses LOST THROTTLED
  *	flush
  *
@@ -23,10 +26,12 @@
 
 #include "tools/base/cli.h"
 #include "tools/model/catalog.h"
+#include "tools/model/tags.h"
 #include "tools/sink/output.h"
 
 #define MAX_INLINED	8
 #define FUNCTION_SIZE	0x40
+#define DEFAULT_ORIGIN	(100 * NSEC_PER_SEC)
 
 struct place {
 	struct location location;
@@ -34,7 +39,8 @@ struct place {
 };
 
 static struct metadata metadata;
-static u64 now = 100 * NSEC_PER_SEC;
+static u64 now = DEFAULT_ORIGIN;
+static const char *cgroup;
 static u32 cpu;
 static u8 event;
 static GHashTable *binaries, *numbers;
@@ -172,7 +178,7 @@ static void add_samples(char **words)
 	struct sample sample = { .weight = strtoull(words[1], NULL, 10),
 				 .tid = strtoul(split_off(words[2], '/'), NULL, 10),
 				 .pid = strtoul(words[2], NULL, 10),
-				 .cpu = cpu, .event = event,
+				 .cpu = cpu, .event = event, .cgroup = cgroup,
 				 .kernel.frames = frames[1], .user.frames = frames[0] };
 	struct named_sample named;
 
@@ -194,6 +200,17 @@ static void add_samples(char **words)
 	}
 }
 
+static void add_event(const char *name, const char *unit, const char *more)
+{
+	struct event added = { name, .off_cpu = !strcmp(more, "off-cpu"),
+			       .wall = !strcmp(more, "wall"), .period = strtoull(more, NULL, 10) };
+
+	added.frequency = g_ascii_isdigit(*more) ? 0 : 1000;
+	while (strcmp(weight_unit_name(added.unit), unit) != 0)
+		added.unit++;
+	metadata_add_event(&metadata, &added);
+}
+
 static void obey(const char *line)
 {
 	g_auto(GStrv) words = g_strsplit(line, " ", -1);
@@ -201,15 +218,18 @@ static void obey(const char *line)
 	if (!*words || **words == '#')
 		return;
 	if (!strcmp(words[0], "event")) {
-		struct event added = { words[1], .off_cpu = words[3], .frequency = 1000 };
-
-		while (strcmp(weight_unit_name(added.unit), words[2]) != 0)
-			added.unit++;
-		metadata_add_event(&metadata, &added);
+		add_event(words[1], words[2], words[3] ?: "");
 	} else if (!strcmp(words[0], "use")) {
 		event = strtoul(words[1], NULL, 10);
 	} else if (!strcmp(words[0], "note")) {
 		metadata_set(&metadata, words[1], unescape(words[2]));
+	} else if (!strcmp(words[0], "label")) {
+		tags_set(&metadata.tags, words[1], unescape(words[2]));
+	} else if (!strcmp(words[0], "cgroup")) {
+		cgroup = words[1] ? unescape(words[1]) : NULL;
+	} else if (!strcmp(words[0], "at")) {
+		now = metadata.origin ?: DEFAULT_ORIGIN;
+		now += strtoull(words[1], NULL, 10) * NSEC_PER_MSEC;
 	} else if (!strcmp(words[0], "binary")) {
 		add_binary(words + 1);
 	} else if (!strcmp(words[0], "start")) {
