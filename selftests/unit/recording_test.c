@@ -188,7 +188,7 @@ static u32 count_samples(const struct outcome *outcome)
 	u32 count = 0;
 
 	for (size_t i = 0; i < outcome->samples->len; i++)
-		count += outcome->samples->str[i] == ';';
+		count += !strncmp(outcome->samples->str + i, ";\n", 2);
 	return count;
 }
 
@@ -271,7 +271,7 @@ static void test_newer_version(void **state)
 
 	header.checksum = htole32(file_checksum(&header));
 	read_bytes(&outcome, (u8 *)&header, sizeof(header));
-	assert_non_null(strstr(outcome.error->message, "is a version 3 recording"));
+	assert_non_null(strstr(outcome.error->message, "is a version 4 recording"));
 	outcome_clear(&outcome);
 }
 
@@ -290,13 +290,13 @@ static void read_records(struct outcome *outcome, const u8 *records, size_t size
 
 /* As a later version might write: a new type of record, more fields, a new reason for a cut. */
 static const u8 later_records[] = {
-	RECORD_SOURCE, 9, 1, 'e', 0, 0, 0, 0, 0, 0, 77,
+	RECORD_SOURCE, 11, 1, 'e', 0, 0, 0, 0, 0, 0, 0, 0, 77,
 	200, 3, RECORD_SAMPLE, 1, 0,
 	RECORD_STRING, 2, 1, 's',
 	RECORD_BINARY, 8, BINARY_USER, 0, 0, 8, 0, 0, 0, 0,
 	RECORD_FRAME, 12, 0, 0, 16, 2, 1, 0, 0, 0, 9, 0, 0, 77,
 	RECORD_STACK, 5, STACKPROF_END_ABSENT, 0, 99, 1, 0,
-	RECORD_THREAD, 4, 5, 6, 0, 77,
+	RECORD_THREAD, 6, 5, 6, 0, 0, 0, 77,
 	RECORD_SAMPLE, 7, 0, 20, 0, 3, 4, 0, 77,
 	RECORD_SAMPLE, 2, 0, 1,
 	RECORD_END, 1, 2,
