@@ -98,6 +98,7 @@ static int run(struct job *job)
 	output_abandon(job->output);
 	selection_clear(&job->selection);
 	object_clear(&job->object);
+	g_strfreev(job->options.by);
 	g_clear_pointer(&job->options.source_folders, g_ptr_array_unref);
 	return done ? EXIT_SUCCESS : cli_failure(error);
 }
@@ -113,6 +114,8 @@ int cmd_report(int argc, char **argv)
 	const struct cli_option own[] = {
 		{ 'f', "format", "FORMAT", "see above; -o picks .html .svg .pb.gz .folded .data",
 		  cli_choice, &format, .choices = format_names },
+		{ 0, "by", "KEY,...", "group by unit, pod, container, cgroup, host or a label",
+		  cli_group_keys, &options->by, .flags = CLI_REPEATS },
 		{ 0, "min-percent", "N", "in text, leave out what is under N% (0.5)", cli_percent,
 		  &options->min_percent },
 		{ 0, "object", "FILE", "only stacks through FILE, a vmlinux or 'kernel'",
@@ -139,6 +142,7 @@ int cmd_report(int argc, char **argv)
 			"  recording  a recording of the samples that were selected\n",
 		.examples = "stackprof report -o profile.html\n"
 			"stackprof report --function 'malloc*' --comm worker\n"
+			"stackprof report --by unit,comm --cgroup /system.slice\n"
 			"stackprof report --time 09:00,09:30 /var/lib/stackprof\n"
 			"stackprof report --format gmon --object ./prog -o gmon.out\n",
 	};
@@ -149,6 +153,9 @@ int cmd_report(int argc, char **argv)
 	if (link_address && g_strcmp0(object, "kernel"))
 		cli_usage_error("--link-address needs --object kernel");
 	options->format = format < 0 ? format_for_path(job.destination, FORMAT_TEXT) : format;
+	if (options->by && !format_has_groups(options->format))
+		cli_usage_error("--by is for text, folded, svg and html, not %s",
+				format_names[options->format]);
 	options->callee_order = order == ORDER_CALLEE;
 	options->script_from_root = order == ORDER_CALLER;
 	if (object) {

@@ -13,6 +13,16 @@ void selection_options(struct selection *selection, GArray *options)
 		{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3", cli_list, &filter->cpus },
 		{ 0, "comm", "NAME", "only threads of this name, which may be a glob", cli_string,
 		  &filter->comm },
+		{ 0, "cgroup", "GLOB", "only tasks in and below such a cgroup", cli_strings,
+		  &filter->groups.globs[BY_CGROUP] },
+		{ 0, "unit", "UNIT", "only this systemd unit, which may be a glob", cli_strings,
+		  &filter->groups.globs[BY_UNIT] },
+		{ 0, "container", "ID", "only the container whose id starts like this", cli_strings,
+		  &filter->groups.globs[BY_CONTAINER] },
+		{ 0, "pod", "UID", "only the Kubernetes pod whose uid starts like this",
+		  cli_strings, &filter->groups.globs[BY_POD] },
+		{ 0, "label", "KEY=GLOB", "only samples with such a label, or host", cli_tag,
+		  &filter->groups.tags, .flags = CLI_REPEATS },
 		{ 0, "function", "GLOB", "only stacks through this function", cli_string,
 		  &filter->function },
 		{ 0, "time", "FROM,TO", "only this time: +2,+5 from the start, or 09:00,09:30",
@@ -73,6 +83,7 @@ void selection_copy(struct selection *to, const struct selection *from)
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		if (lists[i])
 			g_array_ref(lists[i]);
+	group_filter_share(&to->filter.groups);
 }
 
 static bool take_if_kept(void *context, const struct named_sample *sample, GError **error)
@@ -99,6 +110,7 @@ bool selection_read(struct selection *selection, sample_fn take, void *context, 
 
 	if (!selection->paths)
 		selection_add_path(selection, "stackprof.data");
+	selection->filter.metadata = &selection->input.metadata;
 	selection->take = take;
 	selection->context = context;
 	selection->input.take = take_if_kept;
@@ -110,7 +122,9 @@ bool selection_read(struct selection *selection, sample_fn take, void *context, 
 	if (selection->nr_kept < selection->nr_read)
 		metadata_set(&selection->input.metadata, "selection", note);
 	if (!selection->nr_kept && selection->nr_read)
-		notice("none of the %llu samples matches the filters", selection->nr_read);
+		notice("none of the %llu samples matches the filters%s", selection->nr_read,
+		       group_filter_needs_cgroups(&selection->filter.groups) &&
+		       !selection->filter.saw_cgroup ? "; they were recorded without cgroups" : "");
 	return true;
 }
 

@@ -19,6 +19,7 @@ _stackprof_value()
 	diff:FORMAT) choices='text html svg' ;;
 	*:ORDER) choices='caller callee' ;;
 	*:WHICH) choices='mixed runtime native' ;;
+	*:KEY,...) choices='unit pod container cgroup host comm pid tid' ;;
 	*:MODE) choices='fp dwarf lbr' ;;
 	*:USER) choices=$(compgen -u) ;;
 	*:EVENT) choices=$(cat /proc/stackprof/events 2>/dev/null || echo cpu-clock timer cycles) ;;

@@ -10,6 +10,8 @@ enum {
 	FRAME_HAS_OBJECT = 4,
 };
 
+enum { THREAD_UNSEEN, THREAD_KEPT, THREAD_DROPPED };
+
 static const struct stack dropped;
 
 static u8 match_frame(const struct filter *filter, const struct frame *frame)
@@ -75,19 +77,36 @@ static bool comm_matches(const char *comm, const char *wanted)
 	return !strncmp(comm, wanted, STACKPROF_COMM_LEN - 1) || !fnmatch(wanted, comm, 0);
 }
 
+static bool keeps_thread(struct filter *filter, const struct thread *thread)
+{
+	u8 *verdict;
+
+	if (thread->id >= filter->threads->len)
+		g_array_set_size(filter->threads, thread->id + 1);
+	verdict = &g_array_index(filter->threads, u8, thread->id);
+	if (*verdict == THREAD_UNSEEN) {
+		const bool kept = lists(filter->pids, thread->pid) &&
+				  lists(filter->tids, thread->tid) &&
+				  (!filter->comm || comm_matches(thread->comm, filter->comm)) &&
+				  group_filter_keeps(&filter->groups, filter->metadata, thread);
+
+		*verdict = kept ? THREAD_KEPT : THREAD_DROPPED;
+		filter->saw_cgroup |= !!thread->cgroup;
+	}
+	return *verdict == THREAD_KEPT;
+}
+
 bool filter_apply(struct filter *filter, struct named_sample *sample)
 {
-	const struct thread *thread = sample->thread;
 	u32 id = sample->stack->id;
 
 	if (!filter->started) {
 		filter->started = true;
+		filter->threads = g_array_new(FALSE, TRUE, sizeof(u8));
 		filter->stacks = g_ptr_array_new();
 		filter->matches = g_array_new(FALSE, TRUE, sizeof(u8));
 	}
-	if (!lists(filter->pids, thread->pid) || !lists(filter->tids, thread->tid) ||
-	    !lists(filter->cpus, sample->cpu) ||
-	    (filter->comm && !comm_matches(thread->comm, filter->comm)))
+	if (!keeps_thread(filter, sample->thread) || !lists(filter->cpus, sample->cpu))
 		return false;
 	if (sample->time < filter->time.from || sample->time >= filter->time.to)
 		return false;
@@ -107,6 +126,8 @@ void filter_clear(struct filter *filter)
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->tids, g_array_unref);
 	g_clear_pointer(&filter->cpus, g_array_unref);
+	group_filter_clear(&filter->groups);
+	g_clear_pointer(&filter->threads, g_array_unref);
 	g_clear_pointer(&filter->stacks, g_ptr_array_unref);
 	g_clear_pointer(&filter->matches, g_array_unref);
 	arena_clear(&filter->arena);

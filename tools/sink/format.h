@@ -29,6 +29,7 @@ bool write_gmon(const struct report *report, GError **error);
 void report_tree(const struct report *report, struct tree *tree);
 
 /* Sections of the text report. */
+void write_groups(const struct report *report);
 void write_cuts(const struct report *report);
 void write_callers(const struct report *report);
 

@@ -4,6 +4,7 @@
 
 #include "tools/base/text.h"
 #include "tools/sink/format.h"
+#include "tools/sink/groups.h"
 #include "tools/sink/html.h"
 
 /* The page has only the lines of a source that are this near to a sampled one, within a total. */
@@ -90,15 +91,50 @@ static void put_labels(FILE *out, const struct labels *labels)
 	fputc(']', out);
 }
 
+/* @numbers has 1 + the place of each of @groups. */
+struct thread_writer {
+	FILE *out;
+	GPtrArray *groups;
+	GHashTable *numbers;
+};
+
+static void put_group(void *context, const char *key, const char *value)
+{
+	g_autofree char *raw = g_strdup_printf("%s=%s", key, value);
+	g_autofree char *text = text_printable(raw);
+	struct thread_writer *writer = context;
+	guint number = GPOINTER_TO_UINT(g_hash_table_lookup(writer->numbers, text));
+
+	if (!number) {
+		number = writer->groups->len + 1;
+		g_hash_table_insert(writer->numbers, text, GUINT_TO_POINTER(number));
+		g_ptr_array_add(writer->groups, g_steal_pointer(&text));
+	}
+	fprintf(writer->out, ",%u", number - 1);
+}
+
+/* After its name and ids, each has the numbers of the groups that it is in. */
 static void put_threads(FILE *out, const GPtrArray *threads)
 {
+	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+	struct thread_writer writer = { out, groups, numbers };
+
 	fputs(",\n\"threads\":[", out);
 	for (u32 i = 0; i < threads->len; i++) {
 		const struct thread *thread = threads->pdata[i];
 
 		put_new(out, i ? ",[" : "[", function_text(thread->comm));
-		fprintf(out, ",%u,%u]", thread->pid, thread->tid);
+		fprintf(out, ",%u,%u", thread->pid, thread->tid);
+		for (const char *const *key = cgroup_keys; *key; key++)
+			if (cgroup_value(thread, *key))
+				put_group(&writer, *key, cgroup_value(thread, *key));
+		tags_foreach(&(struct metadata){}, thread, put_group, &writer);
+		fputc(']', out);
 	}
+	fputs("],\n\"groups\":[", out);
+	for (u32 i = 0; i < groups->len; i++)
+		put_string(out, i ? "," : "", groups->pdata[i]);
 	fputc(']', out);
 }
 

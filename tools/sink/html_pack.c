@@ -9,7 +9,7 @@
  * rows		stack less that of the row before, series, thread, slice, verdict, samples, weight
  *
  * Addresses are left out, so that frames and stacks which read the same become one. Stacks start
- * at the thread's name, and are sorted, so that each shares most of its frames.
+ * at the thread's name or groups, and are sorted, so that each shares most of its frames.
  */
 #include "tools/base/intern.h"
 #include "tools/recording/layout.h"
@@ -164,17 +164,20 @@ static const struct packed_stack *pack_stack(struct packer *packer, const struct
 					     u32 series)
 {
 	const u64 key = (u64)row->stack->id << 8 | row->flags;
-	struct packed_stack *stack = pair_map_get(&packer->by_stack, key,
-						  (size_t)row->thread->comm);
+	const struct thread_weight *who = next_thread(packer->page->profiles[series],
+						      row->thread->id);
+	struct packed_stack *stack = pair_map_get(&packer->by_stack, key, (size_t)who->kin);
+	char **keys = packer->page->options->by;
 	const struct label **marker;
 
 	if (stack)
 		return stack;
 	marker = markers_of(packer, row);
 	g_array_set_size(packer->path, 0);
-	if (!packer->page->sides)
-		add_marker(packer, *marker);
-	marker = add_part(packer, &row->stack->user, marker + 1, series);
+	for (u32 left = keys ? g_strv_length(keys) : 1; left; left--, marker++)
+		if (!packer->page->sides)
+			add_marker(packer, *marker);
+	marker = add_part(packer, &row->stack->user, marker, series);
 	marker = add_part(packer, &row->stack->kernel, marker, series);
 	if (wait_marker(row->flags))
 		add_marker(packer, *marker);
@@ -190,7 +193,7 @@ static const struct packed_stack *pack_stack(struct packer *packer, const struct
 			stack->hot[i] = 1 + pack_frame(packer, hot.frame,
 						       series)[1 + FRAME_SITES + hot.level];
 	}
-	pair_map_set(&packer->by_stack, key, (size_t)row->thread->comm, stack);
+	pair_map_set(&packer->by_stack, key, (size_t)who->kin, stack);
 	return stack;
 }
 
@@ -288,6 +291,7 @@ void page_pack(struct packed_page *packed, const struct page *page)
 		g_array_new(FALSE, FALSE, sizeof(struct page_file)),
 		sources_new(page->options, page->profiles[page->nr_profiles - 1]->metadata)
 	};
+	labels_group_by(packed->labels, page->profiles[0]->metadata, page->options->by);
 	for (u32 series = 0; series < page->nr_profiles; series++)
 		gather(&packer, entries, series);
 	g_array_sort(entries, by_stack);

@@ -4,19 +4,22 @@
 #include "tools/base/arena.h"
 #include "tools/base/pair_map.h"
 #include "tools/base/text.h"
+#include "tools/sink/groups.h"
 #include "tools/sink/labels.h"
 
 struct labels {
 	bool inlined;
 	bool lines;
+	const struct metadata *metadata;
+	char *const *keys;
 	struct arena arena;
 	GStringChunk *strings;
 	GPtrArray *all;
 	GHashTable *by_folded;
 	struct pair_map by_text;
-	/* Of the current catalog: each frame's labels, ending with NULL; each name's label. */
+	/* Of the current catalog: each frame's labels, and each name's or thread's, to a NULL. */
 	GPtrArray *by_frame;
-	GHashTable *by_comm;
+	GHashTable *by_thread;
 	const struct label *cuts[STACKPROF_NR_ENDS];
 	const struct label *waits[2];
 	GPtrArray *path;
@@ -201,19 +204,32 @@ static void add_part(struct labels *labels, const struct named_part *part)
 			g_ptr_array_add(labels->path, (void *)*at);
 }
 
+static const struct label **thread_labels(struct labels *labels, const struct thread *thread)
+{
+	static char *const by_name[] = { "comm", NULL };
+	void *const key = labels->keys ? (void *)thread : (void *)thread->comm;
+	const struct label **list = g_hash_table_lookup(labels->by_thread, key);
+	char *const *keys = labels->keys ?: by_name;
+
+	if (list)
+		return list;
+	list = arena_alloc(&labels->arena,
+			   (g_strv_length((char **)keys) + 1) * sizeof(struct label *));
+	for (size_t i = 0; keys[i]; i++) {
+		g_autofree char *text = group_text(labels->metadata, thread, keys[i]);
+
+		list[i] = add_label(labels, (struct label){ .kind = LABEL_THREAD, .text = text });
+	}
+	g_hash_table_insert(labels->by_thread, key, list);
+	return list;
+}
+
 struct path labels_path(struct labels *labels, const struct thread *thread,
 			const struct stack *stack, unsigned int sample_flags)
 {
-	struct label *comm = g_hash_table_lookup(labels->by_comm, thread->comm);
-
-	if (!comm) {
-		g_autofree char *text = function_text(thread->comm);
-
-		comm = add_label(labels, (struct label){ .kind = LABEL_THREAD, .text = text });
-		g_hash_table_insert(labels->by_comm, (void *)thread->comm, comm);
-	}
 	g_ptr_array_set_size(labels->path, 0);
-	g_ptr_array_add(labels->path, comm);
+	for (const struct label **at = thread_labels(labels, thread); *at; at++)
+		g_ptr_array_add(labels->path, (void *)*at);
 	add_part(labels, &stack->user);
 	add_part(labels, &stack->kernel);
 	if (wait_marker(sample_flags))
@@ -224,7 +240,11 @@ struct path labels_path(struct labels *labels, const struct thread *thread,
 
 void path_invert(struct path path)
 {
-	for (size_t low = 1, high = path.length - 1; low < high; low++, high--) {
+	size_t low = 1;
+
+	while (low < path.length && path.labels[low]->kind == LABEL_THREAD)
+		low++;
+	for (size_t high = path.length - 1; low < high; low++, high--) {
 		const struct label *swap = path.labels[low];
 
 		path.labels[low] = path.labels[high];
@@ -249,10 +269,16 @@ const struct label *labels_get(const struct labels *labels, u32 id)
 	return labels->all->pdata[id];
 }
 
+void labels_group_by(struct labels *labels, const struct metadata *metadata, char *const *keys)
+{
+	labels->metadata = metadata;
+	labels->keys = keys;
+}
+
 void labels_forget_frames(struct labels *labels)
 {
 	g_ptr_array_set_size(labels->by_frame, 0);
-	g_hash_table_remove_all(labels->by_comm);
+	g_hash_table_remove_all(labels->by_thread);
 }
 
 struct labels *labels_new(bool inlined, bool lines)
@@ -266,7 +292,7 @@ struct labels *labels_new(bool inlined, bool lines)
 	labels->by_frame = g_ptr_array_new();
 	labels->path = g_ptr_array_new();
 	labels->by_folded = g_hash_table_new(NULL, NULL);
-	labels->by_comm = g_hash_table_new(NULL, NULL);
+	labels->by_thread = g_hash_table_new(NULL, NULL);
 	return labels;
 }
 
@@ -277,7 +303,7 @@ void labels_free(struct labels *labels)
 	g_ptr_array_unref(labels->by_frame);
 	g_ptr_array_unref(labels->path);
 	g_hash_table_unref(labels->by_folded);
-	g_hash_table_unref(labels->by_comm);
+	g_hash_table_unref(labels->by_thread);
 	pair_map_clear(&labels->by_text);
 	arena_clear(&labels->arena);
 	g_free(labels);

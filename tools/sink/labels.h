@@ -4,6 +4,7 @@
 #define _STACKPROF_LABELS_H
 
 #include "tools/model/lines.h"
+#include "tools/model/metadata.h"
 
 /* assets/model.js has the same order. */
 enum label_kind {
@@ -17,7 +18,7 @@ enum label_kind {
 };
 
 /**
- * struct label - a function in a file, a thread's name, or a marker
+ * struct label - a function in a file, a thread's name or group, or a marker
  * @id: counts up from 0
  * @kind: see above
  * @guessed: the frame is a guess
@@ -56,11 +57,14 @@ void labels_free(struct labels *labels);
 u32 labels_count(const struct labels *labels);
 const struct label *labels_get(const struct labels *labels, u32 id);
 
+/* Has paths start with the thread's group by each of @keys, and not its name; see groups.h. */
+void labels_group_by(struct labels *labels, const struct metadata *metadata, char *const *keys);
+
 /* Call before using frames from another catalog. The labels stay. */
 void labels_forget_frames(struct labels *labels);
 
 /*
- * The thread's name, then from the root to the leaf, then the wait if there is one.
+ * The thread's name or groups, then from the root to the leaf, then the wait if there is one.
  * The caller may change the array, which lasts until the next call.
  */
 struct path labels_path(struct labels *labels, const struct thread *thread,
@@ -72,7 +76,7 @@ const struct label *labels_at(struct labels *labels, struct place place);
 /* A new string: the text of a label that is no guess, with how much of @weight is one. */
 char *label_with_guesses(const struct label *label, u64 guessed, u64 weight);
 
-/* Reverses all but the thread's name. */
+/* Reverses all but the thread's name or groups. */
 void path_invert(struct path path);
 
 /* The label that was running or waiting, which is a marker if the stack is all cut away. */

@@ -5,6 +5,7 @@
 #include "tools/base/cli.h"
 #include "tools/base/clock.h"
 #include "tools/sink/format.h"
+#include "tools/sink/groups.h"
 #include "tools/sink/outfile.h"
 #include "tools/sink/recorder.h"
 #include "tools/sink/script.h"
@@ -29,13 +30,14 @@ static const struct format {
 	enum profile_detail detail;
 	bool binary;
 	bool has_events;
+	bool has_groups;
 } formats[NR_FORMATS] = {
-	[FORMAT_TEXT] = { .write = write_text },
+	[FORMAT_TEXT] = { .write = write_text, .has_groups = true },
 	[FORMAT_SCRIPT] = { .has_events = true },
-	[FORMAT_FOLDED] = { .write = write_folded },
+	[FORMAT_FOLDED] = { .write = write_folded, .has_groups = true },
 	[FORMAT_STATS] = { .write = write_stats },
-	[FORMAT_SVG] = { .write = write_svg },
-	[FORMAT_HTML] = { write_html, BY_THREAD_AND_TIME, .has_events = true },
+	[FORMAT_SVG] = { .write = write_svg, .has_groups = true },
+	[FORMAT_HTML] = { write_html, BY_THREAD_AND_TIME, .has_events = true, .has_groups = true },
 	[FORMAT_PPROF] = { write_pprof, BY_THREAD, .binary = true, .has_events = true },
 	[FORMAT_GMON] = { .write = write_gmon, .binary = true },
 	[FORMAT_RECORDING] = { .binary = true, .has_events = true },
@@ -108,6 +110,11 @@ bool format_has_events(enum format_id format)
 	return formats[format].has_events;
 }
 
+bool format_has_groups(enum format_id format)
+{
+	return formats[format].has_groups;
+}
+
 static bool start(struct output *output, const char *path, GError **error)
 {
 	const struct format *format = &formats[output->options.format];
@@ -140,6 +147,7 @@ struct output *output_open(const char *path, const struct output_options *option
 		profile_init(&output->profiles[i], metadata, formats[options->format].detail);
 		output->profiles[i].event += i;
 		output->profiles[i].view = view;
+		output->profiles[i].by = options->by;
 		output->profiles[i].timeline_start = &output->timeline_start;
 	}
 	if (!start(output, path, error))
@@ -202,12 +210,25 @@ void report_tree(const struct report *report, struct tree *tree)
 	}
 }
 
+static bool check_keys(const struct output *output, GError **error)
+{
+	g_autoptr(GPtrArray) threads = g_ptr_array_new();
+
+	for (u32 i = 0; output->options.by && i < output->metadata->nr_events; i++)
+		for_each_thread(&output->profiles[i])
+			g_ptr_array_add(threads, (void *)each->thread);
+	return groups_check_keys(output->metadata, threads, output->options.by, error);
+}
+
 static bool write_report(struct output *output, struct outfile *file, GError **error)
 {
 	struct report report = { file->stream, output->profiles, &output->options,
 				 labels_new(output->options.inlined, output->options.lines) };
-	bool written = formats[output->options.format].write(&report, error);
+	bool written;
 
+	labels_group_by(report.labels, output->metadata, output->options.by);
+	written = check_keys(output, error) &&
+		  formats[output->options.format].write(&report, error);
 	labels_free(report.labels);
 	return written;
 }

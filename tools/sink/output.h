@@ -44,6 +44,9 @@ enum format_id format_for_path(const char *path, enum format_id otherwise);
 /* Whether it can hold more than one event. */
 bool format_has_events(enum format_id format);
 
+/* Whether it can start stacks with groups. */
+bool format_has_groups(enum format_id format);
+
 /**
  * struct output_options - how to write; all but @format may be zero
  * @format: see format_for_path()
@@ -52,6 +55,7 @@ bool format_has_events(enum format_id format);
  * @inlined: show inlined functions
  * @lines: show the file and line of each frame
  * @view: enum view. A recording has all frames, and gmon the native ones
+ * @by: NULL, or the keys whose groups stand in for the names of threads; see groups.h
  * @function: a glob; the text report shows the callers and callees of what it matches
  * @object: what gmon is about; NULL for the program that has the most samples
  * @sysroot: the root under which binaries, debug files and sources are looked for
@@ -66,6 +70,7 @@ struct output_options {
 	bool inlined;
 	bool lines;
 	int view;
+	char **by;
 	const char *function;
 	const struct object *object;
 	const char *sysroot;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "tools/base/text.h"
+#include "tools/sink/groups.h"
 #include "tools/sink/profile.h"
 
 #define WAIT_FLAGS	(STACKPROF_SAMPLE_ASLEEP | STACKPROF_SAMPLE_RUNNABLE)
@@ -17,6 +18,7 @@ void profile_init(struct profile *profile, const struct metadata *metadata,
 	*profile = (struct profile){ .metadata = metadata, .event = metadata->events,
 				     .detail = detail, .rows = new_rows(),
 				     .slice_length = NSEC_PER_MSEC };
+	profile->threads = g_array_new(FALSE, TRUE, sizeof(struct thread_weight));
 }
 
 static void clear_rows(struct profile *profile)
@@ -29,6 +31,8 @@ static void clear_rows(struct profile *profile)
 void profile_clear(struct profile *profile)
 {
 	clear_rows(profile);
+	g_array_unref(profile->threads);
+	interner_clear(&profile->groups);
 	pair_map_clear(&profile->views);
 	arena_clear(&profile->view_arena);
 }
@@ -46,9 +50,35 @@ static const struct stack *view_of(struct profile *profile, const struct stack *
 	return view;
 }
 
+const struct thread_weight *next_thread(const struct profile *profile, u32 id)
+{
+	for (; id < profile->threads->len; id++)
+		if (g_array_index(profile->threads, struct thread_weight, id).thread)
+			return &g_array_index(profile->threads, struct thread_weight, id);
+	return NULL;
+}
+
+static struct thread_weight *weight_of(struct profile *profile, const struct thread *thread)
+{
+	struct thread_weight *known;
+
+	if (thread->id >= profile->threads->len)
+		g_array_set_size(profile->threads, thread->id + 1);
+	known = &g_array_index(profile->threads, struct thread_weight, thread->id);
+	if (unlikely(!known->thread)) {
+		g_autofree char *title = !profile->by ? NULL :
+					 group_title(profile->metadata, thread, profile->by);
+
+		known->thread = thread;
+		known->kin = title ? intern(&profile->groups, title, strlen(title)) : thread->comm;
+	}
+	return known;
+}
+
 static void add_row(struct profile *profile, const struct row *more)
 {
-	u64 who = profile->detail == BY_COMM ? (size_t)more->thread->comm : more->thread->id;
+	u64 who = profile->detail == BY_COMM ? (size_t)weight_of(profile, more->thread)->kin :
+					       more->thread->id;
 	u64 what = (u64)more->stack->id << 32 | more->slice << 8 | more->flags;
 	struct row *row = pair_map_get(&profile->index, who, what);
 
@@ -99,6 +129,7 @@ bool profile_add(void *context, const struct named_sample *sample, GError **erro
 		row.slice = elapsed / profile->slice_length;
 	}
 	add_row(profile, &row);
+	weight_of(profile, sample->thread)->weight += sample->weight;
 	totals_add(&profile->totals, sample);
 	return true;
 }
@@ -170,6 +201,11 @@ char *profile_title(const struct profile *profile)
 	return text_printable(metadata_get(profile->metadata, "command") ?: "Profile");
 }
 
+static void append_tag(void *line, const char *key, const char *value)
+{
+	g_string_append_printf(line, ", %s=%s", key, value);
+}
+
 char *profile_subtitle(const struct profile *profile)
 {
 	static const char *const keys[] = { "files", "host", "kernel", "architecture" };
@@ -188,6 +224,7 @@ char *profile_subtitle(const struct profile *profile)
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (metadata_get(metadata, keys[i]))
 			g_string_append_printf(line, ", %s", metadata_get(metadata, keys[i]));
+	tags_foreach(metadata, NULL, append_tag, line);
 	if (metadata->start) {
 		s64 seconds = metadata->start / NSEC_PER_SEC;
 		g_autoptr(GDateTime) at = g_date_time_new_from_unix_utc(seconds);

@@ -4,7 +4,7 @@
 #define _STACKPROF_PROFILE_H
 
 #include "tools/base/arena.h"
-#include "tools/base/pair_map.h"
+#include "tools/base/intern.h"
 #include "tools/model/metadata.h"
 #include "tools/model/totals.h"
 #include "tools/model/view.h"
@@ -19,7 +19,7 @@ enum profile_detail {
 
 #define PROFILE_MAX_SLICES	200
 
-/* With BY_COMM, @thread is just one of those that have its name. */
+/* With BY_COMM, @thread is just one of those that have its name, or are in its group. */
 struct row {
 	const struct thread *thread;
 	const struct stack *stack;
@@ -29,12 +29,22 @@ struct row {
 	u8 flags;
 };
 
+/* @kin is the same for threads whose rows are one with BY_COMM. */
+struct thread_weight {
+	const struct thread *thread;
+	const void *kin;
+	u64 weight;
+};
+
 /**
  * struct profile - see above
  * @metadata: the caller's
  * @event: of its samples; one of those in @metadata
  * @detail: see &enum profile_detail
  * @view: which frames the rows have; the caller may set it before the first sample
+ * @by: NULL, or the keys by which threads are grouped; likewise
+ * @threads: of struct thread_weight, by id; unused entries have no thread
+ * @groups: their titles
  * @totals: of the rows; the caller sets the losses
  * @rows: of struct row *, in the order of their first samples
  * @origin: time of the first sample
@@ -52,6 +62,9 @@ struct profile {
 	const struct event *event;
 	enum profile_detail detail;
 	enum view view;
+	char *const *by;
+	GArray *threads;
+	struct interner groups;
 	struct totals totals;
 	GPtrArray *rows;
 	u64 origin;
@@ -68,6 +81,13 @@ struct profile {
 #define for_each_row(profile) \
 	for (const struct row **at = (const struct row **)(profile)->rows->pdata, *row = *at; row; \
 	     row = *++at)
+
+/* Declares "each", a struct thread_weight *, for the statement that follows. */
+#define for_each_thread(profile) \
+	for (const struct thread_weight *each = next_thread(profile, 0); each; \
+	     each = next_thread(profile, each->thread->id + 1))
+
+const struct thread_weight *next_thread(const struct profile *profile, u32 id);
 
 static inline struct path row_path(struct labels *labels, const struct row *row)
 {

@@ -191,6 +191,7 @@ bool write_text(const struct report *report, GError **error)
 	write_summary(report);
 	if (!report->profile->totals.samples)
 		return true;
+	write_groups(report);
 	if (!report->options->lines) {
 		write_functions(report);
 		write_lines(report, HOTTEST_LINES);

@@ -10,8 +10,8 @@
  *	weight: number, lost: number, caveats: string[]}} Series
  * @typedef {{title: string, frames: string, inverted: number, inlined: number, lines: number,
  *	compares: number, absolute: number, sliceLength: number, series: Series[],
- *	labels: [string, string, number][], threads: [string, number, number][],
- *	files: SourceFile[], samples: string}} PageData
+ *	labels: [string, string, number][], threads: [string, number, number, ...number[]][],
+ *	groups: string[], files: SourceFile[], samples: string}} PageData
  */
 
 /* As enum label_kind, enum verdict and enum view. */

@@ -4,9 +4,20 @@
  * says. So Back, Forward, a reload and a copied link all work alike.
  */
 
-/** @typedef {Object<string, string>} State */
+/**
+ * @typedef {Object<string, string>} State
+ * @typedef {{key: string, text: string, weight: number}} Choice
+ */
 
-const MAX_THREAD_CHOICES = 500;
+const MAX_CHOICES = 500;
+
+/**
+ * The heaviest, and the one that is chosen.
+ * @param {Choice[]} choices @param {number} all @param {string} chosen
+ */
+const menuOptions = (choices, all, chosen) => choices.sort((a, b) => b.weight - a.weight)
+	.filter(({ key }, i) => i < MAX_CHOICES || key === chosen)
+	.map(({ key, text, weight }) => new Option(`${text} (${percent(weight, all)})`, key));
 
 /**
  * The last result, until an argument differs.
@@ -69,14 +80,18 @@ class Page {
 				event: data.series[0].event,
 			frames: data.frames, inlined: `${data.inlined}`,
 			inverted: `${data.inverted}`,
-			absolute: `${data.absolute}`, thread: "", from: "", to: "", zoom: "",
-			search: "",
+			absolute: `${data.absolute}`, group: "", thread: "", from: "", to: "",
+			zoom: "", search: "",
 			match: "", function: "", file: "", line: "",
 		};
 		this.state = this.defaults;
 		/** @type {Map<string, Set<number>>} by the value of a choice in the menu */
 		this.threadChoices = new Map();
-		data.threads.forEach(([name, pid, tid], thread) => {
+		/** @type {Map<string, Set<number>>} likewise */
+		this.groupChoices = new Map(data.groups.map(group => [group, new Set()]));
+		data.threads.forEach(([name, pid, tid, ...groups], thread) => {
+			for (const group of groups)
+				this.groupChoices.get(data.groups[group])?.add(thread);
 			for (const key of [name, `${name} ${pid}/${tid}`])
 				this.threadChoices.set(key,
 					(this.threadChoices.get(key) ?? new Set()).add(thread));
@@ -158,14 +173,14 @@ class Page {
 	/**
 	 * Adds up the selection, and shows the figures that are of all of it.
 	 * @param {number} number @param {string} thread @param {number} from @param {number} to
-	 * @param {string} absolute
+	 * @param {string} absolute @param {string} group
 	 */
-	select(number, thread, from, to, absolute) {
+	select(number, thread, from, to, absolute, group) {
 		const { series: all, compares } = this.data, series = all[number];
 		const sums = new Sums(this.profile,
-			{ series: number, from, to, compares: !!compares,
-			absolute: absolute === "1", threads: this.threadChoices.get(thread) ??
-			null });
+			{ series: number, from, to, compares: !!compares, absolute: absolute === "1",
+			threads: this.threadChoices.get(thread) ?? null,
+			group: this.groupChoices.get(group) ?? null });
 		const figures = new Figures(series, sums), shown = compares ? all : [series];
 		const samples = sums.byVerdict.reduce((sum, more) => sum + more);
 
@@ -184,31 +199,48 @@ class Page {
 		byId("empty").textContent = series.weight ? "No samples are in this selection. " +
 			"Choose another time or thread, or press Reset." :
 			"There are no samples of this event.";
-		this.listThreads(sums, thread);
+		this.listGroups(sums, group);
+		this.listThreads(sums, thread, this.groupChoices.get(group));
 		return figures;
+	}
+
+	/** @param {Sums} sums @param {string} chosen */
+	listGroups(sums, chosen) {
+		const all = sums.ofThreads(this.data.threads.keys());
+		/** @type {Map<string, Choice[]>} */
+		const byKey = new Map();
+
+		for (const [key, threads] of this.groupChoices) {
+			const heading = key.slice(0, key.indexOf("="));
+
+			if (!byKey.has(heading))
+				byKey.set(heading, []);
+			byKey.get(heading)?.push({ key, text: key.slice(heading.length + 1),
+				weight: sums.ofThreads(threads) });
+		}
+		byId("group").replaceChildren(new Option("All groups", ""),
+			...[...byKey].map(([label, choices]) => Object.assign(
+				element("optgroup", "", ...menuOptions(choices, all, chosen)),
+				{ label })));
 	}
 
 	/**
 	 * Threads that share a name can be chosen together.
-	 * @param {Sums} sums @param {string} chosen
+	 * @param {Sums} sums @param {string} chosen @param {Set<number>|undefined} group
 	 */
-	listThreads(sums, chosen) {
-		const all = sums.byThread.reduce((sum, more) => sum + more, 0);
-		const choices = [...this.threadChoices].map(([key, threads]) => {
-			const [first] = threads, isName = key === this.data.threads[first][0];
+	listThreads(sums, chosen, group) {
+		const choices = [...this.threadChoices].map(([key, everywhere]) => {
+			const [first] = everywhere, isName = key === this.data.threads[first][0];
+			const threads = [...everywhere].filter(thread => group?.has(thread) ?? true);
+			const count = threads.length;
 
-			return { key, isSpare: isName && threads.size === 1,
-				text: !isName ? key :
-					`${key}, ${threads.size} thread${threads.size > 1 ? "s" : ""}`,
-				weight: [...threads].reduce((sum, thread) =>
-				sum + sums.byThread[thread], 0) };
-		}).filter(({ key, isSpare }) => !isSpare || key === chosen).sort((a, b) =>
-			b.weight - a.weight);
+			return { key, isSpare: count <= +isName, weight: sums.ofThreads(threads),
+				text: !isName ? key : `${key}, ${count} thread${count > 1 ? "s" : ""}` };
+		}).filter(({ key, isSpare }) => !isSpare || key === chosen);
 
-		byId("thread").replaceChildren(new Option("All threads", ""), ...choices
-			.filter(({ key }, i) => i < MAX_THREAD_CHOICES || key === chosen)
-			.map(({ key, text, weight }) =>
-				new Option(`${text} (${percent(weight, all)})`, key)));
+		byId("thread").replaceChildren(new Option("All threads", ""),
+			...menuOptions(choices, sums.ofThreads(group ?? this.data.threads.keys()),
+				chosen));
 	}
 
 	/**
@@ -296,7 +328,7 @@ class Page {
 	showControls(range, sums) {
 		const state = this.state, timeline = byId("timeline");
 
-		for (const id of ["event", "frames", "thread", "absolute", "search"])
+		for (const id of ["event", "frames", "group", "thread", "absolute", "search"])
 			if (byId(id).value !== state[id])
 				byId(id).value = state[id];
 		byId("from").value = this.seconds(range.from);
@@ -327,6 +359,7 @@ class Page {
 				frames: VIEWS,
 			event: this.data.series.map(({ event }) => event), absolute: ["0", "1"],
 			thread: this.threadChoices.has(state.thread) ? [state.thread] : [],
+			group: this.groupChoices.has(state.group) ? [state.group] : [],
 		};
 
 		for (const [key, values] of Object.entries(choices))
@@ -341,7 +374,7 @@ class Page {
 			this.data.series.findIndex(({ event }) => event === state.event);
 		const paths = this.paths(state.frames, state.inlined);
 		const figures = this.figures = this.select(series, state.thread, range.from,
-			range.to, state.absolute);
+			range.to, state.absolute, state.group);
 		const root = this.root(paths, figures.sums, state.inverted),
 			focus = this.focus(root, state.zoom);
 		const found = this.search(root, state.search.trim());
@@ -459,7 +492,7 @@ class Page {
 		};
 		byId("previous").onclick = () => this.stepToMatch(-1);
 		byId("next").onclick = () => this.stepToMatch(1);
-		for (const id of ["event", "frames", "thread", "absolute", "from", "to"])
+		for (const id of ["event", "frames", "group", "thread", "absolute", "from", "to"])
 			byId(id).onchange = () => this.go({ [id]: byId(id).value });
 		for (const button of document.querySelectorAll("button[name]"))
 			if (button instanceof HTMLButtonElement)
@@ -500,6 +533,8 @@ class Page {
 			`What changed in: ${title}` : title;
 		byId("event").append(...series.map(({ event }) => new Option(event, event)));
 		byId("event").hidden = !!compares || series.length < 2;
+		byId("group").hidden = [...this.groupChoices.values()]
+			.every(threads => threads.size === this.data.threads.length);
 		byId("frames").hidden = !this.profile.labels.some(({ kind }) =>
 			kind === "language");
 		byId("inlined").hidden = this.profile.frames.every(frame =>

@@ -2,7 +2,7 @@
 /* Sums over the samples that are selected: call trees, functions, lines and search matches. */
 
 /**
- * @typedef {{series: number, threads: ?Set<number>, from: number, to: number,
+ * @typedef {{series: number, threads: ?Set<number>, group: ?Set<number>, from: number, to: number,
  *	compares: boolean, absolute: boolean}} Selected slices up to but not including `to`
  * @typedef {{weight: number, before: number}} Amount `before` is 0 but in a comparison
  * @typedef {{label: Label, self: Amount, total: Amount, guessed: number, site?: Site}} Entry
@@ -14,7 +14,7 @@ const nothing = () => ({ weight: 0, before: 0 });
 /* In a comparison, `weight` is that of the second side. */
 class Sums {
 	/** @param {Profile} profile @param {Selected} selected */
-	constructor(profile, { series, threads, from, to, compares, absolute }) {
+	constructor(profile, { series, threads, group, from, to, compares, absolute }) {
 		const rows = profile.rows;
 
 		this.weight = new Float64Array(profile.nrStacks);
@@ -35,7 +35,8 @@ class Sums {
 				continue;
 			if (inTime)
 				this.byThread[rows.thread[row]] += weight;
-			if (threads && !threads.has(rows.thread[row]))
+			if ((threads && !threads.has(rows.thread[row])) ||
+				(group && !group.has(rows.thread[row])))
 				continue;
 			this.bySlice[slice] += weight;
 			if (!inTime)
@@ -67,6 +68,11 @@ class Sums {
 	change(amount) {
 		return (amount.weight - amount.before * this.scale) /
 			(this.all.before * this.scale);
+	}
+
+	/** @param {Iterable<number>} threads */
+	ofThreads(threads) {
+		return [...threads].reduce((sum, thread) => sum + this.byThread[thread], 0);
 	}
 
 	/** @param {Amount} amount @param {number} stack */
