@@ -67,6 +67,7 @@ struct catalog {
 	struct pair_map user_frames;
 	struct pair_map binaries;
 	GHashTable *cgroups;
+	struct pair_map cgroups_by_address;
 	u32 nr_frames;
 	u32 jit_epoch;
 	u32 epoch;	/* goes up whenever memos no longer hold */
@@ -101,14 +102,19 @@ static const struct binary *intern_binary(struct catalog *catalog, const struct 
 	return known;
 }
 
+/* Paths are long, and slow to hash. Most come from the same address again. */
 static const struct cgroup *intern_cgroup(struct catalog *catalog, const char *path)
 {
-	struct cgroup *known = g_hash_table_lookup(catalog->cgroups, path);
+	struct cgroup *known = pair_map_get(&catalog->cgroups_by_address, (size_t)path, 0);
 
+	if (likely(known && !strcmp(known->path, path)))
+		return known;
+	known = g_hash_table_lookup(catalog->cgroups, path);
 	if (!known) {
 		known = cgroup_new(&catalog->arena, path);
 		g_hash_table_insert(catalog->cgroups, (char *)known->path, known);
 	}
+	pair_map_set(&catalog->cgroups_by_address, (size_t)path, 0, known);
 	return known;
 }
 
@@ -480,6 +486,7 @@ void catalog_reset(struct catalog *catalog)
 	catalog_drop_stacks(catalog);
 	g_hash_table_remove_all(catalog->strings);
 	g_hash_table_remove_all(catalog->cgroups);
+	pair_map_clear(&catalog->cgroups_by_address);
 	g_ptr_array_set_size(catalog->anonymous_frames, 0);
 	pair_map_clear(&catalog->kernel_frames);
 	pair_map_clear(&catalog->user_frames);
