@@ -8,6 +8,9 @@
 #
 # formats/2 has the first recording with several events, of programs/events.c in a guest.
 # Its languages.data is reports/languages.txt, as the first release with those frames wrote it.
+#
+# formats/3 has reports/wall.txt and reports/fleet.txt merged, as the first release with wall time,
+# cgroups and labels wrote them.
 
 # shellcheck source=selftests/unit/reports/lib.sh
 . "$(dirname "$0")/reports/lib.sh"
@@ -46,6 +49,22 @@ describe_events()
 test_recording_2()
 {
 	prints describe_events "$formats/2/recording.data" <"$formats/2/recording.data.expected"
+	says 'never woke' stackprof report "$formats/2/recording.data" --event off-cpu
+}
+
+describe_groups()
+{
+	local event
+
+	for event in wall cpu-clock; do
+		stackprof report -i "$1" --event $event --format stats
+		stackprof report -i "$1" --event $event --format folded --by host,env,cgroup,comm
+	done
+}
+
+test_recording_3()
+{
+	prints describe_groups "$formats/3/recording.data" <"$formats/3/recording.data.expected"
 }
 
 describe_frames()

@@ -133,6 +133,8 @@ test_merging()
 	says '2 hosts, env=prod$' stackprof report both.data
 	prints total both.data --pod 'shop-*' <<<3
 	prints total both.data mixed.data --label host=example <<<100
+	echo '7 1 1/1 nowhere main' | make-recording bare.data
+	prints groups host --comm nowhere both.data bare.data <<<'[no host] 7'
 }
 
 run_tests

@@ -143,8 +143,8 @@ test_waits_and_calls()
 	a;f;schedule_[k];[asleep] 3000
 	a;f;schedule_[k];[runnable] 7
 	END
-	says 'never woke' stackprof report waits.data
-	says '100.00% +3007  schedule' stackprof report waits.data
+	[ "$(stackprof report waits.data | grep -c 'never woke' || :)" = 0 ]
+	says '100.00% +3.01 ms  f ' stackprof report waits.data
 	printf '%s\n' 'event calls calls' '2 5000000000 0/0 all k:f k:g' | make-recording calls.data
 	prints stackprof report calls.data -f folded <<<'all;f_[k];g_[k] 10000000000'
 }

@@ -117,8 +117,8 @@ static void parse(struct job *job, int argc, char **argv)
 
 static bool are_comparable(const struct event *a, const struct event *b)
 {
-	return a->unit == b->unit && a->off_cpu == b->off_cpu &&
-	       (a->unit != WEIGHT_EVENTS || !strcmp(a->name, b->name));
+	return events_share_unit(a, b) &&
+	       (a->unit == WEIGHT_NANOSECONDS || !strcmp(a->name, b->name));
 }
 
 static bool read_both(struct job *job, GError **error)

@@ -61,9 +61,11 @@ static int parse(struct job *job, struct cli_command *command, GArray *table, in
 /* Not before the first sample, since a recording starts with the input's metadata. */
 static bool open_output(struct job *job, GError **error)
 {
-	if (!job->output)
-		job->output = output_open(job->destination, &job->options,
-					  &job->selection.input.metadata, error);
+	if (job->output)
+		return true;
+	job->options.not_before = job->selection.filter.time.from;
+	job->output = output_open(job->destination, &job->options, &job->selection.input.metadata,
+				  error);
 	return job->output;
 }
 

@@ -2,6 +2,22 @@
 #include "tools/cmd/selection.h"
 #include "tools/input/merge.h"
 
+static bool cli_state(const struct cli_option *option, const char *text, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", -1);
+	struct cli_option choice = *option;
+	u32 *states = option->value;
+	int state;
+
+	choice.value = &state;
+	for (char **word = words; *word; word++) {
+		if (!cli_choice(&choice, *word, error))
+			return false;
+		*states |= state < NR_STATES ? 1 << state : 1 << STATE_RUNNABLE | 1 << STATE_ASLEEP;
+	}
+	return true;
+}
+
 void selection_options(struct selection *selection, GArray *options)
 {
 	struct filter *filter = &selection->filter;
@@ -27,6 +43,8 @@ void selection_options(struct selection *selection, GArray *options)
 		  &filter->function },
 		{ 0, "time", "FROM,TO", "only this time: +2,+5 from the start, or 09:00,09:30",
 		  cli_time_range, &filter->time },
+		{ 0, "state", "STATE", "only time 'running', 'runnable', 'asleep' or 'waiting'",
+		  cli_state, &filter->states, .choices = state_names, .flags = CLI_REPEATS },
 		{ 0, "kernel", NULL, "only the kernel part of each stack", cli_flag,
 		  &filter->kernel },
 		{ 0, "user", NULL, "only the user part of each stack", cli_flag, &filter->user },
@@ -86,18 +104,25 @@ void selection_copy(struct selection *to, const struct selection *from)
 	group_filter_share(&to->filter.groups);
 }
 
+/* Waits that are under way begin with the recording, however late the first sample is. */
+static bool anchor(struct selection *selection, const struct named_sample *first, GError **error)
+{
+	struct metadata *metadata = &selection->input.metadata;
+
+	metadata_anchor(metadata, metadata->origin ? first->time : sample_start(first));
+	return time_range_anchor(&selection->filter.time, metadata,
+				 metadata_has_waits(metadata) ? MIN(metadata->origin, first->time) :
+								first->time,
+				 selection->input.last_start, error);
+}
+
 static bool take_if_kept(void *context, const struct named_sample *sample, GError **error)
 {
 	struct selection *selection = context;
-	struct input *input = &selection->input;
 	struct named_sample kept = *sample;
 
-	if (!selection->nr_read++) {
-		metadata_anchor(&input->metadata, sample->time);
-		if (!time_range_anchor(&selection->filter.time, &input->metadata, sample->time,
-				       input->last_start, error))
-			return false;
-	}
+	if (!selection->nr_read++ && !anchor(selection, sample, error))
+		return false;
 	if (!filter_apply(&selection->filter, &kept))
 		return true;
 	selection->nr_kept++;

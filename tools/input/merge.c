@@ -217,9 +217,9 @@ static void map_events(struct merge *merge)
 static void choose_tags(struct merge *merge)
 {
 	const struct metadata *all = &merge->all->metadata, *part = &merge->part.metadata;
-	const char *host = metadata_get(part, "host");
+	const char *host = metadata_host(part);
 
-	if (host && !tags_get(all->tags, "host") && g_strcmp0(host, metadata_get(all, "host")))
+	if (host && !tags_get(all->tags, "host") && g_strcmp0(host, metadata_host(all)))
 		tags_set(&merge->tags, "host", host);
 	for_each_tag(part->tags)
 		if (!tags_get(all->tags, g_tree_node_key(tag)))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "tools/model/blame.h"
 #include "tools/model/lines.h"
 
 bool binary_is_program(const struct binary *binary)
@@ -39,7 +40,15 @@ static struct place place_in(const struct frame *frame)
 	return source->line && *source->file ? (struct place){ frame, level } : (struct place){};
 }
 
-struct place stack_hot_line(const struct stack *stack, bool languages)
+static struct place blamed_line(const struct named_part *user)
+{
+	for (u32 i = 0; i < user->nr_frames; i++)
+		if (blame_rank(user->frames[i], frame_source(user->frames[i], 0)) == BLAME_PROGRAM)
+			return place_in(user->frames[i]);
+	return (struct place){};
+}
+
+struct place stack_hot_line(const struct stack *stack, bool languages, bool blames)
 {
 	const struct named_part *user = &stack->user;
 	struct place place = {};
@@ -48,6 +57,8 @@ struct place stack_hot_line(const struct stack *stack, bool languages)
 	for (u32 i = 0; languages && !place.frame && i < user->nr_frames; i++)
 		if (frame_language(user->frames[i]))
 			place = place_in(user->frames[i]);
+	if (!place.frame && blames)
+		return blamed_line(user);
 	if (!place.frame && stack->kernel.nr_frames)
 		place = place_in(stack->kernel.frames[0]);
 	for (u32 i = 0; !place.frame && i < user->nr_frames; i++) {

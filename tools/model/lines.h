@@ -23,7 +23,8 @@ u32 innermost_own_source(const struct source_frame *sources, u32 count);
 /*
  * The innermost line of a language, with @languages. Else that of the leaf. If the leaf has none
  * and is in the kernel or a library, the line of the program that led there.
+ * With @blames, the line of the caller that blame.h chooses stands in for that of the leaf.
  */
-struct place stack_hot_line(const struct stack *stack, bool languages);
+struct place stack_hot_line(const struct stack *stack, bool languages, bool blames);
 
 #endif /* _STACKPROF_LINES_H */

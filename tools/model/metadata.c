@@ -27,6 +27,13 @@ const char *metadata_get(const struct metadata *metadata, const char *key)
 	return tags_get(metadata->notes, key);
 }
 
+const char *metadata_host(const struct metadata *metadata)
+{
+	const char *host = metadata_get(metadata, "host");
+
+	return host && !g_str_has_suffix(host, " hosts") ? host : NULL;
+}
+
 static void set_command(struct metadata *metadata, char *const *command)
 {
 	g_autoptr(GString) line = g_string_new(NULL);

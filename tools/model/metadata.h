@@ -51,6 +51,18 @@ static inline bool event_has_waits(const struct event *event)
 	return event->off_cpu || event->wall;
 }
 
+/* Whether its weights are calls, hits or bytes, which reports show in place of samples. */
+static inline bool event_is_tallied(const struct event *event)
+{
+	return event->unit != WEIGHT_NANOSECONDS && event->unit != WEIGHT_EVENTS;
+}
+
+/* Whether it is that of stackprof count, whose samples are a function and its caller. */
+static inline bool event_is_call_count(const struct event *event)
+{
+	return !strcmp(event->name, EVENT_CALLS);
+}
+
 /* Whether their weights can be added up. */
 static inline bool events_share_unit(const struct event *a, const struct event *b)
 {
@@ -82,6 +94,9 @@ void metadata_set(struct metadata *metadata, const char *key, const char *value)
 
 /* NULL if there is no such note. */
 const char *metadata_get(const struct metadata *metadata, const char *key);
+
+/* NULL if it is not known, or if the note only counts the hosts of merged files. */
+const char *metadata_host(const struct metadata *metadata);
 
 /* Sets the start to now, and the notes for this machine and for @command, which may be NULL. */
 void metadata_stamp(struct metadata *metadata, char *const *command);

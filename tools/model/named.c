@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/model/named.h"
 
+const char *const state_names[] = { "running", "runnable", "asleep", "waiting", NULL };
+
 static bool has_guess(const struct named_part *part)
 {
 	u8 flags = 0;

@@ -82,6 +82,25 @@ struct named_sample {
 	u8 event;
 };
 
+#define SAMPLE_WAITS	(STACKPROF_SAMPLE_ASLEEP | STACKPROF_SAMPLE_RUNNABLE)
+
+enum thread_state { STATE_RUNNING, STATE_RUNNABLE, STATE_ASLEEP, NR_STATES };
+
+/* By enum thread_state; then "waiting", which is either of the last two; then NULL. */
+extern const char *const state_names[];
+
+static inline enum thread_state sample_state(const struct named_sample *sample)
+{
+	return !(sample->flags & SAMPLE_WAITS) ? STATE_RUNNING :
+	       sample->flags & STACKPROF_SAMPLE_ASLEEP ? STATE_ASLEEP : STATE_RUNNABLE;
+}
+
+/* A wait ends at its time, and is as long as its weight. Any other sample is a moment. */
+static inline u64 sample_start(const struct named_sample *sample)
+{
+	return sample->time - (sample->flags & SAMPLE_WAITS ? MIN(sample->weight, sample->time) : 0);
+}
+
 /* Takes one sample. Returning false stops its producer, which fails only if @error was set. */
 typedef bool (*sample_fn)(void *context, const struct named_sample *sample, GError **error);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "tools/model/amount.h"
 #include "tools/model/totals.h"
 
 double totals_percent_whole(const struct totals *totals)
@@ -31,6 +32,24 @@ char *totals_describe(const struct totals *totals)
 				       totals->cuts[commonest] < verdicts[VERDICT_CUT] ?
 				       "most often " : "", cut_reason_name(commonest));
 	if (totals->losses.throttled)
-		g_string_append_printf(line, ", %llu ticks throttled", totals->losses.throttled);
+		g_string_append_printf(line, ", %llu throttled", totals->losses.throttled);
+	return g_string_free(line, FALSE);
+}
+
+char *totals_summarize(const struct totals *totals, const struct event *event)
+{
+	const enum thread_state first = event->wall ? STATE_RUNNING : STATE_RUNNABLE;
+	g_autofree char *quality = totals_describe(totals);
+	GString *line = g_string_new(quality);
+
+	if (event_has_waits(event) || event_is_tallied(event))
+		g_string_append_printf(line, "; %s",
+				       amount_of(event->unit, totals->weight, true).text);
+	if (!event_has_waits(event) || !totals->weight)
+		return g_string_free(line, FALSE);
+	for (enum thread_state state = first; state < NR_STATES; state++)
+		g_string_append_printf(line, "%c %.1f%% %s", state == first ? ':' : ',',
+				       100.0 * totals_in_state(totals, state) / totals->weight,
+				       state_names[state]);
 	return g_string_free(line, FALSE);
 }

@@ -20,6 +20,7 @@ _stackprof_value()
 	*:ORDER) choices='caller callee' ;;
 	*:WHICH) choices='mixed runtime native' ;;
 	*:KEY,...) choices='unit pod container cgroup host comm pid tid' ;;
+	*:STATE) choices='running runnable asleep waiting' ;;
 	*:MODE) choices='fp dwarf lbr' ;;
 	*:USER) choices=$(compgen -u) ;;
 	*:EVENT) choices=$(cat /proc/stackprof/events 2>/dev/null || echo cpu-clock timer cycles) ;;

@@ -206,11 +206,11 @@ static void print_heading(const struct annotation *function)
 	text_put(out,
 		 function->binary->language ? function->function->file : function->binary->path,
 		 "");
-	fprintf(out, ")\n%.2f%% of the profile in total (%llu %s), and %.2f%% by itself (%llu).\n",
+	fprintf(out, ")\n%.2f%% of the profile in total (%s), and %.2f%% by itself (%s).\n",
 		profile_percent(profile, function->tally.total),
-		profile_count(profile, function->tally.total), profile_count_unit(profile),
+		profile_amount(profile, function->tally.total, true).text,
 		profile_percent(profile, function->tally.self),
-		profile_count(profile, function->tally.self));
+		profile_amount(profile, function->tally.self, false).text);
 	fputs("The shares below are of that total.\n", out);
 	if (function->guessed)
 		fprintf(out, "Note: In %.2f%% of it, the function's frame is a guess.\n",
@@ -262,7 +262,7 @@ bool annotate(FILE *out, const struct profile *profile, const struct annotate_op
 	g_autoptr(GPtrArray) matches = g_ptr_array_new();
 	struct survey survey = { find_function, .matches = matches, .suggestion = { typed } };
 	g_autofree char *title = profile_title(profile), *subtitle = profile_subtitle(profile);
-	g_autofree char *totals = totals_describe(&profile->totals), *hint = NULL;
+	g_autofree char *totals = totals_summarize(&profile->totals, profile->event), *hint = NULL;
 	g_auto(GStrv) caveats = profile_caveats(profile);
 
 	run_survey(&survey, profile);

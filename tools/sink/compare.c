@@ -81,19 +81,34 @@ static void changes_clear(struct changes *changes)
 	tree_clear(&changes->tree);
 }
 
-/* Milliseconds for time, which compare whatever the frequencies were. */
-static double amount(const struct comparison *comparison, u64 weight)
+/* CPU time is in milliseconds, which compare whatever the frequencies were. */
+static bool is_cpu_time(const struct event *event)
 {
-	bool timed = comparison->profiles[BEFORE]->event->unit == WEIGHT_NANOSECONDS;
-
-	return timed ? (double)weight / NSEC_PER_MSEC : weight;
+	return event->unit == WEIGHT_NANOSECONDS && !event_has_waits(event);
 }
 
-static const char *amount_unit(const struct comparison *comparison)
+/* As amount_of(). */
+static struct amount describe_amount(const struct comparison *comparison, u64 weight, bool noun)
 {
-	enum weight_unit unit = comparison->profiles[BEFORE]->event->unit;
+	const struct event *event = comparison->profiles[BEFORE]->event;
+	struct amount amount;
 
-	return unit == WEIGHT_NANOSECONDS ? "ms" : weight_unit_name(unit);
+	if (!is_cpu_time(event))
+		return amount_of(event->unit, weight, noun);
+	g_snprintf(amount.text, sizeof(amount.text), "%.0f ms", (double)weight / NSEC_PER_MSEC);
+	return amount;
+}
+
+/* Such as "10 to 60 ms". */
+static char *describe_both(const struct comparison *comparison, const u64 *weights)
+{
+	const struct amount after = describe_amount(comparison, weights[AFTER], true);
+	struct amount before = describe_amount(comparison, weights[BEFORE], false);
+	char *unit = strchr(before.text, ' ');
+
+	if (unit && g_str_has_suffix(after.text, unit))
+		*unit = '\0';
+	return g_strdup_printf("%s to %s", before.text, after.text);
 }
 
 static char *describe_side(const struct comparison *comparison, int side)
@@ -101,9 +116,9 @@ static char *describe_side(const struct comparison *comparison, int side)
 	const struct totals *totals = &comparison->profiles[side]->totals;
 	g_autofree char *quality = totals_describe(totals);
 
-	return g_strdup_printf("%s %s: %.0f %s; %s", side == BEFORE ? "Before:" : "After: ",
-			       comparison->names[side], amount(comparison, totals->weight),
-			       amount_unit(comparison), quality);
+	return g_strdup_printf("%s %s: %s; %s", side == BEFORE ? "Before:" : "After: ",
+			       comparison->names[side],
+			       describe_amount(comparison, totals->weight, true).text, quality);
 }
 
 static char *change_title(const struct change *change)
@@ -147,8 +162,8 @@ void comparison_write_table(FILE *out, const struct comparison *comparison)
 			profile_percent(profiles[BEFORE], change->self[BEFORE]),
 			profile_percent(profiles[AFTER], change->self[AFTER]));
 		for (int side = 0; side < NR_SIDES; side++)
-			fprintf(out, " %8.0f %s", amount(comparison, change->self[side]),
-				profiles[side]->event->unit == WEIGHT_NANOSECONDS ? "ms" : "  ");
+			fprintf(out, " %11s",
+				describe_amount(comparison, change->self[side], false).text);
 		fprintf(out, " %+11.2f%%  %s\n", percent_change(comparison, change->total), title);
 		any = true;
 	}
@@ -209,11 +224,9 @@ static u32 describe(const void *context, const struct node *node, GString *text)
 	const struct changes *changes = context;
 	const struct comparison *comparison = changes->comparison;
 	const u64 *weights = weights_of(changes, node);
+	g_autofree char *both = describe_both(comparison, weights);
 
-	g_string_append_printf(text, " (%.0f to %.0f %s; %+.2f%%)",
-			       amount(comparison, weights[BEFORE]),
-			       amount(comparison, weights[AFTER]), amount_unit(comparison),
-			       percent_change(comparison, weights));
+	g_string_append_printf(text, " (%s; %+.2f%%)", both, percent_change(comparison, weights));
 	return colour_of(comparison, weights);
 }
 
@@ -233,17 +246,14 @@ static void list_largest(struct changes *changes, GPtrArray *lines)
 	for (guint i = 0; i < MIN(changes->by_label->len, LISTED_CHANGES); i++) {
 		const struct change *change = &g_array_index(changes->by_label, struct change, i);
 		g_autofree char *title = change->percent ? change_title(change) : NULL;
-		char *line;
+		g_autofree char *both = describe_both(comparison, change->self);
 
 		if (!title)
 			break;
 		if (!i)
 			g_ptr_array_add(lines, g_strdup("Largest changes, without callees:"));
-		line = g_strdup_printf("%+.2f%% (%.0f to %.0f %s) %s", change->percent,
-				       amount(comparison, change->self[BEFORE]),
-				       amount(comparison, change->self[AFTER]),
-				       amount_unit(comparison), title);
-		g_ptr_array_add(lines, line);
+		g_ptr_array_add(lines,
+				g_strdup_printf("%+.2f%% (%s) %s", change->percent, both, title));
 	}
 }
 

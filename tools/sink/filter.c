@@ -96,6 +96,19 @@ static bool keeps_thread(struct filter *filter, const struct thread *thread)
 	return *verdict == THREAD_KEPT;
 }
 
+static bool keeps_time(const struct time_range *range, struct named_sample *sample)
+{
+	const u64 start = sample_start(sample);
+
+	if (start >= range->from && sample->time < range->to)
+		return true;
+	if (MAX(start, range->from) >= MIN(sample->time, range->to))
+		return false;
+	sample->time = MIN(sample->time, range->to);
+	sample->weight = sample->time - MAX(start, range->from);
+	return true;
+}
+
 bool filter_apply(struct filter *filter, struct named_sample *sample)
 {
 	u32 id = sample->stack->id;
@@ -108,7 +121,8 @@ bool filter_apply(struct filter *filter, struct named_sample *sample)
 	}
 	if (!keeps_thread(filter, sample->thread) || !lists(filter->cpus, sample->cpu))
 		return false;
-	if (sample->time < filter->time.from || sample->time >= filter->time.to)
+	if ((filter->states && !(filter->states & 1 << sample_state(sample))) ||
+	    !keeps_time(&filter->time, sample))
 		return false;
 	if (!filter->function && !filter->object && !filter->kernel && !filter->user)
 		return true;

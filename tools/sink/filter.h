@@ -20,6 +20,7 @@
  * @function: a glob that a function in the stack matches
  * @object: what has a frame in the stack
  * @time: from its start, up to but not including its end; the caller anchors it
+ * @states: a bit for each enum thread_state to keep, or 0
  * @kernel: keep only the kernel part, and the samples that have one
  * @user: likewise for the user part
  * @inlined: inlined functions count for @function
@@ -40,6 +41,7 @@ struct filter {
 	const char *function;
 	const struct object *object;
 	struct time_range time;
+	u32 states;
 	bool kernel;
 	bool user;
 	bool inlined;
@@ -53,7 +55,10 @@ struct filter {
 	struct arena arena;
 };
 
-/* Whether to keep @sample, whose stack may be replaced with one that belongs to @filter. */
+/*
+ * Whether to keep @sample, whose stack may be replaced with one that belongs to @filter. A wait is
+ * cut to its part of the time.
+ */
 bool filter_apply(struct filter *filter, struct named_sample *sample);
 
 void filter_clear(struct filter *filter);

@@ -36,7 +36,7 @@ GArray *functions_weigh(const struct profile *profile, struct labels *labels, bo
 
 	for_each_row(profile) {
 		struct path path = row_path(labels, row);
-		const struct label *leaf = path_leaf(path);
+		const struct label *leaf = path_owner(path, row_blames_caller(profile, row));
 
 		for (size_t i = 0; i < path.length; i++) {
 			const struct label *label = path.labels[i];
@@ -74,7 +74,8 @@ GArray *functions_weigh_lines(const struct profile *profile, struct labels *labe
 	GArray *lines = functions_new();
 
 	for_each_row(profile) {
-		const struct place hot = stack_hot_line(row->stack, true);
+		const struct place hot = stack_hot_line(row->stack, true,
+							row_blames_caller(profile, row));
 		struct path path = row_path(labels, row);
 
 		for (size_t i = 0; i < path.length; i++)

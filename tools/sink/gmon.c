@@ -72,7 +72,7 @@ static void gather(struct gmon *gmon, const struct row *row)
 {
 	const struct named_part *part = gmon->binary->kind == BINARY_KERNEL ? &row->stack->kernel :
 									      &row->stack->user;
-	bool counted = gmon->profile->event->unit == WEIGHT_CALLS;
+	bool counted = event_is_call_count(gmon->profile->event);
 
 	for (u32 i = 0; i < part->nr_frames; i++) {
 		const struct frame *frame = part->frames[i];

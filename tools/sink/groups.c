@@ -47,7 +47,7 @@ const char *group_value(const struct metadata *metadata, const struct thread *th
 			const char *key)
 {
 	return tag_of(metadata, thread, key) ?:
-	       !strcmp(key, "host") ? metadata_get(metadata, key) : cgroup_value(thread, key);
+	       !strcmp(key, "host") ? metadata_host(metadata) : cgroup_value(thread, key);
 }
 
 char *group_text(const struct metadata *metadata, const struct thread *thread, const char *key)

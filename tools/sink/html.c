@@ -53,8 +53,10 @@ static void put_series(FILE *out, const struct page *page, u32 series)
 	put_new(out, series ? ",{\"event\":" : "{\"event\":", text_printable(profile->event->name));
 	put_new(out, ",\"subtitle\":",
 		page->sides ? g_strdup(page->sides[series]) : profile_subtitle(profile));
-	put_string(out, ",\"unit\":", profile_count_unit(profile));
+	put_string(out, ",\"unit\":", profile_amount_heading(profile));
 	put_string(out, ",\"weightUnit\":", weight_unit_name(unit));
+	fprintf(out, ",\"wall\":%d,\"blames\":%d", profile->event->wall,
+		event_blames_callers(profile->event));
 	fprintf(out, ",\"count\":%llu,\"weight\":%llu,\"lost\":%llu,\"caveats\":[",
 		profile_count(profile, profile->totals.weight), profile->totals.weight,
 		profile->totals.losses.lost);
@@ -86,7 +88,7 @@ static void put_labels(FILE *out, const struct labels *labels)
 
 		put_string(out, id ? ",[" : "[", label->text);
 		put_string(out, ",", label->file);
-		fprintf(out, ",%d]", label->kind);
+		fprintf(out, ",%d,%d]", label->kind, label->blame);
 	}
 	fputc(']', out);
 }

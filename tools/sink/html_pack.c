@@ -164,8 +164,8 @@ static const struct packed_stack *pack_stack(struct packer *packer, const struct
 					     u32 series)
 {
 	const u64 key = (u64)row->stack->id << 8 | row->flags;
-	const struct thread_weight *who = next_thread(packer->page->profiles[series],
-						      row->thread->id);
+	const struct profile *profile = packer->page->profiles[series];
+	const struct thread_weight *who = next_thread(profile, row->thread->id);
 	struct packed_stack *stack = pair_map_get(&packer->by_stack, key, (size_t)who->kin);
 	char **keys = packer->page->options->by;
 	const struct label **marker;
@@ -187,7 +187,8 @@ static const struct packed_stack *pack_stack(struct packer *packer, const struct
 	for (u32 i = 0; i < stack->length; i++)
 		stack->frames[i] = g_array_index(packer->path, u32, i);
 	for (size_t i = 0; i < ARRAY_SIZE(stack->hot); i++) {
-		const struct place hot = stack_hot_line(row->stack, !i);
+		const struct place hot = stack_hot_line(row->stack, !i,
+							row_blames_caller(profile, row));
 
 		if (hot.frame)
 			stack->hot[i] = 1 + pack_frame(packer, hot.frame,

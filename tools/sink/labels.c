@@ -89,7 +89,9 @@ static char *fold(const char *text)
 	return folded;
 }
 
-static struct label *add_label(struct labels *labels, struct label wanted)
+/* @frame is that of a function, else NULL. */
+static struct label *add_label(struct labels *labels, struct label wanted,
+			       const struct frame *frame)
 {
 	const char *text = g_string_chunk_insert_const(labels->strings, wanted.text);
 	const char *file = g_string_chunk_insert_const(labels->strings, wanted.file ?: "");
@@ -105,6 +107,8 @@ static struct label *add_label(struct labels *labels, struct label wanted)
 	label->sure = wanted.sure ?: label;
 	label->text = text;
 	label->file = file;
+	if (frame)
+		label->blame = blame_rank(frame, wanted.source);
 	label->folded = g_string_chunk_insert_const(labels->strings, folded);
 	label->merged = g_hash_table_lookup(labels->by_folded, label->folded) ?: label;
 	g_hash_table_insert(labels->by_folded, (void *)label->folded, (void *)label->merged);
@@ -141,12 +145,12 @@ static const struct label *function_label(struct labels *labels, const struct fr
 		.source = source,
 	};
 
-	label.sure = add_label(labels, label);
+	label.sure = add_label(labels, label, frame);
 	if (!(frame->flags & STACKPROF_FRAME_GUESS))
 		return label.sure;
 	label.guessed = true;
 	label.text = text;
-	return add_label(labels, label);
+	return add_label(labels, label, frame);
 }
 
 static const struct label **frame_labels(struct labels *labels, const struct frame *frame)
@@ -189,7 +193,7 @@ static void add_marker(struct labels *labels, const struct label **cached, enum 
 	if (!*cached) {
 		g_autofree char *text = g_strdup_printf(format, word);
 
-		*cached = add_label(labels, (struct label){ .kind = kind, .text = text });
+		*cached = add_label(labels, (struct label){ .kind = kind, .text = text }, NULL);
 	}
 	g_ptr_array_add(labels->path, (void *)*cached);
 }
@@ -218,7 +222,8 @@ static const struct label **thread_labels(struct labels *labels, const struct th
 	for (size_t i = 0; keys[i]; i++) {
 		g_autofree char *text = group_text(labels->metadata, thread, keys[i]);
 
-		list[i] = add_label(labels, (struct label){ .kind = LABEL_THREAD, .text = text });
+		list[i] = add_label(labels, (struct label){ .kind = LABEL_THREAD, .text = text },
+				    NULL);
 	}
 	g_hash_table_insert(labels->by_thread, key, list);
 	return list;
@@ -252,11 +257,22 @@ void path_invert(struct path path)
 	}
 }
 
-const struct label *path_leaf(struct path path)
+const struct label *path_owner(struct path path, bool blames)
 {
-	const struct label *last = path.labels[path.length - 1];
+	const size_t length = path.length - (path.labels[path.length - 1]->kind == LABEL_WAIT);
+	const struct label *owner = path.labels[0];
 
-	return last->kind == LABEL_WAIT ? path.labels[path.length - 2] : last;
+	if (!blames)
+		return path.labels[length - 1];
+	for (size_t i = 1; i < length; i++) {
+		const struct label *label = path.labels[i];
+
+		if (label->blame == BLAME_SCHEDULER)
+			return owner->blame == BLAME_NONE ? label : owner;
+		if (label->blame >= owner->blame)
+			owner = label;
+	}
+	return owner;
 }
 
 u32 labels_count(const struct labels *labels)

@@ -3,8 +3,8 @@
 #ifndef _STACKPROF_LABELS_H
 #define _STACKPROF_LABELS_H
 
+#include "tools/model/blame.h"
 #include "tools/model/lines.h"
-#include "tools/model/metadata.h"
 
 /* assets/model.js has the same order. */
 enum label_kind {
@@ -27,6 +27,7 @@ enum label_kind {
  * @folded: @text, as it can stand in a folded stack
  * @file: of the function's code or, in a language, its source; "" for the others
  * @language: of a LABEL_LANGUAGE
+ * @blame: see blame.h
  * @merged: the first label that has the same @folded
  * @sure: the label that it would have if it were no guess
  * @source: the function, with its raw names; NULL for the others
@@ -40,6 +41,7 @@ struct label {
 	const char *folded;
 	const char *file;
 	enum language language;
+	enum blame_rank blame;
 	const struct label *merged;
 	const struct label *sure;
 	const struct source_frame *source;
@@ -79,8 +81,11 @@ char *label_with_guesses(const struct label *label, u64 guessed, u64 weight);
 /* Reverses all but the thread's name or groups. */
 void path_invert(struct path path);
 
-/* The label that was running or waiting, which is a marker if the stack is all cut away. */
-const struct label *path_leaf(struct path path);
+/*
+ * The label that was running or, with @blames, the one that blame.h chooses. It is a marker if
+ * the stack is all cut away.
+ */
+const struct label *path_owner(struct path path, bool blames);
 
 /* What to print for @raw, a function's name, so that it cannot pass for a mark. A new string. */
 char *function_text(const char *raw);

@@ -143,6 +143,9 @@ struct output *output_open(const char *path, const struct output_options *option
 	output->options = *options;
 	output->path = g_strdup(path);
 	output->metadata = metadata;
+	/* A wait can start long before the first sample. */
+	if (metadata_has_waits(metadata))
+		output->timeline_start = MAX(metadata->origin, options->not_before);
 	for (u32 i = 0; i < MAX_EVENTS; i++) {
 		profile_init(&output->profiles[i], metadata, formats[options->format].detail);
 		output->profiles[i].event += i;

@@ -61,6 +61,7 @@ bool format_has_groups(enum format_id format);
  * @sysroot: the root under which binaries, debug files and sources are looked for
  * @source_folders: of strings: where to look for sources first; or NULL
  * @no_source: the page holds no source text
+ * @not_before: no sample starts before this time
  * @min_percent: smallest share that the text report shows
  */
 struct output_options {
@@ -76,6 +77,7 @@ struct output_options {
 	const char *sysroot;
 	GPtrArray *source_folders;
 	bool no_source;
+	u64 not_before;
 	double min_percent;
 };
 

@@ -5,8 +5,6 @@
 #include "tools/sink/groups.h"
 #include "tools/sink/profile.h"
 
-#define WAIT_FLAGS	(STACKPROF_SAMPLE_ASLEEP | STACKPROF_SAMPLE_RUNNABLE)
-
 static GPtrArray *new_rows(void)
 {
 	return g_ptr_array_new_null_terminated(1, NULL, TRUE);
@@ -110,35 +108,54 @@ static void widen_slices(struct profile *profile)
 	clear_rows(&narrow);
 }
 
-bool profile_add(void *context, const struct named_sample *sample, GError **error)
+/* Each slice gets its own part of a wait. The last one counts the sample. */
+static void add_to_slices(struct profile *profile, struct row row, u64 start, u64 end)
 {
-	struct row row = { sample->thread, sample->stack, 1, sample->weight, 0,
-			   sample->flags & WAIT_FLAGS };
-	struct profile *profile = context;
+	const u64 zero = *profile->timeline_start;
+	const u64 from = start - MIN(start, zero), to = end - MIN(end, zero);
+	const u64 last = to - (from < to);
 
-	if (!profile->totals.samples)
-		profile->origin = sample->time;
-	profile->last_time = MAX(profile->last_time, sample->time);
-	if (profile->detail == BY_THREAD_AND_TIME) {
-		u64 elapsed;
+	while (last / profile->slice_length >= PROFILE_MAX_SLICES)
+		widen_slices(profile);
+	row.slice = from / profile->slice_length;
+	for (u64 at = from; row.slice < last / profile->slice_length; row.slice++) {
+		struct row part = row;
 
-		*profile->timeline_start = *profile->timeline_start ?: sample->time;
-		elapsed = sample->time - MIN(sample->time, *profile->timeline_start);
-		while (elapsed / profile->slice_length >= PROFILE_MAX_SLICES)
-			widen_slices(profile);
-		row.slice = elapsed / profile->slice_length;
+		part.samples = 0;
+		part.weight = (row.slice + 1) * profile->slice_length - at;
+		add_row(profile, &part);
+		row.weight -= part.weight;
+		at += part.weight;
 	}
 	add_row(profile, &row);
-	weight_of(profile, sample->thread)->weight += sample->weight;
+}
+
+bool profile_add(void *context, const struct named_sample *sample, GError **error)
+{
+	const struct row row = { sample->thread, sample->stack, 1, sample->weight, 0,
+				 sample->flags & SAMPLE_WAITS };
+	const u64 start = sample_start(sample);
+	struct profile *profile = context;
+
+	if (!profile->totals.samples || (row.flags && start < profile->origin))
+		profile->origin = start;
+	profile->last_time = MAX(profile->last_time, sample->time);
+	if (profile->detail == BY_THREAD_AND_TIME) {
+		*profile->timeline_start = *profile->timeline_start ?: start;
+		add_to_slices(profile, row, start, sample->time);
+	} else {
+		add_row(profile, &row);
+	}
+	weight_of(profile, sample->thread)->weights[sample_state(sample)] += sample->weight;
 	totals_add(&profile->totals, sample);
 	return true;
 }
 
 u64 profile_count(const struct profile *profile, u64 weight)
 {
-	if (profile->event->off_cpu)
+	if (event_has_waits(profile->event))
 		return (weight + NSEC_PER_USEC / 2) / NSEC_PER_USEC;
-	if (profile->event->unit == WEIGHT_CALLS || !weight)
+	if (event_is_tallied(profile->event) || !weight)
 		return weight;
 	return llround((double)weight / profile->totals.weight * profile->totals.samples);
 }
@@ -149,11 +166,22 @@ u64 profile_count_next(const struct profile *profile, u64 *sum, u64 weight)
 	return profile_count(profile, *sum) - profile_count(profile, *sum - weight);
 }
 
-const char *profile_count_unit(const struct profile *profile)
+struct amount profile_amount(const struct profile *profile, u64 weight, bool noun)
 {
-	if (profile->event->off_cpu)
-		return "microseconds";
-	return profile->event->unit == WEIGHT_CALLS ? "calls" : "samples";
+	struct amount amount;
+
+	if (event_has_waits(profile->event) || event_is_tallied(profile->event))
+		return amount_of(profile->event->unit, weight, noun);
+	g_snprintf(amount.text, sizeof(amount.text), "%llu%s", profile_count(profile, weight),
+		   noun ? " samples" : "");
+	return amount;
+}
+
+const char *profile_amount_heading(const struct profile *profile)
+{
+	if (event_has_waits(profile->event))
+		return "time";
+	return event_is_tallied(profile->event) ? weight_unit_name(profile->event->unit) : "samples";
 }
 
 double profile_percent(const struct profile *profile, u64 weight)
@@ -201,6 +229,19 @@ char *profile_title(const struct profile *profile)
 	return text_printable(metadata_get(profile->metadata, "command") ?: "Profile");
 }
 
+static void append_rate(GString *line, const struct event *event)
+{
+	if (event->off_cpu || event_is_call_count(event))
+		return;
+	if (event->frequency)
+		g_string_append_printf(line, " at %u Hz", event->frequency);
+	else if (event->period > 1 && event_is_tallied(event))
+		g_string_append_printf(line, ", sampled every %s,",
+				       amount_of(event->unit, event->period, true).text);
+	else if (event->period && !event_is_tallied(event))
+		g_string_append_printf(line, " with a period of %llu", event->period);
+}
+
 static void append_tag(void *line, const char *key, const char *value)
 {
 	g_string_append_printf(line, ", %s=%s", key, value);
@@ -213,12 +254,7 @@ char *profile_subtitle(const struct profile *profile)
 	const struct event *event = profile->event;
 	g_autoptr(GString) line = g_string_new(event->name);
 
-	if (!event->off_cpu && event->unit != WEIGHT_CALLS) {
-		if (event->frequency)
-			g_string_append_printf(line, " at %u Hz", event->frequency);
-		else if (event->period)
-			g_string_append_printf(line, " with a period of %llu", event->period);
-	}
+	append_rate(line, event);
 	g_string_append_printf(line, " over %.2f s",
 			       (double)(profile->last_time - profile->origin) / NSEC_PER_SEC);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -235,11 +271,23 @@ char *profile_subtitle(const struct profile *profile)
 	return text_printable(line->str);
 }
 
-static const char *throttled_unit(const struct event *event)
+static char *explain_throttling(const struct event *event, u64 count)
+{
+	const char *what = event->off_cpu ? "waits" : event->wall ? "ticks and waits" :
+			   !event_is_tallied(event) ? "ticks" :
+			   event->unit == WEIGHT_HITS ? "hits" : "calls";
+
+	return g_strdup_printf("Sampling throttled itself by %llu %s%s; %s", count, what,
+			       event_is_tallied(event) ? ", so the counts are estimates" : "",
+			       "other samples weigh more, so the shares hold.");
+}
+
+static const char *remedy_for_losses(const struct event *event)
 {
 	if (event->off_cpu)
-		return "waits";
-	return event->unit == WEIGHT_CALLS ? "calls, so the counts are estimates" : "ticks";
+		return "raise --min-wait to keep up.";
+	return event_blames_callers(event) ? "take fewer with -c to keep up." :
+					     "record at a lower frequency to keep up.";
 }
 
 static bool has_unnamed_jit(const struct named_part *user)
@@ -283,12 +331,10 @@ char **profile_caveats(const struct profile *profile)
 		*next++ = text_printable(selection);
 	if (losses->lost)
 		*next++ = g_strdup_printf("%llu samples were lost, and are in no share: %s",
-					  losses->lost, "record at a lower frequency to keep up.");
+					  losses->lost, remedy_for_losses(profile->event));
 	if (losses->throttled)
-		*next++ = g_strdup_printf("Sampling throttled itself by %llu %s; %s",
-					  losses->throttled, throttled_unit(profile->event),
-					  "other samples weigh more, so the shares hold.");
-	if (profile->event->off_cpu)
+		*next++ = explain_throttling(profile->event, losses->throttled);
+	if (profile->event->misses_blocked)
 		*next++ = g_strdup("Waits count as they end: a thread that never woke is missing.");
 	*next = advise_on_jit(profile);
 	return caveats;

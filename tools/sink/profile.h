@@ -5,7 +5,7 @@
 
 #include "tools/base/arena.h"
 #include "tools/base/intern.h"
-#include "tools/model/metadata.h"
+#include "tools/model/amount.h"
 #include "tools/model/totals.h"
 #include "tools/model/view.h"
 #include "tools/sink/labels.h"
@@ -33,7 +33,7 @@ struct row {
 struct thread_weight {
 	const struct thread *thread;
 	const void *kin;
-	u64 weight;
+	u64 weights[NR_STATES];
 };
 
 /**
@@ -47,9 +47,9 @@ struct thread_weight {
  * @groups: their titles
  * @totals: of the rows; the caller sets the losses
  * @rows: of struct row *, in the order of their first samples
- * @origin: time of the first sample
- * @timeline_start: for BY_THREAD_AND_TIME, the caller points it at a 0. That becomes the time
- *	at which slice 0 starts, in every profile that shares it
+ * @origin: when the earliest sample started
+ * @timeline_start: for BY_THREAD_AND_TIME, the caller points it at the time at which slice 0
+ *	starts, in every profile that shares it. A 0 there becomes the start of the first sample
  * @last_time: of the latest sample
  * @slice_length: in nanoseconds; it doubles whenever the slices run out
  * @index: finds rows
@@ -94,6 +94,12 @@ static inline struct path row_path(struct labels *labels, const struct row *row)
 	return labels_path(labels, row->thread, row->stack, row->flags);
 }
 
+/* See blame.h. */
+static inline bool row_blames_caller(const struct profile *profile, const struct row *row)
+{
+	return row->flags || event_blames_callers(profile->event);
+}
+
 /* It is of the first event, unless the caller then sets another. */
 void profile_init(struct profile *profile, const struct metadata *metadata,
 		  enum profile_detail detail);
@@ -104,11 +110,14 @@ bool profile_add(void *profile, const struct named_sample *sample, GError **erro
 
 /*
  * Shares always follow the weights. Counts are shares of a total that is the same in
- * every format: the samples, or for waits the microseconds, or the calls.
+ * every format: the samples, or for waits the microseconds, or the calls, hits or bytes.
  */
 u64 profile_count(const struct profile *profile, u64 weight);
-const char *profile_count_unit(const struct profile *profile);
 double profile_percent(const struct profile *profile, u64 weight);
+
+/* That count for people, as amount_of() gives it; and a heading for a column of those. */
+struct amount profile_amount(const struct profile *profile, u64 weight, bool noun);
+const char *profile_amount_heading(const struct profile *profile);
 
 /* Counts a series of weights so that rounding does not add up. @sum starts at 0. */
 u64 profile_count_next(const struct profile *profile, u64 *sum, u64 weight);

@@ -181,7 +181,7 @@ void screen_show(struct screen *screen, const struct profile *profile, bool inli
 		return;
 	forget_profile(screen);
 	screen->subtitle = profile_subtitle(profile);
-	screen->totals = totals_describe(&profile->totals);
+	screen->totals = totals_summarize(&profile->totals, profile->event);
 	screen->labels = labels_new(inlined, false);
 	screen->functions = functions_weigh(profile, screen->labels, false);
 	screen->weight = MAX(profile->totals.weight, 1);

@@ -25,8 +25,8 @@ static u32 colour_of(const struct label *label)
 
 static u32 describe(const void *profile, const struct node *node, GString *text)
 {
-	g_string_append_printf(text, " (%llu %s, %.2f%%)", profile_count(profile, node->total),
-			       profile_count_unit(profile), profile_percent(profile, node->total));
+	g_string_append_printf(text, " (%s, %.2f%%)", profile_amount(profile, node->total, true).text,
+			       profile_percent(profile, node->total));
 	return colour_of(node->label);
 }
 
@@ -35,7 +35,7 @@ bool write_svg(const struct report *report, GError **error)
 	const struct profile *profile = report->profile;
 	g_autofree char *title = profile_title(profile);
 	g_autofree char *subtitle = profile_subtitle(profile);
-	g_autofree char *totals = totals_describe(&profile->totals);
+	g_autofree char *totals = totals_summarize(&profile->totals, profile->event);
 	g_auto(GStrv) caveats = profile_caveats(profile);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_auto(GStrv) lines = NULL;
@@ -47,6 +47,8 @@ bool write_svg(const struct report *report, GError **error)
 	g_strv_builder_addv(builder, (const char **)caveats);
 	g_strv_builder_add(builder,
 			   "Orange: native. Blue: kernel. Green: a language or JIT. Dashed: a guess. Dark red: cut.");
+	if (event_has_waits(profile->event))
+		g_strv_builder_add(builder, "A stack that waited ends in a purple frame.");
 	lines = g_strv_builder_end(builder);
 
 	report_tree(report, &tree);

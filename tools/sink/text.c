@@ -15,15 +15,10 @@ static void write_summary(const struct report *report)
 	const struct profile *profile = report->profile;
 	g_autofree char *title = profile_title(profile);
 	g_autofree char *subtitle = profile_subtitle(profile);
-	g_autofree char *totals = totals_describe(&profile->totals);
+	g_autofree char *totals = totals_summarize(&profile->totals, profile->event);
 	g_auto(GStrv) caveats = profile_caveats(profile);
-	const char *unit = profile_count_unit(profile);
 
-	fprintf(report->out, "%s\n%s\n%s", title, subtitle, totals);
-	if (strcmp(unit, "samples") != 0)
-		fprintf(report->out, "; %llu %s", profile_count(profile, profile->totals.weight),
-			unit);
-	fputc('\n', report->out);
+	fprintf(report->out, "%s\n%s\n%s\n", title, subtitle, totals);
 	for (char **caveat = caveats; *caveat; caveat++)
 		fprintf(report->out, "Note: %s\n", *caveat);
 	if (profile->totals.verdicts[VERDICT_GUESSED])
@@ -42,17 +37,17 @@ static u64 write_table(const struct report *report, GArray *functions, u32 most)
 
 	functions_sort(functions, false);
 	fprintf(report->out, "\n%8s %8s %12s  function\n", "self", "total",
-		profile_count_unit(profile));
+		profile_amount_heading(profile));
 	for (u32 i = 0; i < MIN(functions->len, most) && all[i].self; i++) {
 		g_autofree char *title = function_title(&all[i]);
 		const struct label *label = all[i].label;
 
 		if (i >= at_least && !is_shown(report, all[i].self))
 			break;
-		fprintf(report->out, "%7.2f%% %7.2f%% %12llu  %s",
+		fprintf(report->out, "%7.2f%% %7.2f%% %12s  %s",
 			profile_percent(profile, all[i].self),
-			profile_percent(profile, all[i].total), profile_count(profile, all[i].self),
-			title);
+			profile_percent(profile, all[i].total),
+			profile_amount(profile, all[i].self, false).text, title);
 		if (*label->file && !languages[label->language].shows_file)
 			fprintf(report->out, "  (%s)", label_file_name(label));
 		fputc('\n', report->out);
@@ -64,9 +59,9 @@ static u64 write_table(const struct report *report, GArray *functions, u32 most)
 static void write_rest(const struct report *report, u64 weight, const char *what)
 {
 	if (weight)
-		fprintf(report->out, "%7.2f%% %8s %12llu  (%s)\n",
+		fprintf(report->out, "%7.2f%% %8s %12s  (%s)\n",
 			profile_percent(report->profile, weight), "",
-			profile_count(report->profile, weight), what);
+			profile_amount(report->profile, weight, false).text, what);
 }
 
 static void write_others(const struct report *report, u64 weight)
@@ -104,10 +99,13 @@ static void write_languages(const struct report *report)
 static void write_functions(const struct report *report)
 {
 	g_autoptr(GArray) functions = functions_weigh(report->profile, report->labels, false);
+	const struct event *event = report->profile->event;
 
 	if (report->options->view == VIEW_MIXED)
 		write_languages(report);
-	fputs("\nHottest functions\n", report->out);
+	fprintf(report->out, "\nHottest functions%s\n",
+		event_has_waits(event) ? ", each with the waits that it asked for" :
+		event_blames_callers(event) ? ", each with what it asked of the system" : "");
 	write_others(report, report->profile->totals.weight -
 			     write_table(report, functions, G_MAXUINT32));
 }

@@ -7,8 +7,8 @@
 
 static void write_line(const struct report *report, u64 weight, const char *role, const char *text)
 {
-	fprintf(report->out, "%7.2f%% %12llu  %-7s %s\n", profile_percent(report->profile, weight),
-		profile_count(report->profile, weight), role, text);
+	fprintf(report->out, "%7.2f%% %12s  %-7s %s\n", profile_percent(report->profile, weight),
+		profile_amount(report->profile, weight, false).text, role, text);
 }
 
 static void write_neighbours(const struct report *report, GArray *neighbours, const char *role)
@@ -30,6 +30,7 @@ static void write_function(const struct report *report, const struct function_we
 	g_autoptr(GArray) callees = functions_new();
 	g_autofree char *title = function_title(function);
 	const struct label *label = function->label;
+	u64 self = 0;
 
 	for_each_row(report->profile) {
 		struct path path = row_path(report->labels, row);
@@ -40,13 +41,15 @@ static void write_function(const struct report *report, const struct function_we
 			functions_credit(callers, path.labels[i - 1], row);
 			if (i + 1 < path.length && path.labels[i + 1]->kind != LABEL_WAIT)
 				functions_credit(callees, path.labels[i + 1], row);
+			else
+				self += row->weight;
 		}
 	}
 	fprintf(report->out, "\nCallers and callees of %s  (%s)\n\n%8s %12s\n", label->text,
-		label_file_name(label), "share", profile_count_unit(report->profile));
+		label_file_name(label), "share", profile_amount_heading(report->profile));
 	write_neighbours(report, callers, "caller");
 	write_line(report, function->total, "total", title);
-	write_line(report, function->self, "self", label->text);
+	write_line(report, self, "self", label->text);
 	write_neighbours(report, callees, "callee");
 }
 

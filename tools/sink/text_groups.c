@@ -4,12 +4,21 @@
 #include "tools/sink/groups.h"
 
 /* Of a table that was not asked for. */
-#define HEAVIEST_GROUPS	10
+#define BUSIEST_GROUPS	10
 
 struct group {
 	char *title;
 	u64 weight;
+	u64 weights[NR_STATES];
 };
+
+static void add_weights(struct group *group, const u64 *weights)
+{
+	for (int state = 0; state < NR_STATES; state++) {
+		group->weights[state] += weights[state];
+		group->weight += weights[state];
+	}
+}
 
 static void free_group(void *group)
 {
@@ -17,12 +26,18 @@ static void free_group(void *group)
 	g_free(group);
 }
 
-static int heaviest_first(const void *a, const void *b)
+static int more_first(u64 left, u64 right)
+{
+	return (left < right) - (left > right);
+}
+
+/* In wall time, all threads that live throughout weigh the same. */
+static int busiest_first(const void *a, const void *b)
 {
 	const struct group *left = *(const struct group **)a, *right = *(const struct group **)b;
 
-	return (left->weight < right->weight) - (left->weight > right->weight) ?:
-	       strcmp(left->title, right->title);
+	return more_first(left->weights[STATE_RUNNING], right->weights[STATE_RUNNING]) ?:
+	       more_first(left->weight, right->weight) ?: strcmp(left->title, right->title);
 }
 
 static GPtrArray *gather_groups(const struct profile *profile, char *const *keys)
@@ -40,36 +55,51 @@ static GPtrArray *gather_groups(const struct profile *profile, char *const *keys
 			g_hash_table_insert(by_title, group->title, group);
 			g_ptr_array_add(groups, group);
 		}
-		group->weight += each->weight;
+		add_weights(group, each->weights);
 	}
-	g_ptr_array_sort(groups, heaviest_first);
+	g_ptr_array_sort(groups, busiest_first);
 	return groups;
+}
+
+/* The first of the states that have a column. */
+static int first_state(const struct event *event)
+{
+	return event->wall ? STATE_RUNNING : event->off_cpu ? STATE_RUNNABLE : NR_STATES;
 }
 
 static void write_group(const struct report *report, const struct group *group)
 {
-	fprintf(report->out, "%7.2f%% %12llu  %s\n", profile_percent(report->profile, group->weight),
-		profile_count(report->profile, group->weight), group->title);
+	const struct profile *profile = report->profile;
+
+	fprintf(report->out, "%7.2f%% %12s", profile_percent(profile, group->weight),
+		profile_amount(profile, group->weight, false).text);
+	for (int state = first_state(profile->event); state < NR_STATES; state++)
+		fprintf(report->out, " %8.1f%%",
+			100.0 * group->weights[state] / MAX(group->weight, 1));
+	fprintf(report->out, "  %s\n", group->title);
 }
 
-static void write_table(const struct report *report, const GPtrArray *groups, const char *heading,
-			u32 most)
+static void write_table(const struct report *report, const GPtrArray *groups, const char *heading)
 {
 	g_autofree char *others = NULL;
 	struct group rest = {};
 	u32 nr_others = 0;
 
-	fprintf(report->out, "\nBy %s\n\n%8s %12s  %s\n", heading, "share",
-		profile_count_unit(report->profile), heading);
+	fprintf(report->out, "\nBy %s\n\n%8s %12s", heading, "share",
+		profile_amount_heading(report->profile));
+	for (int state = first_state(report->profile->event); state < NR_STATES; state++)
+		fprintf(report->out, " %9s", state_names[state]);
+	fprintf(report->out, "  %s\n", heading);
 	for (u32 i = 0; i < groups->len; i++) {
 		const struct group *group = groups->pdata[i];
 		const double share = profile_percent(report->profile, group->weight);
 
-		if (i < HEAVIEST_GROUPS || (i < most && share >= report->options->min_percent)) {
+		if (i < BUSIEST_GROUPS ||
+		    (report->options->by && share >= report->options->min_percent)) {
 			write_group(report, group);
 			continue;
 		}
-		rest.weight += group->weight;
+		add_weights(&rest, group->weights);
 		nr_others++;
 	}
 	others = g_strdup_printf("(%u more)", nr_others);
@@ -80,11 +110,16 @@ static void write_table(const struct report *report, const GPtrArray *groups, co
 
 void write_groups(const struct report *report)
 {
-	static char *const by_cgroup[] = { "cgroup", NULL };
+	static char *const by_cgroup[] = { "cgroup", NULL }, *const by_thread[] = { "tid", NULL };
 	char *const *const keys = report->options->by ?: by_cgroup;
 	g_autoptr(GPtrArray) groups = gather_groups(report->profile, keys);
 	g_autofree char *heading = g_strjoinv(", ", (char **)keys);
 
 	if (report->options->by || groups->len > 1)
-		write_table(report, groups, heading, report->options->by ? G_MAXUINT32 : 0);
+		write_table(report, groups, heading);
+	if (!report->options->by && report->profile->event->wall) {
+		g_autoptr(GPtrArray) threads = gather_groups(report->profile, by_thread);
+
+		write_table(report, threads, "thread");
+	}
 }

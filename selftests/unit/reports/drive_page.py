@@ -13,6 +13,7 @@ import browser
 
 ROW = 18
 MATCH = (0xe6, 0x79, 0xf0)
+WAIT = (0x8a, 0x63, 0xd2)
 STEPS = []
 
 
@@ -215,9 +216,46 @@ def events_and_waits(page):
     expect((page.text("#count"), page.text("#lost")), ("4", "0"))
     choose(page, "event", "off-cpu")
     expect([page.text(f"#{name}") for name in ("count", "unit", "lost")],
-           ["8,000", "microseconds", "5"])
-    expect(rows(page, "#entries")[0], "100.00% 100.00% schedule_[k][kernel.kallsyms]")
-    expect(click_box(page, 0.9, 4), "[runnable]: 2,000 microseconds, 25.00%")
+           ["8.00 ms", "time", "5"])
+    expect(rows(page, "#entries")[0], "100.00% 100.00% mainprogram")
+    expect(click_box(page, 0.9, 4), "[runnable]: 2.00 ms, 25.00%")
+
+
+@step("wall.html")
+def running_and_waiting(page):
+    def split():
+        return [page.text(f"#{name}") for name in ("count", "running", "runnable", "asleep")]
+
+    expect(split(), ["12.0 s", "8.33%", "1.67%", "90%"])
+    expect(sorted(rows(page, "#entries")[:4]),
+           ["10.00% 10.00% workprogram", "23.33% 23.33% napprogram",
+            "33.33% 33.33% take (app.py)_[py]app.py",
+            "33.33% 33.33% worker_thread_[k][kernel.kallsyms]"])
+    bar = pixels(page, ROW - 3)
+    expect(round(12 * bar.count(WAIT) / len(bar)), 11)
+    choose(page, "thread", "shop 1/1")
+    expect(click_box(page, 0.9, 3), "work: 1.20 s, 30.00%; 16.67% of it waiting")
+    page.click("#reset")
+    choose(page, "state", "running")
+    expect(split(), ["1.00 s", "100%", "0%", "0%"])
+    choose(page, "state", "waiting")
+    choose(page, "from", "2.048")
+    choose(page, "to", "3.072")
+    expect(split(), ["3.07 s", "0%", "0%", "100%"])
+    expect(page.text("#whole"), "100%")
+    page.click("#reset")
+
+
+@step("fleet.html")
+def groups(page):
+    expect(click_box(page, 0.6, 1), "containerd.service: 1,024 samples, 25.01%")
+    expect(click_box(page, 0.6, 2), "etcd: 1,024 samples, 25.01%")
+    page.click("#reset")
+    choose(page, "group", "pod=99999999-7b2d-4c6e-9a10-5d8e7f6a4b3c")
+    page.reload()
+    ready(page)
+    expect(page.text("#count"), "128")
+    expect(page.of("#thread", "options.length"), 2)
 
 
 @step("mixed.html")

@@ -23,6 +23,9 @@ make_pages()
 	make-recording languages.html <"$fixtures/languages.txt"
 	yes '</script><img src=x onerror=alert(1)>' | head -n 12 >main.c || :
 	make-recording odd.html <"$fixtures/hostile.txt"
+	make-recording wall.html <"$fixtures/wall.txt"
+	make-recording fleet.data <"$fixtures/fleet.txt"
+	stackprof report fleet.data --by unit,comm -o fleet.html
 	make-recording none.html </dev/null
 	{
 		printf '%s\n' '4463 1 1/1 a main busy' '1 1 1/1 a main one grok_a' \

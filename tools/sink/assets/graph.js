@@ -10,6 +10,7 @@
 const ROW_HEIGHT = 18;
 const WIDEST_BLOCK = 120;
 const MATCH_COLOUR = "#e679f0";
+const WAIT_COLOUR = "#8a63d2";
 const DARK_INK = "#1a1a1a";
 const darkMode = matchMedia("(prefers-color-scheme: dark)");
 /**
@@ -269,6 +270,10 @@ class FlameGraph {
 
 		context.fillStyle = fill;
 		context.fillRect(x, y, width, height);
+		if (!to && box.tree.sums.event.wall && !box.tree.sums.compares) {
+			context.fillStyle = WAIT_COLOUR;
+			context.fillRect(x, y + height - 3, width * box.waiting / box.weight, 3);
+		}
 		if (!to && box.guessed) {
 			context.fillStyle = context.createPattern(this.stripes, "repeat") ?? fill;
 			context.fillRect(x, y, width * box.guessed / (box.weight + box.before),
@@ -317,18 +322,22 @@ class FlameGraph {
 }
 
 /**
- * @param {HTMLCanvasElement} canvas @param {Float64Array} weights
+ * @param {HTMLCanvasElement} canvas @param {Sums} sums
  * @param {{from: number, to: number}} selected
  */
-function drawTimeline(canvas, weights, { from, to }) {
+function drawTimeline(canvas, { bySlice: weights, waitingBySlice }, { from, to }) {
 	const context = freshContext(canvas), most = Math.max(...weights);
 	const step = canvas.clientWidth / weights.length, height = canvas.clientHeight;
 
 	weights.forEach((weight, slice) => {
 		const bar = weight && Math.max(1, (height - 6) * weight / most);
+		const waiting = weight && bar * waitingBySlice[slice] / weight;
+		const isSelected = slice >= from && slice < to, width = Math.max(1, step - 1);
 
-		context.fillStyle = slice >= from && slice < to ? "#f6a04a" : "#8886";
-		context.fillRect(slice * step, height - bar, Math.max(1, step - 1), bar);
+		context.fillStyle = isSelected ? "#f6a04a" : "#8886";
+		context.fillRect(slice * step, height - bar + waiting, width, bar - waiting);
+		context.fillStyle = isSelected ? WAIT_COLOUR : "#8884";
+		context.fillRect(slice * step, height - bar, width, waiting);
 	});
 }
 

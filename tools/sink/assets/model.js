@@ -2,25 +2,27 @@
 /* The profile that html.c and html_pack.c wrote, in typed arrays. */
 
 /**
- * @typedef {{id: number, text: string, file: string, kind: string}} Label
+ * @typedef {{id: number, text: string, file: string, kind: string, blame: number}} Label
  * @typedef {{label: Label, guessed: boolean, file: ?SourceFile, line: number}} Site
  * @typedef {{views: number, nrPlain: number, sites: Site[]}} Frame
  * @typedef {{name: string, warning: string, text: Object<string, string>}} SourceFile
  * @typedef {{event: string, subtitle: string, unit: string, weightUnit: string, count: number,
- *	weight: number, lost: number, caveats: string[]}} Series
+ *	weight: number, lost: number, wall: number, blames: number, caveats: string[]}} Series
  * @typedef {{title: string, frames: string, inverted: number, inlined: number, lines: number,
  *	compares: number, absolute: number, sliceLength: number, series: Series[],
- *	labels: [string, string, number][], threads: [string, number, number, ...number[]][],
- *	groups: string[], files: SourceFile[], samples: string}} PageData
+ *	labels: [string, string, number, number][], groups: string[], files: SourceFile[],
+ *	threads: [string, number, number, ...number[]][], samples: string}} PageData
  */
 
-/* As enum label_kind, enum verdict and enum view. */
+/* As enum label_kind, enum verdict, enum view, enum thread_state and enum blame_rank. */
 const KINDS = ["thread", "user", "kernel", "jit", "cut", "wait", "language"];
 const VERDICTS = ["whole", "guessed", "nouser", "cut"];
 const VIEWS = ["mixed", "runtime", "native"];
+const STATES = ["running", "runnable", "asleep"];
+const BLAME_NONE = 0, BLAME_SCHEDULER = 1;
 
 /** @type {Label} */
-const ALL = { id: -1, text: "all", file: "", kind: "thread" };
+const ALL = { id: -1, text: "all", file: "", kind: "thread", blame: BLAME_NONE };
 
 /** @param {string} text @returns {number} */
 function hashOf(text) {
@@ -81,8 +83,8 @@ class Profile {
 		this.bytes = bytes;
 		this.nrThreads = data.threads.length;
 		/** @type {Label[]} */
-		this.labels = data.labels.map(([text, file, kind], id) =>
-			({ id, text, file, kind: KINDS[kind] }));
+		this.labels = data.labels.map(([text, file, kind, blame], id) =>
+			({ id, text, file, kind: KINDS[kind], blame }));
 		/** @type {Site[]} */
 		this.sites = Array.from({ length: input.next() }, () => ({
 			label: this.labels[input.next()], guessed: !!input.next(),
@@ -97,7 +99,14 @@ class Profile {
 		this.stacksAt = input.at;
 		/** By stack, 1 + the site of its hot line: with languages, and without. */
 		this.hotSites = [new Int32Array(this.nrStacks), new Int32Array(this.nrStacks)];
-		input.at = this.forEachStack(() => {});
+		/** By stack, its place in STATES. */
+		this.states = new Uint8Array(this.nrStacks);
+		input.at = this.forEachStack((frames, length, stack) => {
+			const last = length ? this.frames[frames[length - 1]].sites[0].label : ALL;
+
+			if (last.kind === "wait")
+				this.states[stack] = STATES.indexOf(last.text.slice(1, -1));
+		});
 
 		const count = this.nrRows = input.next();
 		const rows = this.rows = {

@@ -9,6 +9,7 @@
  * @typedef {{key: string, text: string, weight: number}} Choice
  */
 
+const MENUS = ["event", "frames", "state", "group", "thread", "absolute"];
 const MAX_CHOICES = 500;
 
 /**
@@ -81,7 +82,7 @@ class Page {
 			frames: data.frames, inlined: `${data.inlined}`,
 			inverted: `${data.inverted}`,
 			absolute: `${data.absolute}`, group: "", thread: "", from: "", to: "",
-			zoom: "", search: "",
+			state: "", zoom: "", search: "",
 			match: "", function: "", file: "", line: "",
 		};
 		this.state = this.defaults;
@@ -173,12 +174,13 @@ class Page {
 	/**
 	 * Adds up the selection, and shows the figures that are of all of it.
 	 * @param {number} number @param {string} thread @param {number} from @param {number} to
-	 * @param {string} absolute @param {string} group
+	 * @param {string} absolute @param {string} group @param {string} state
 	 */
-	select(number, thread, from, to, absolute, group) {
+	select(number, thread, from, to, absolute, group, state) {
 		const { series: all, compares } = this.data, series = all[number];
-		const sums = new Sums(this.profile,
-			{ series: number, from, to, compares: !!compares, absolute: absolute === "1",
+		const sums = new Sums(this.profile, series,
+			{ series: number, from, to, state, compares: !!compares,
+			absolute: absolute === "1",
 			threads: this.threadChoices.get(thread) ?? null,
 			group: this.groupChoices.get(group) ?? null });
 		const figures = new Figures(series, sums), shown = compares ? all : [series];
@@ -195,6 +197,10 @@ class Page {
 		byId("lost").textContent = series.lost.toLocaleString("en");
 		VERDICTS.forEach((verdict, i) => byId(verdict).textContent =
 			percent(sums.byVerdict[i], samples).replace(".00", ""));
+		STATES.forEach((name, i) => byId(name).textContent =
+			percent(sums.byState[i], sums.all.weight).replace(".00", ""));
+		document.body.classList.toggle("has-wall", !!series.wall);
+		document.body.classList.toggle("has-waits", series.unit === "time");
 		byId("empty").hidden = !!sums.stacks.length;
 		byId("empty").textContent = series.weight ? "No samples are in this selection. " +
 			"Choose another time or thread, or press Reset." :
@@ -328,7 +334,7 @@ class Page {
 	showControls(range, sums) {
 		const state = this.state, timeline = byId("timeline");
 
-		for (const id of ["event", "frames", "group", "thread", "absolute", "search"])
+		for (const id of [...MENUS, "search"])
 			if (byId(id).value !== state[id])
 				byId(id).value = state[id];
 		byId("from").value = this.seconds(range.from);
@@ -340,7 +346,7 @@ class Page {
 		for (const view of ["graph", "neighbours", "source"])
 			byId(view).hidden = state.view !== view;
 		byId("sideways").hidden = sums.absolute;
-		drawTimeline(timeline, sums.bySlice, range);
+		drawTimeline(timeline, sums, range);
 		byId("axis").replaceChildren(...axisTicks(this.profile.nrSlices * this.sliceSeconds,
 			timeline.clientWidth || innerWidth).map(({ at, text }) => {
 			const tick = element("span", "", text);
@@ -360,6 +366,8 @@ class Page {
 			event: this.data.series.map(({ event }) => event), absolute: ["0", "1"],
 			thread: this.threadChoices.has(state.thread) ? [state.thread] : [],
 			group: this.groupChoices.has(state.group) ? [state.group] : [],
+			state: this.data.compares || this.data.series.find(({ event }) =>
+				event === state.event)?.unit !== "time" ? [] : [...STATES, "waiting"],
 		};
 
 		for (const [key, values] of Object.entries(choices))
@@ -374,7 +382,7 @@ class Page {
 			this.data.series.findIndex(({ event }) => event === state.event);
 		const paths = this.paths(state.frames, state.inlined);
 		const figures = this.figures = this.select(series, state.thread, range.from,
-			range.to, state.absolute, state.group);
+			range.to, state.absolute, state.group, state.state);
 		const root = this.root(paths, figures.sums, state.inverted),
 			focus = this.focus(root, state.zoom);
 		const found = this.search(root, state.search.trim());
@@ -446,7 +454,7 @@ class Page {
 
 		timeline.setPointerCapture(press.pointerId);
 		timeline.onpointermove = event => this.figures &&
-			drawTimeline(timeline, this.figures.sums.bySlice, range(event));
+			drawTimeline(timeline, this.figures.sums, range(event));
 		timeline.onpointerup = event => {
 			timeline.onpointermove = timeline.onpointerup = null;
 			this.go(Math.abs(event.offsetX - start) < 3 ? { from: "", to: "" } :
@@ -492,7 +500,7 @@ class Page {
 		};
 		byId("previous").onclick = () => this.stepToMatch(-1);
 		byId("next").onclick = () => this.stepToMatch(1);
-		for (const id of ["event", "frames", "group", "thread", "absolute", "from", "to"])
+		for (const id of [...MENUS, "from", "to"])
 			byId(id).onchange = () => this.go({ [id]: byId(id).value });
 		for (const button of document.querySelectorAll("button[name]"))
 			if (button instanceof HTMLButtonElement)

@@ -3,7 +3,8 @@
 
 /**
  * @typedef {{series: number, threads: ?Set<number>, group: ?Set<number>, from: number, to: number,
- *	compares: boolean, absolute: boolean}} Selected slices up to but not including `to`
+ *	state: string, compares: boolean, absolute: boolean}} Selected slices up to but not
+ *	including `to`
  * @typedef {{weight: number, before: number}} Amount `before` is 0 but in a comparison
  * @typedef {{label: Label, self: Amount, total: Amount, guessed: number, site?: Site}} Entry
  */
@@ -13,25 +14,31 @@ const nothing = () => ({ weight: 0, before: 0 });
 
 /* In a comparison, `weight` is that of the second side. */
 class Sums {
-	/** @param {Profile} profile @param {Selected} selected */
-	constructor(profile, { series, threads, group, from, to, compares, absolute }) {
-		const rows = profile.rows;
+	/** @param {Profile} profile @param {Series} event @param {Selected} selected */
+	constructor(profile, event, { series, threads, group, from, to, state, compares, absolute }) {
+		const rows = profile.rows, states = this.states = profile.states;
+		const isWanted = STATES.map(name =>
+			!state || state === name || (state === "waiting" && name !== "running"));
+		/* A wait is one sample however many slices it spans. */
+		const quality = event.unit === "time" ? rows.weight : rows.samples;
 
 		this.weight = new Float64Array(profile.nrStacks);
 		this.before = new Float64Array(profile.nrStacks);
 		this.all = nothing();
 		this.bySlice = new Float64Array(profile.nrSlices);
+		this.waitingBySlice = new Float64Array(profile.nrSlices);
+		this.byState = STATES.map(() => 0);
 		this.byThread = new Float64Array(profile.nrThreads);
 		this.byVerdict = VERDICTS.map(() => 0);
 		for (let row = 0; row < profile.nrRows; row++) {
 			const weight = rows.weight[row], slice = rows.slice[row];
-			const inTime = slice >= from && slice < to;
+			const inTime = slice >= from && slice < to, own = states[rows.stack[row]];
 
 			if (compares && !rows.series[row]) {
 				this.before[rows.stack[row]] += weight;
 				this.all.before += weight;
 			}
-			if (rows.series[row] !== series)
+			if (rows.series[row] !== series || !isWanted[own])
 				continue;
 			if (inTime)
 				this.byThread[rows.thread[row]] += weight;
@@ -39,12 +46,15 @@ class Sums {
 				(group && !group.has(rows.thread[row])))
 				continue;
 			this.bySlice[slice] += weight;
+			this.waitingBySlice[slice] += own ? weight : 0;
 			if (!inTime)
 				continue;
 			this.weight[rows.stack[row]] += weight;
 			this.all.weight += weight;
-			this.byVerdict[rows.verdict[row]] += rows.samples[row];
+			this.byVerdict[rows.verdict[row]] += quality[row];
+			this.byState[own] += weight;
 		}
+		this.event = event;
 		this.compares = compares;
 		this.absolute = absolute;
 		/** Makes a weight from before comparable with one from after. */
@@ -100,6 +110,7 @@ class Box {
 		this.weight = 0;
 		this.before = 0;
 		this.guessed = 0;
+		this.waiting = 0;
 		this.count = 0;
 		/** A part of its parent's, which are in the order of the children. */
 		this.stacks = tree.anchors;
@@ -144,6 +155,7 @@ class Box {
 
 			child.weight += sums.weight[stack];
 			child.before += sums.before[stack];
+			child.waiting += sums.states[stack] ? sums.weight[stack] : 0;
 			child.count++;
 			if (found & 1)
 				child.guessed += sums.weight[stack] + sums.before[stack];
@@ -196,13 +208,34 @@ function growTree(paths, sums, towardRoot, label = ALL) {
 		scratch: new Int32Array(stacks.length) }, null, label);
 
 	root.stacks = stacks;
-	for (const stack of stacks)
+	for (const stack of stacks) {
 		sums.add(root, stack);
+		root.waiting += sums.states[stack] ? sums.weight[stack] : 0;
+	}
 	return root;
 }
 
+/**
+ * As path_owner().
+ * @param {Paths} paths @param {number} first @param {number} leaf @returns {number} a step's place
+ */
+function blamedStep({ steps, labels }, first, leaf) {
+	let owner = first;
+
+	for (let at = first; at <= leaf; at++) {
+		const blame = labels[steps[at] >> 1].blame, best = labels[steps[owner] >> 1].blame;
+
+		if (blame === BLAME_SCHEDULER)
+			return best === BLAME_NONE ? at : owner;
+		if (blame >= best)
+			owner = at;
+	}
+	return owner;
+}
+
 /** @param {Paths} paths @param {Sums} sums @param {Int32Array} stacks @returns {Entry[]} */
-function weighFunctions({ start, steps, labels }, sums, stacks) {
+function weighFunctions(paths, sums, stacks) {
+	const { start, steps, labels } = paths;
 	const [weight, before, guessed] = [0, 1, 2].map(() => new Float64Array(labels.length));
 	const lastStack = new Int32Array(labels.length).fill(-1), self = labels.map(nothing);
 
@@ -222,6 +255,8 @@ function weighFunctions({ start, steps, labels }, sums, stacks) {
 		}
 		if (leaf > start[stack] && labels[steps[leaf] >> 1].kind === "wait")
 			leaf--;
+		if (leaf > start[stack] && (sums.states[stack] || sums.event.blames))
+			leaf = blamedStep(paths, start[stack], leaf);
 		if (leaf >= start[stack])
 			sums.add(self[steps[leaf] >> 1], stack);
 	}

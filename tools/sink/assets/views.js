@@ -26,6 +26,24 @@ function percent(part, whole) {
 		`${text}%`;
 }
 
+/**
+ * As scaled() in amount.c.
+ * @param {number} value @param {number} step @param {string[]} units
+ */
+function scaled(value, step, units) {
+	let unit = 0;
+
+	for (; value >= 999.5 && units[unit + 1]; unit++)
+		value /= step;
+	return `${value.toFixed(!unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2)} ${units[unit]}`;
+}
+
+/** @type {Object<string, function(number): string>} by the unit of a series */
+const SCALES = {
+	time: weight => scaled(weight, 1000, ["ns", "us", "ms", "s"]),
+	bytes: weight => scaled(weight, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]),
+};
+
 /* Puts weights into words, for the samples that are selected. */
 class Figures {
 	/** @param {Series} series @param {Sums} sums */
@@ -36,8 +54,9 @@ class Figures {
 
 	/** @param {number} weight */
 	count(weight) {
-		return Math.round(weight && weight / this.series.weight * this.series.count)
-			.toLocaleString("en");
+		return SCALES[this.series.unit]?.(weight) ??
+			Math.round(weight && weight / this.series.weight * this.series.count)
+				.toLocaleString("en");
 	}
 
 	/** @param {number} weight */
@@ -59,7 +78,7 @@ class Figures {
 	absolute(weight) {
 		const timed = this.series.weightUnit === "nanoseconds";
 
-		return (timed ? weight / 1e6 : weight)
+		return SCALES[this.series.unit]?.(weight) ?? (timed ? weight / 1e6 : weight)
 			.toLocaleString("en", { maximumFractionDigits: 1 }) + (timed ? " ms" : "");
 	}
 
@@ -71,12 +90,15 @@ class Figures {
 
 	/** @param {Amount} amount */
 	describe(amount) {
-		const { before, weight } = amount;
+		const { before, weight } = amount, { unit, wall } = this.series;
+		const split = wall && amount instanceof Box ?
+			`; ${percent(amount.waiting, weight)} of it waiting` : "";
 
 		return this.sums.compares ?
 			`${this.absolute(before)} to ${this.absolute(weight)}, ` +
 				this.change(amount) :
-			`${this.count(weight)} ${this.series.unit}, ${this.share(weight)}`;
+			`${this.count(weight)}${SCALES[unit] ? "" : ` ${unit}`}, ` +
+				this.share(weight) + split;
 	}
 }
 
