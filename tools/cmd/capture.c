@@ -154,7 +154,8 @@ static bool close_file(struct capture *capture, GError **error)
 
 	series_prune(&capture->series);
 	for (u32 i = 0; i < nr_events && !capture->options->quiet; i++) {
-		g_autofree char *summary = totals_describe(&totals[i]);
+		g_autofree char *summary = totals_summarize(&totals[i],
+							    &capture->metadata.events[i]);
 
 		notice("%s: %s%s%s", capture->path,
 		       nr_events > 1 ? capture->metadata.events[i].name : "",
