@@ -12,7 +12,8 @@ fleet()
 # groups KEYS ARGUMENT...: the start of each folded stack, with its count and short ids.
 groups()
 {
-	stackprof report -f folded --by "$@" | sed -E 's/;(main|kthreadd_).* / /; s/([a-f]1){32}/\1/g'
+	stackprof report -f folded --by "$@" |
+		sed -E 's/;(main|kthreadd_).* / /; s/([a-f]1){32}/\1/g'
 }
 
 test_names_in_paths()
@@ -121,7 +122,8 @@ test_merging()
 
 	fleet
 	printf '%s\n' 'note host web2' 'label env prod' 'label pod shop-0' \
-		'cgroup /system.slice/nginx.service' '3 1 3/3 nginx main serve' | make-recording two.data
+		'cgroup /system.slice/nginx.service' '3 1 3/3 nginx main serve' |
+		make-recording two.data
 	stackprof report stackprof.data two.data -o both.data
 	for files in 'stackprof.data two.data' both.data 'both.data mixed.data'; do
 		# shellcheck disable=SC2086

@@ -92,7 +92,8 @@ test_a_range_gets_its_part_of_a_wait()
 test_hits_and_calls()
 {
 	printf '%s\n' 'event syscalls:sys_enter_fsync hits 1' 'event kprobe:vfs_fsync calls 10' \
-		'1234 1 1/1 a main save fsync@libc k:entry' '1 1 1/1 a main quit fsync@libc k:entry' \
+		'1234 1 1/1 a main save fsync@libc k:entry' \
+		'1 1 1/1 a main quit fsync@libc k:entry' \
 		'use 1' '3 10 1/1 a main save fsync@libc k:entry k:vfs_fsync' 'losses 2 5' |
 		make-recording stackprof.data
 	prints total <<<1235

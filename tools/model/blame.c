@@ -13,7 +13,7 @@ static const char *const scheduler[] = {
 static const char *const system_files[] = {
 	"libc.so*", "libc-[0-9]*", "libc.musl-*", "ld-linux*", "ld-musl-*", "ld64.so*",
 	"libpthread[.-]*", "librt[.-]*", "libstdc++.so*", "libc++.so*", "libc++abi.so*",
-	"libjemalloc*", "libtcmalloc*", "\\[vdso]", NULL
+	"libglib-2.0.so*", "libjemalloc*", "libtcmalloc*", "\\[vdso]", NULL
 };
 
 /* These are linked into programs. */

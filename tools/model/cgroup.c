@@ -21,7 +21,9 @@
 
 static bool is_unit(const char *name)
 {
-	static const char *const suffixes[] = { ".service", ".scope", ".socket", ".mount", ".swap" };
+	static const char *const suffixes[] = {
+		".service", ".scope", ".socket", ".mount", ".swap"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
 		if (g_str_has_suffix(name, suffixes[i]) && strcmp(name, suffixes[i]) != 0)

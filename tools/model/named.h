@@ -98,7 +98,9 @@ static inline enum thread_state sample_state(const struct named_sample *sample)
 /* A wait ends at its time, and is as long as its weight. Any other sample is a moment. */
 static inline u64 sample_start(const struct named_sample *sample)
 {
-	return sample->time - (sample->flags & SAMPLE_WAITS ? MIN(sample->weight, sample->time) : 0);
+	const u64 length = sample->flags & SAMPLE_WAITS ? sample->weight : 0;
+
+	return sample->time - MIN(length, sample->time);
 }
 
 /* Takes one sample. Returning false stops its producer, which fails only if @error was set. */

@@ -66,7 +66,8 @@ static bool any_matches(const GPtrArray *globs, int kind, const struct metadata 
 	for (guint i = 0; i < globs->len; i++) {
 		g_autofree char *typed = g_strstrip(g_strdup(globs->pdata[i]));
 
-		if ((tag && is_match(typed, tag, 0)) || (value && kinds[kind].matches(typed, value)))
+		if ((tag && is_match(typed, tag, 0)) ||
+		    (value && kinds[kind].matches(typed, value)))
 			return true;
 	}
 	return false;
@@ -76,7 +77,8 @@ bool group_filter_keeps(const struct group_filter *filter, const struct metadata
 			const struct thread *thread)
 {
 	for (int kind = 0; kind < NR_CGROUP_FILTERS; kind++)
-		if (filter->globs[kind] && !any_matches(filter->globs[kind], kind, metadata, thread))
+		if (filter->globs[kind] &&
+		    !any_matches(filter->globs[kind], kind, metadata, thread))
 			return false;
 	for_each_tag(filter->tags) {
 		const char *value = group_value(metadata, thread, g_tree_node_key(tag));

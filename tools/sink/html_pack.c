@@ -165,7 +165,7 @@ static const struct packed_stack *pack_stack(struct packer *packer, const struct
 {
 	const u64 key = (u64)row->stack->id << 8 | row->flags;
 	const struct profile *profile = packer->page->profiles[series];
-	const struct thread_weight *who = next_thread(profile, row->thread->id);
+	const struct thread_weight *who = profile_thread(profile, row->thread->id);
 	struct packed_stack *stack = pair_map_get(&packer->by_stack, key, (size_t)who->kin);
 	char **keys = packer->page->options->by;
 	const struct label **marker;

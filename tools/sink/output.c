@@ -218,7 +218,8 @@ static bool check_keys(const struct output *output, GError **error)
 	g_autoptr(GPtrArray) threads = g_ptr_array_new();
 
 	for (u32 i = 0; output->options.by && i < output->metadata->nr_events; i++)
-		for_each_thread(&output->profiles[i])
+		for (const struct thread_weight *each = profile_thread(&output->profiles[i], 0);
+		     each; each = profile_thread(&output->profiles[i], each->thread->id + 1))
 			g_ptr_array_add(threads, (void *)each->thread);
 	return groups_check_keys(output->metadata, threads, output->options.by, error);
 }

@@ -48,7 +48,7 @@ static const struct stack *view_of(struct profile *profile, const struct stack *
 	return view;
 }
 
-const struct thread_weight *next_thread(const struct profile *profile, u32 id)
+const struct thread_weight *profile_thread(const struct profile *profile, u32 id)
 {
 	for (; id < profile->threads->len; id++)
 		if (g_array_index(profile->threads, struct thread_weight, id).thread)
@@ -181,7 +181,8 @@ const char *profile_amount_heading(const struct profile *profile)
 {
 	if (event_has_waits(profile->event))
 		return "time";
-	return event_is_tallied(profile->event) ? weight_unit_name(profile->event->unit) : "samples";
+	return event_is_tallied(profile->event) ? weight_unit_name(profile->event->unit) :
+						  "samples";
 }
 
 double profile_percent(const struct profile *profile, u64 weight)

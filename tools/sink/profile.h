@@ -82,12 +82,8 @@ struct profile {
 	for (const struct row **at = (const struct row **)(profile)->rows->pdata, *row = *at; row; \
 	     row = *++at)
 
-/* Declares "each", a struct thread_weight *, for the statement that follows. */
-#define for_each_thread(profile) \
-	for (const struct thread_weight *each = next_thread(profile, 0); each; \
-	     each = next_thread(profile, each->thread->id + 1))
-
-const struct thread_weight *next_thread(const struct profile *profile, u32 id);
+/* The first thread that has samples, from this id on; or NULL. */
+const struct thread_weight *profile_thread(const struct profile *profile, u32 id);
 
 static inline struct path row_path(struct labels *labels, const struct row *row)
 {

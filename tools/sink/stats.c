@@ -19,6 +19,7 @@ bool write_stats(const struct report *report, GError **error)
 	fprintf(out, "throttled %llu\n", totals->losses.throttled);
 	fprintf(out, "weight %llu\n", totals->weight);
 	for (int state = 0; report->profile->event->wall && state < NR_STATES; state++)
-		fprintf(out, "weight.%s %llu\n", state_names[state], totals_in_state(totals, state));
+		fprintf(out, "weight.%s %llu\n", state_names[state],
+			totals_in_state(totals, state));
 	return true;
 }

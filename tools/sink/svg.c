@@ -25,7 +25,8 @@ static u32 colour_of(const struct label *label)
 
 static u32 describe(const void *profile, const struct node *node, GString *text)
 {
-	g_string_append_printf(text, " (%s, %.2f%%)", profile_amount(profile, node->total, true).text,
+	g_string_append_printf(text, " (%s, %.2f%%)",
+			       profile_amount(profile, node->total, true).text,
 			       profile_percent(profile, node->total));
 	return colour_of(node->label);
 }

@@ -45,7 +45,8 @@ static GPtrArray *gather_groups(const struct profile *profile, char *const *keys
 	g_autoptr(GHashTable) by_title = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *groups = g_ptr_array_new_with_free_func(free_group);
 
-	for_each_thread(profile) {
+	for (const struct thread_weight *each = profile_thread(profile, 0); each;
+	     each = profile_thread(profile, each->thread->id + 1)) {
 		g_autofree char *title = group_title(profile->metadata, each->thread, keys);
 		struct group *group = g_hash_table_lookup(by_title, title);
 

@@ -241,7 +241,8 @@ class Page {
 			const count = threads.length;
 
 			return { key, isSpare: count <= +isName, weight: sums.ofThreads(threads),
-				text: !isName ? key : `${key}, ${count} thread${count > 1 ? "s" : ""}` };
+				text: !isName ? key :
+					`${key}, ${count} thread${count > 1 ? "s" : ""}` };
 		}).filter(({ key, isSpare }) => !isSpare || key === chosen);
 
 		byId("thread").replaceChildren(new Option("All threads", ""),
@@ -360,14 +361,15 @@ class Page {
 	readAddress() {
 		const state = { ...this.defaults,
 			...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+		const hasWaits = this.data.series.some(({ event, unit }) =>
+			event === state.event && unit === "time");
 		const choices = {
 			view: ["graph", "neighbours", "source"], table: ["self", "total", "lines"],
 				frames: VIEWS,
 			event: this.data.series.map(({ event }) => event), absolute: ["0", "1"],
 			thread: this.threadChoices.has(state.thread) ? [state.thread] : [],
 			group: this.groupChoices.has(state.group) ? [state.group] : [],
-			state: this.data.compares || this.data.series.find(({ event }) =>
-				event === state.event)?.unit !== "time" ? [] : [...STATES, "waiting"],
+			state: hasWaits && !this.data.compares ? [...STATES, "waiting"] : [],
 		};
 
 		for (const [key, values] of Object.entries(choices))

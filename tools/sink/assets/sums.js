@@ -15,7 +15,8 @@ const nothing = () => ({ weight: 0, before: 0 });
 /* In a comparison, `weight` is that of the second side. */
 class Sums {
 	/** @param {Profile} profile @param {Series} event @param {Selected} selected */
-	constructor(profile, event, { series, threads, group, from, to, state, compares, absolute }) {
+	constructor(profile, event,
+		{ series, threads, group, from, to, state, compares, absolute }) {
 		const rows = profile.rows, states = this.states = profile.states;
 		const isWanted = STATES.map(name =>
 			!state || state === name || (state === "waiting" && name !== "running"));

@@ -35,7 +35,9 @@ function scaled(value, step, units) {
 
 	for (; value >= 999.5 && units[unit + 1]; unit++)
 		value /= step;
-	return `${value.toFixed(!unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2)} ${units[unit]}`;
+	const decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+
+	return `${value.toFixed(decimals)} ${units[unit]}`;
 }
 
 /** @type {Object<string, function(number): string>} by the unit of a series */
