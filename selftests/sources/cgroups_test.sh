@@ -9,36 +9,39 @@
 ID=0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
 POD=0f3c5e1a-7b2d-4c6e-9a10-5d8e7f6a4b3c
 
-# run_in CGROUP COUNT: that many samples in a cgroup below CGROUP, which is then removed.
+# run_in FOLDER COUNT: that many samples in a new cgroup. Then all below CGROUP is removed.
 run_in() {
-	mkdir -p "$CGROUP/$1"
+	mkdir -p "$1"
 	# shellcheck disable=SC2016 # for the inner shell
-	sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$CGROUP/$1" "$PROGRAMS/counted" "$2"
-	wait_for find "$CGROUP/${1%%/*}" -depth -type d -delete
+	sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$1" "$PROGRAMS/counted" "$2"
+	wait_for find "$CGROUP" -mindepth 1 -type d -delete
 }
 
 gone_before_naming() {
 	grep -qw cgroup2 /proc/filesystems || skip "no cgroups"
 	make_cgroup
 	use_trigger
-	long=$(printf '%0250d' 0)
+	long=$(printf '/%0250d' 1 2 3 4 5 6 7 8)
 	# The recorder's own namespace does not shorten the paths.
 	background unshare --cgroup stackprof record -a --label env=test
 	recorder=$JOB
 	wait_for is_sampling
 	wait_for test -e stackprof.data
 	kill -STOP "$recorder"
-	run_in web.service 3
-	run_in "pod$POD/crio-$ID.scope" 5
-	run_in web.service 7
-	run_in "$long/$long/$long" 2
+	run_in "$CGROUP/web.service" 3
+	run_in "$CGROUP/pod$POD/crio-$ID.scope" 5
+	run_in "$CGROUP/web.service" 7
+	# Sixteen of these levels fit in a path.
+	mkdir -p "$CGROUP$long"
+	ln -s "$CGROUP$long" deep
+	run_in "deep$long$long" 2
 	kill -CONT "$recorder"
 	kill -TERM "$recorder"
 	wait "$recorder"
 
 	analyse --by env,cgroup
 	expect "in the service" "$(count '^test;/stackprof-test/web.service;.*;counted$')" -eq 10
-	expect "with a long path" "$(count "^test;/stackprof-test/$long/$long/$long;")" -eq 2
+	expect "with a long path" "$(count "^test;/stackprof-test$long$long;")" -eq 2
 	analyse --by pod,container --cgroup stackprof-test
 	expect "in the container" "$(count "^$POD;$ID;.*;counted\$")" -eq 5
 	expect "in all" "$(count .)" -eq 17

@@ -101,7 +101,7 @@ test_hits_and_calls()
 	stackprof report >hits
 	says '^syscalls:sys_enter_fsync over ' cat hits
 	says '0 lost; 1,235 hits$' cat hits
-	says ' 1,234  save ' cat hits
+	says ' 1,234  save  \(program' cat hits
 	says '>quit \(1 hit, ' stackprof report -f svg
 	stackprof report -e kprobe:vfs_fsync >calls
 	says '^kprobe:vfs_fsync, sampled every 10 calls, over ' cat calls
