@@ -14,13 +14,15 @@ stackprof-y := module/main.o \
 	$(call stackprof-folder,channel,channel writer) \
 	$(call stackprof-folder,tracefs,stream text) \
 	$(call stackprof-folder,sample,deferred governor kernel maps sample spill tally target) \
-	$(call stackprof-folder,sample,moved_text runtimes task witness) \
-	$(call stackprof-folder,source,clock clock_watch offcpu source trigger) \
+	$(call stackprof-folder,sample,hit moved_text runtimes task witness) \
+	$(call stackprof-folder,source,clock clock_watch offcpu source sweep trace_event trigger) \
 	$(call stackprof-folder,session,builtin counts cpus session settings) \
 	$(call stackprof-folder,procfs,control procfs tally_file)
 stackprof-$(CONFIG_CGROUPS) += module/channel/cgroup.o
 stackprof-$(CONFIG_PERF_EVENTS) += module/source/counter.o
 stackprof-$(CONFIG_DYNAMIC_FTRACE) += module/source/calls.o
+stackprof-$(CONFIG_KPROBES) += module/source/kprobe.o
+stackprof-$(CONFIG_UPROBES) += module/source/alloc.o module/source/uprobe.o
 
 # Each port lists its objects in its own Kbuild, or leaves the generic one in place.
 stackprof-arch := generic

@@ -18,4 +18,7 @@ stackprof-features := \
 	$(call stackprof-probe,module.h,MOD_TEXT,MODULE_MEMORY) \
 	$(call stackprof-probe,sched.h,futex_sched_data,FUTEX_SCHED_DATA) \
 	$(call stackprof-probe,shmem_fs.h,vma_flags_t,SHMEM_VMA_FLAGS) \
-	$(call stackprof-probe,trace.h,trace_array_get_by_name.*systems,INSTANCE_SYSTEMS)
+	$(call stackprof-probe,trace.h,trace_array_get_by_name.*systems,INSTANCE_SYSTEMS) \
+	$(call stackprof-probe,uprobes.h,handler.*__u64 .data,UPROBE_DATA) \
+	$(call stackprof-probe,uprobes.h,uprobe_filter_ctx,UPROBE_FILTER_CTX) \
+	$(call stackprof-probe,uprobes.h,uprobe_unregister_nosync,UPROBE_HANDLE)

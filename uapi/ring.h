@@ -115,7 +115,7 @@ struct stackprof_stack {
  * @pid: its process; 0 outside the session's pid namespace
  * @tid: the thread
  * @generation: changes when the code of a module comes or goes
- * @reserved: zero
+ * @elsewhere: 0 if it is on the ring's CPU; else one more than the CPU that it was on last
  * @cgroup: the id of its cgroup of version 2, or 0. An older module ends the record before this
  */
 struct stackprof_context {
@@ -124,7 +124,7 @@ struct stackprof_context {
 	__u32 pid;
 	__u32 tid;
 	__u32 generation;
-	__u32 reserved;
+	__u32 elsewhere;
 	__u64 cgroup;
 };
 

@@ -2,7 +2,7 @@
 /*
  * The control file, /proc/stackprof/control. Each descriptor can have one session:
  *
- *	ATTACH, mmap(), ADD_EVENT for each event, START, ..., STOP, close()
+ *	ATTACH, mmap(), ADD_EVENT for each event, ADD_PROBE for each probe, START, ..., STOP, close()
  *
  * Structures have the same layout on 32-bit and 64-bit machines and are in the
  * machine's byte order. Reserved fields must be zero. Samples come as uapi/ring.h says.
@@ -78,7 +78,10 @@ enum stackprof_unit {
  * @unit: result: enum stackprof_unit
  * @reserved: zero
  * @name: NUL-terminated. "calls:GLOB GLOB..." counts calls of kernel functions, and
- *	must be the only event of its session
+ *	must be the only event of its session. Others sample on the probes that they are
+ *	given: "kprobe:TEXT", "uprobe:TEXT", any other "TEXT:TEXT" for trace events, and
+ *	"alloc". That one counts bytes; its @period is the size from which every allocation
+ *	is sampled, or 0 to let that grow. If "alloc-calls" follows it, that gets its calls
  */
 struct stackprof_event {
 	__u64 period;
@@ -86,6 +89,30 @@ struct stackprof_event {
 	__u32 unit;
 	__u64 reserved[4];
 	char name[STACKPROF_EVENT_LEN];
+};
+
+#define STACKPROF_MAX_PROBES		4096
+#define STACKPROF_PROBE_NAME_LEN	512
+#define STACKPROF_PROBE_ARGUMENTS	3
+
+/**
+ * struct stackprof_probe - one place where an event is hit
+ * @event: which of the session's, counting from 0
+ * @fd: for a uprobe or an allocator, open on the file
+ * @offset: of the function in that file. For a kprobe, its address, or 0 to go by @name
+ * @size: for an allocator, the length of the function; calls from there are its own
+ * @factors: and a bit for each of its arguments whose product is the bytes asked for
+ * @reserved: zero
+ * @name: NUL-terminated: "SYSTEM:NAME" of a trace event, or a kernel function
+ */
+struct stackprof_probe {
+	__u32 event;
+	__s32 fd;
+	__u64 offset;
+	__u32 size;
+	__u32 factors;
+	__u64 reserved[2];
+	char name[STACKPROF_PROBE_NAME_LEN];
 };
 
 /* Hand unfinished walks to the tool, with a copy of the stack. */
@@ -259,8 +286,16 @@ struct stackprof_symbol {
 #define STACKPROF_IOC_VERSION	_IO(STACKPROF_IOC, 0x40)
 #define STACKPROF_IOC_ATTACH	_IOWR(STACKPROF_IOC, 0x41, struct stackprof_attach)
 #define STACKPROF_IOC_ADD_EVENT	_IOWR(STACKPROF_IOC, 0x49, struct stackprof_event)
+/*
+ * ENOENT if there is no such place, EOPNOTSUPP if it cannot be probed, and EEXIST if the event has
+ * it. Probes in files take CAP_SYS_ADMIN, and can also be added after the start. The kernel
+ * checks their instruction only if some target, or the caller, has the file mapped.
+ */
+#define STACKPROF_IOC_ADD_PROBE	_IOW(STACKPROF_IOC, 0x4d, struct stackprof_probe)
 /* A session starts once. */
 #define STACKPROF_IOC_START	_IOW(STACKPROF_IOC, 0x42, struct stackprof_start)
+/* For "off-cpu": samples the waits that are under way, for as long as they have lasted. */
+#define STACKPROF_IOC_SWEEP	_IO(STACKPROF_IOC, 0x4e)
 /* All samples are in the rings on return. */
 #define STACKPROF_IOC_STOP	_IO(STACKPROF_IOC, 0x43)
 #define STACKPROF_IOC_STATS	_IOR(STACKPROF_IOC, 0x44, struct stackprof_stats)

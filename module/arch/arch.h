@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a port provides. All of it concerns the current task, and runs in
- * interrupts; the kernel half also in NMIs. The port's own port.h defines:
+ * What a port provides. It runs with interrupts off, in any context. Unless a task is given, it
+ * concerns the current one; the memory of any other is current->mm. The port's own port.h defines:
  *
  *	struct sp_native	state of the in-tree unwinder
  *	SP_KERNEL_ABI		the struct sp_abi of the kernel's own code
@@ -20,10 +20,12 @@
 #include "port.h"
 
 /*
- * Sets the abi, regs and pc_mask of @walk, and returns the enum stackprof_abi. Clears
- * STACKPROF_FRAME_EXACT in its flags if the pc lies past the code that the task is in.
+ * Sets the abi, regs and pc_mask of @walk from @regs, which are those of @task, and returns the
+ * enum stackprof_abi. Clears STACKPROF_FRAME_EXACT in its flags if the pc lies past the code
+ * that the task is in.
  */
-u8 sp_arch_user_regs(struct sp_walk *walk);
+u8 sp_arch_user_regs(struct sp_walk *walk, const struct task_struct *task,
+		     const struct pt_regs *regs);
 
 /* 0 if there is no vDSO. */
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm);
@@ -106,9 +108,9 @@ static inline int sp_arch_init(void)
 
 /* Optional: the register by which the task finds its thread-local storage. */
 #ifdef sp_arch_thread_pointer
-unsigned long sp_arch_thread_pointer(void);
+unsigned long sp_arch_thread_pointer(const struct task_struct *task);
 #else
-static inline unsigned long sp_arch_thread_pointer(void)
+static inline unsigned long sp_arch_thread_pointer(const struct task_struct *task)
 {
 	return 0;
 }
@@ -129,9 +131,10 @@ static inline const void *sp_arch_vdso_image(const struct mm_struct *mm, u64 *si
  * moving the task's pc and sp.
  */
 #ifdef sp_arch_user_regs_torn
-bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames);
+bool sp_arch_user_regs_torn(struct task_struct *task, const u64 *frames, u32 nr_frames);
 #else
-static inline bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
+static inline bool sp_arch_user_regs_torn(struct task_struct *task, const u64 *frames,
+					  u32 nr_frames)
 {
 	return false;
 }
@@ -169,6 +172,61 @@ bool sp_arch_cross_exception(struct sp_kernel_frame *frame, const struct sp_kern
 #else
 static inline bool sp_arch_cross_exception(struct sp_kernel_frame *frame,
 					   const struct sp_kernel_stack *stack)
+{
+	return false;
+}
+#endif
+
+/*
+ * Optional: sets the registers that a kernel walk needs to what they will be when a function
+ * returns to @pc. @frame is that function's __builtin_frame_address(0).
+ */
+#ifdef sp_arch_caller_regs
+bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, const void *frame);
+#else
+static inline bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, const void *frame)
+{
+	return false;
+}
+#endif
+
+/*
+ * Optional, where the kernel's unwinder would skip the caller of a function that has only just
+ * been entered: turns @regs into what they will be when it returns.
+ */
+#ifdef sp_arch_leave_function
+bool sp_arch_leave_function(struct pt_regs *regs);
+#else
+static inline bool sp_arch_leave_function(struct pt_regs *regs)
+{
+	return false;
+}
+#endif
+
+/* Optional: the kernel part of a task that is on no CPU, and is kept from getting one. */
+#ifdef sp_arch_walk_blocked
+enum stackprof_end sp_arch_walk_blocked(struct task_struct *task, u64 *frames, u32 room,
+					u32 *nr_frames);
+#else
+static inline enum stackprof_end sp_arch_walk_blocked(struct task_struct *task, u64 *frames,
+						      u32 room, u32 *nr_frames)
+{
+	*nr_frames = 0;
+	return STACKPROF_END_NO_RULE;
+}
+#endif
+
+/* A call that user code has just made. */
+struct sp_user_call {
+	unsigned long arguments[STACKPROF_PROBE_ARGUMENTS];
+	unsigned long return_address;
+};
+
+/* Optional: from @regs at the first instruction of a function. This one may sleep. */
+#ifdef sp_arch_user_call
+bool sp_arch_user_call(const struct pt_regs *regs, struct sp_user_call *call);
+#else
+static inline bool sp_arch_user_call(const struct pt_regs *regs, struct sp_user_call *call)
 {
 	return false;
 }

@@ -8,7 +8,9 @@
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/sched.h>
+#include <linux/slab.h>
 #include <linux/trace.h>
+#include <linux/uprobes.h>
 
 #ifdef SP_HAVE_HRTIMER_BASES
 #include <linux/hrtimer_bases.h>
@@ -110,6 +112,47 @@ static inline bool sp_task_is_graph_traced(const struct task_struct *task)
 	return task->ret_stack;
 #else
 	return false;
+#endif
+}
+
+#ifdef SP_HAVE_UPROBE_DATA
+#define SP_UPROBE_HANDLER_ARGUMENTS struct pt_regs *regs, __u64 *data
+#else
+#define SP_UPROBE_HANDLER_ARGUMENTS struct pt_regs *regs
+#endif
+
+#ifdef SP_HAVE_UPROBE_FILTER_CTX
+#define SP_UPROBE_FILTER_ARGUMENTS enum uprobe_filter_ctx ctx, struct mm_struct *mm
+#else
+#define SP_UPROBE_FILTER_ARGUMENTS struct mm_struct *mm
+#endif
+
+/* Where a uprobe has no handle, what stands for one is only not NULL. */
+static inline struct uprobe *sp_uprobe_register(struct inode *inode, loff_t offset,
+						struct uprobe_consumer *consumer)
+{
+#ifdef SP_HAVE_UPROBE_HANDLE
+	return uprobe_register(inode, offset, 0, consumer);
+#else
+	return ERR_PTR(uprobe_register(inode, offset, consumer)) ?: ZERO_SIZE_PTR;
+#endif
+}
+
+/* The consumer's functions may run until sp_uprobes_sync() has returned. */
+static inline void sp_uprobe_unregister(struct inode *inode, loff_t offset, struct uprobe *handle,
+					struct uprobe_consumer *consumer)
+{
+#ifdef SP_HAVE_UPROBE_HANDLE
+	uprobe_unregister_nosync(handle, consumer);
+#else
+	uprobe_unregister(inode, offset, consumer);
+#endif
+}
+
+static inline void sp_uprobes_sync(void)
+{
+#ifdef SP_HAVE_UPROBE_HANDLE
+	uprobe_unregister_sync();
 #endif
 }
 

@@ -38,4 +38,11 @@ struct sp_writer {
 /* Zero all before @cells, and set @ring and @nr_cells. False if the ring is too full. */
 bool sp_write_sample(struct sp_writer *writer, const struct sp_sample *sample);
 
+/* For the samples that follow; see &struct stackprof_context. No thread has this id. */
+static inline void sp_writer_set_elsewhere(struct sp_writer *writer, u32 elsewhere)
+{
+	writer->context.elsewhere = elsewhere;
+	writer->context.tid = U32_MAX;
+}
+
 #endif /* _STACKPROF_WRITER_H */

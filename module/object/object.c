@@ -130,7 +130,7 @@ struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_
 
 	image = sp_vdso_image(mm, vma, &key.size, &abi);
 	object = find_vdso(abi);
-	if (object || !image)
+	if (object || !image || !vma)
 		return object;
 
 	raw_spin_lock_irqsave(&sp_objects_lock, flags);
@@ -149,15 +149,6 @@ struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_
 	return object;
 }
 
-void sp_object_set_told(struct sp_object *object, unsigned long tool)
-{
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&sp_objects_lock, flags);
-	WRITE_ONCE(object->told, object->told | tool);
-	raw_spin_unlock_irqrestore(&sp_objects_lock, flags);
-}
-
 void sp_object_want_file(struct sp_object *object, unsigned long tools)
 {
 	raw_spin_lock_irq(&sp_objects_lock);
@@ -169,6 +160,6 @@ void sp_object_rearm(struct sp_object *object, unsigned long tools)
 {
 	raw_spin_lock_irq(&sp_objects_lock);
 	WRITE_ONCE(object->offered, object->offered & ~tools);
-	WRITE_ONCE(object->told, object->told & ~tools);
+	atomic_long_andnot(tools, &object->told);
 	raw_spin_unlock_irq(&sp_objects_lock);
 }

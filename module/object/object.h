@@ -39,7 +39,7 @@ struct sp_object_key {
  * @kind: enum stackprof_object_kind
  * @abi: enum stackprof_abi
  * @offered: tools that can open the file, or have done so
- * @told: tools whose rings have had a sighting
+ * @told: tools whose rings have had a sighting; a sample sets its bit in any context
  * @used_at: the epoch of the last sample
  * @table: or NULL
  * @layout: if it is a language runtime; it is dropped with @table
@@ -59,7 +59,7 @@ struct sp_object_key {
  * @table_size: in bytes
  * @keep: the table stays when the last tool goes, and is not evicted
  *
- * @offered, @told and @file to @waiting change under sp_objects_lock; @table,
+ * @offered and @file to @waiting change under sp_objects_lock; @table,
  * @layout and all from @by_id on, under sp_objects_mutex.
  */
 struct sp_object {
@@ -69,7 +69,7 @@ struct sp_object {
 	u8 kind;
 	u8 abi;
 	unsigned long offered;
-	unsigned long told;
+	atomic_long_t told;
 	unsigned long used_at;
 	struct stackprof_table __rcu *table;
 	struct stackprof_layout __rcu *layout;
@@ -115,15 +115,14 @@ static inline void sp_object_touch(struct sp_object *object)
 }
 
 /*
- * Under rcu_read_lock(), in any context but NMI and the scheduler. Without @file, only an
- * object that exists is found; with it, the file is offered to @tool. May return NULL.
+ * Under rcu_read_lock(). Without @file, only an object that exists is found. With it, the file
+ * is offered to @tool, which must not happen in an NMI or the scheduler. May return NULL.
  */
 struct sp_object *sp_object_of_inode(const struct inode *inode, struct file *file, u8 abi,
 				     unsigned long tool);
-/* @vma may be NULL. */
+/* Likewise, with @vma for the file. */
 struct sp_object *sp_object_of_vdso(const struct mm_struct *mm, const struct vm_area_struct *vma,
 				    u8 abi);
-void sp_object_set_told(struct sp_object *object, unsigned long tool);
 
 /* How many layouts have ever been loaded. */
 extern unsigned int sp_layouts_loaded;

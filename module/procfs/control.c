@@ -19,6 +19,7 @@
 union argument {
 	struct stackprof_attach attach;
 	struct stackprof_event event;
+	struct stackprof_probe probe;
 	struct stackprof_start start;
 	struct stackprof_stats stats;
 	struct stackprof_object object;
@@ -56,6 +57,13 @@ static long add_event(struct sp_session *session, struct stackprof_event *event)
 	if (!memchr(event->name, 0, sizeof(event->name)) || !IS_ZERO(event->reserved))
 		return -EINVAL;
 	return sp_session_add_event(session, event);
+}
+
+static long add_probe(struct sp_session *session, const struct stackprof_probe *probe)
+{
+	if (!memchr(probe->name, 0, sizeof(probe->name)) || !IS_ZERO(probe->reserved))
+		return -EINVAL;
+	return sp_session_add_probe(session, probe);
 }
 
 static long start(struct sp_session *session, const struct stackprof_start *request)
@@ -106,6 +114,10 @@ static long run_in_session(struct sp_session *session, unsigned int command, uni
 	switch (command) {
 	case STACKPROF_IOC_ADD_EVENT:
 		return add_event(session, &arg->event);
+	case STACKPROF_IOC_ADD_PROBE:
+		return add_probe(session, &arg->probe);
+	case STACKPROF_IOC_SWEEP:
+		return sp_session_sweep(session);
 	case STACKPROF_IOC_START:
 		return start(session, &arg->start);
 	case STACKPROF_IOC_STOP:

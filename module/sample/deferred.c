@@ -36,12 +36,12 @@ static void begin_event(struct sp_event_cpu *cpu, struct sp_deferred_slot *slot,
 		.frames = deferred->frames + (slot - deferred->slots) * max_depth,
 		.comm = slot->comm,
 		.cgroup = sp_cgroup_note(NULL, current),
-		.user_end = sp_task_lacks_user_part() ?: STACKPROF_END_UNREADABLE,
+		.user_end = sp_task_lacks_user_part(current) ?: STACKPROF_END_UNREADABLE,
 	};
 	slot->task = current;
 	slot->is_wait = false;
 	memcpy(slot->comm, current->comm, sizeof(slot->comm));
-	sp_current_ids(cpu->sampler, &slot->sample.pid, &slot->sample.tid);
+	sp_task_ids(cpu->sampler, current, &slot->sample.pid, &slot->sample.tid);
 	sp_sample_kernel_part(cpu->sampler, &slot->sample, regs);
 }
 
@@ -183,6 +183,7 @@ static void complete_queued(struct irq_work *work)
 	const u64 start = ktime_get_mono_fast_ns();
 	struct sp_deferred_slot *slot;
 
+	sp_sample_enter();
 	cpu->shared->sample.time = start;
 	cpu->shared->sample.from_user_mode = false;
 	while (deferred->tail != head) {
@@ -195,6 +196,7 @@ static void complete_queued(struct irq_work *work)
 		barrier();
 		WRITE_ONCE(deferred->tail, deferred->tail + 1);
 	}
+	sp_sample_leave();
 	sp_governor_charge(&cpu->governor, start, ktime_get_mono_fast_ns());
 }
 

@@ -15,6 +15,8 @@
 #define SHARE_BITS	20
 /* Credit is earned over at most this long. */
 #define BURST_NS	(400 * NSEC_PER_MSEC)
+/* A probe starts with the credit of this long, so that a short run counts every hit exactly. */
+#define GRACE_NS	(2ULL * NSEC_PER_SEC)
 /* A clock pays a debt off over this many ticks, which keeps its rate steady. */
 #define INSTALMENTS	16
 /* The stride of events doubles each time that the debt grows by this many samples. */
@@ -152,6 +154,11 @@ u64 sp_governor_interval_in_debt(const struct sp_governor *governor)
 {
 	return div_u64((u64)-governor->credit << SHARE_BITS,
 		       READ_ONCE(for_all.share) * INSTALMENTS);
+}
+
+u64 sp_governor_grace(void)
+{
+	return (GRACE_NS * READ_ONCE(for_all.share)) >> SHARE_BITS;
 }
 
 u32 sp_governor_stride(struct sp_governor *governor, u64 now)

@@ -57,6 +57,9 @@ static inline u64 sp_governor_interval(const struct sp_governor *governor)
 	return likely(governor->credit >= 0) ? 0 : sp_governor_interval_in_debt(governor);
 }
 
+/* For probes: how long one may spend on a CPU, once, before it pays. */
+u64 sp_governor_grace(void);
+
 /* For events: one in how many may be sampled now. A power of two. */
 u32 sp_governor_stride(struct sp_governor *governor, u64 now);
 

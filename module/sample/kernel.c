@@ -196,14 +196,19 @@ static enum sp_step step(struct kernel_walk *walk, const struct stackprof_settin
 	return result;
 }
 
-enum stackprof_end sp_walk_kernel(struct pt_regs *regs, const struct stackprof_settings *settings,
-				  u64 *frames, u32 *nr_frames)
+enum stackprof_end sp_walk_kernel(struct pt_regs *regs, bool at_call,
+				  const struct stackprof_settings *settings, u64 *frames,
+				  u32 *nr_frames)
 {
 	struct kernel_walk walk = { .frame.flags = STACKPROF_BY_REGS | STACKPROF_FRAME_EXACT };
 	enum sp_step result;
 	u32 count = 0;
 
 	sp_arch_kernel_start(regs, &walk.frame, &walk.native);
+	if (at_call) {
+		walk.frame.flags = STACKPROF_BY_TABLE;
+		walk.frame.regs = NULL;
+	}
 	do {
 		frames[count++] = stackprof_frame(walk.frame.pc, walk.frame.flags);
 		walk.guessed |= walk.frame.flags & STACKPROF_FRAME_GUESS;

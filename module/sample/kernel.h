@@ -13,13 +13,15 @@
 /**
  * sp_walk_kernel() - walk the current task's kernel stack; safe in any context
  * @regs: kernel-mode registers to start from
+ * @at_call: their pc is a return address, and not where the code was interrupted
  * @settings: for the method and the depths
  * @frames: room for @settings->max_depth frames
  * @nr_frames: set to how many were written
  *
  * Return: how the stack ended.
  */
-enum stackprof_end sp_walk_kernel(struct pt_regs *regs, const struct stackprof_settings *settings,
-				  u64 *frames, u32 *nr_frames);
+enum stackprof_end sp_walk_kernel(struct pt_regs *regs, bool at_call,
+				  const struct stackprof_settings *settings, u64 *frames,
+				  u32 *nr_frames);
 
 #endif /* _STACKPROF_SAMPLE_KERNEL_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/delay.h>
+#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -29,6 +30,7 @@ struct maps_request {
 /**
  * struct sp_maps_worker - one session's
  * @work: serves the requests
+ * @kick: queues it, since a request can come from the scheduler itself
  * @channel: or NULL, if nobody wants the lists
  * @tool: for the objects
  * @last_stuck: when it last gave up on a lock, in jiffies
@@ -41,6 +43,7 @@ struct maps_request {
  */
 struct sp_maps_worker {
 	struct work_struct work;
+	struct irq_work kick;
 	struct sp_channel *channel;
 	unsigned long tool;
 	unsigned long last_stuck;
@@ -128,6 +131,11 @@ static void serve_requests(struct work_struct *work)
 	}
 }
 
+static void kick(struct irq_work *work)
+{
+	queue_work(sp_workqueue, &container_of(work, struct sp_maps_worker, kick)->work);
+}
+
 static struct maps_request *enqueue(struct sp_maps_worker *worker, struct mm_struct *mm, u8 abi)
 {
 	struct maps_request *request;
@@ -149,6 +157,7 @@ static struct maps_request *enqueue(struct sp_maps_worker *worker, struct mm_str
 	request->abi = abi;
 	request->seen.count = 0;
 	WRITE_ONCE(worker->count, i + 1);
+	irq_work_queue(&worker->kick);
 	return request;
 }
 
@@ -158,18 +167,22 @@ u32 sp_maps_request(struct sp_maps_worker *worker, struct mm_struct *mm, u8 abi,
 	struct maps_request *request;
 	u32 ticket;
 
-	raw_spin_lock(&worker->lock);
+	/* Its holders are samples, which do not nest, and a worker, which has no user part. */
+	if (likely(!in_nmi()))
+		raw_spin_lock(&worker->lock);
+	else if (!raw_spin_trylock(&worker->lock))
+		return 0;
 	request = enqueue(worker, mm, abi);
 	ticket = request ? request->ticket : 0;
 	if (request && seen)
 		sp_seen_files_merge(&request->seen, seen);
 	raw_spin_unlock(&worker->lock);
-	queue_work(sp_workqueue, &worker->work);
 	return ticket;
 }
 
 void sp_maps_flush(struct sp_maps_worker *worker)
 {
+	irq_work_sync(&worker->kick);
 	flush_work(&worker->work);
 }
 
@@ -180,6 +193,7 @@ struct sp_maps_worker *sp_maps_worker_new(struct sp_channel *channel, unsigned l
 	if (!worker)
 		return NULL;
 	INIT_WORK(&worker->work, serve_requests);
+	worker->kick = IRQ_WORK_INIT_HARD(kick);
 	raw_spin_lock_init(&worker->lock);
 	worker->channel = channel && channel->spills ? channel : NULL;
 	worker->tool = tool;

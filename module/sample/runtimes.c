@@ -34,11 +34,13 @@ static struct sp_task_walk *task_walk(const struct sp_runtimes *rt)
 
 static void begin(struct sp_runtimes *rt)
 {
-	rt->process = sp_mix(sp_mix(secret + current->tgid, current->group_leader->start_time),
-			     current->self_exec_id);
-	rt->thread_pointer = sp_arch_thread_pointer();
+	const struct task_struct *task = task_walk(rt)->task;
+
+	rt->process = sp_mix(sp_mix(secret + task->tgid, task->group_leader->start_time),
+			     task->self_exec_id);
+	rt->thread_pointer = sp_arch_thread_pointer(task);
 	rt->pid = task_walk(rt)->pid;
-	rt->tid = current->pid;
+	rt->tid = task->pid;
 }
 
 static bool open(struct sp_runtimes *rt, u64 address, struct sp_range *range)

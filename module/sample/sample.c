@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Takes one sample: the kernel part wherever the source fired, the user part
- * always in a hard interrupt, where the mmap lock may be tried and released.
+ * Takes one sample: the kernel part wherever the source fired, and the user part, if it can
+ * wait, in a hard interrupt, where the mmap lock may be tried and released.
  */
 #include <linux/pid.h>
 
@@ -10,6 +10,8 @@
 #include "module/sample/kernel.h"
 #include "module/sample/sample.h"
 #include "module/sample/tally.h"
+
+DEFINE_PER_CPU(unsigned int, sp_sampling);
 
 /* Lost samples use up numbers too, so that a reader sees the gap. */
 static noinline bool trace_sample(struct sp_event_cpu *cpu, const struct sp_sample *sample)
@@ -41,15 +43,16 @@ void sp_sample_submit(struct sp_event_cpu *cpu, struct sp_sample *sample)
 		local64_inc(&cpu->spilled);
 }
 
-void sp_current_ids(const struct sp_sampler *sampler, u32 *pid, u32 *tid)
+void sp_task_ids(const struct sp_sampler *sampler, struct task_struct *task, u32 *pid, u32 *tid)
 {
 	struct pid_namespace *pid_ns = sampler->pid_ns;
 
-	*pid = unlikely(pid_ns) ? task_tgid_nr_ns(current, pid_ns) : current->tgid;
-	*tid = unlikely(pid_ns) ? task_pid_nr_ns(current, pid_ns) : current->pid;
+	*pid = unlikely(pid_ns) ? task_tgid_nr_ns(task, pid_ns) : task->tgid;
+	*tid = unlikely(pid_ns) ? task_pid_nr_ns(task, pid_ns) : task->pid;
 }
 
-static noinline void add_leaf(const struct sp_sampler *sampler, struct sp_sample *sample, u64 leaf)
+noinline void sp_sample_add_leaf(const struct sp_sampler *sampler, struct sp_sample *sample,
+				 u64 leaf)
 {
 	if (sample->nr_kernel == sampler->settings.max_depth) {
 		sample->nr_kernel--;
@@ -78,10 +81,10 @@ void sp_sample_kernel_part(const struct sp_sampler *sampler, struct sp_sample *s
 	if (user_mode(regs))
 		return;
 
-	sample->kernel_end = sp_walk_kernel(regs, &sampler->settings, sample->frames,
+	sample->kernel_end = sp_walk_kernel(regs, false, &sampler->settings, sample->frames,
 					    &sample->nr_kernel);
 	if (interrupted_guest())
-		add_leaf(sampler, sample, STACKPROF_ADDRESS_GUEST);
+		sp_sample_add_leaf(sampler, sample, STACKPROF_ADDRESS_GUEST);
 }
 
 void sp_sample_add_handler(struct sp_event_cpu *cpu, unsigned long handler)
@@ -90,7 +93,24 @@ void sp_sample_add_handler(struct sp_event_cpu *cpu, unsigned long handler)
 
 	/* The frames that led to the handler are gone, so a gap follows the interrupted one. */
 	sample->frames[0] = stackprof_frame(sample->frames[0], STACKPROF_FRAME_GUESS);
-	add_leaf(cpu->sampler, sample, handler);
+	sp_sample_add_leaf(cpu->sampler, sample, handler);
+}
+
+static __always_inline void set_task(struct sp_event_cpu *cpu, struct task_struct *task)
+{
+	struct sp_sample *sample = &cpu->shared->sample;
+
+	sample->comm = task->comm;
+	sample->pid = task->tgid;
+	sample->tid = task->pid;
+	sample->cgroup = sp_cgroup_note(cpu->shared->user.writer, task);
+	if (unlikely(cpu->sampler->pid_ns))
+		sp_task_ids(cpu->sampler, task, &sample->pid, &sample->tid);
+}
+
+void sp_sample_set_task(struct sp_event_cpu *cpu, struct task_struct *task)
+{
+	set_task(cpu, task);
 }
 
 void sp_sample_finish(struct sp_event_cpu *cpu, u64 weight, unsigned int flags)
@@ -99,12 +119,7 @@ void sp_sample_finish(struct sp_event_cpu *cpu, u64 weight, unsigned int flags)
 
 	sample->weight = weight;
 	sample->flags = flags;
-	sample->comm = current->comm;
-	sample->pid = current->tgid;
-	sample->tid = current->pid;
-	sample->cgroup = sp_cgroup_note(cpu->shared->user.writer, current);
-	if (unlikely(cpu->sampler->pid_ns))
-		sp_current_ids(cpu->sampler, &sample->pid, &sample->tid);
-	sp_walk_task(&cpu->shared->user, sample);
+	set_task(cpu, current);
+	sp_walk_current(&cpu->shared->user, sample);
 	sp_sample_submit(cpu, sample);
 }

@@ -35,7 +35,7 @@ struct sp_sampler {
 };
 
 /**
- * struct sp_sampler_cpu - used only in hard interrupts, so the events cannot collide
+ * struct sp_sampler_cpu - used only between sp_sample_enter() and sp_sample_leave()
  * @sample: the sample being taken; its frames are the buffer for both parts, and are
  *	NULL while the CPU is not sampled
  * @user: the user walk
@@ -51,6 +51,8 @@ struct sp_sampler_cpu {
  * @source: of its samples
  * @request: its name and rate
  * @index: among the events of the session
+ * @nr_probes: that it was given
+ * @previous: the event before it, or NULL
  * @cpus: for each possible CPU
  */
 struct sp_event {
@@ -58,6 +60,8 @@ struct sp_event {
 	const struct sp_source *source;
 	struct stackprof_event *request;
 	unsigned int index;
+	unsigned int nr_probes;
+	struct sp_event *previous;
 	struct sp_event_cpu __percpu *cpus;
 };
 

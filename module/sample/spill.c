@@ -21,7 +21,7 @@
  */
 static unsigned long stack_end(const struct sp_task_walk *user, unsigned long sp)
 {
-	const unsigned long reach = sp_stack_reach(user->mm, sp);
+	const unsigned long reach = sp_stack_reach(user, sp);
 	const struct vm_area_struct *vma;
 
 	if (!user->locked)

@@ -6,6 +6,7 @@
  * pages that hold return addresses nearly always are present.
  */
 #include <linux/mm.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
 #include "module/arch/arch.h"
@@ -29,7 +30,7 @@ static noinline void tell_tool(struct sp_task_walk *user, struct sp_object *obje
 
 	if (!sighting)
 		return;
-	sp_object_set_told(object, user->tool);
+	atomic_long_or(user->tool, &object->told);
 	*sighting = (struct stackprof_sighting) { .id = object->id };
 	sp_ring_add(ring, &sighting->record, STACKPROF_RECORD_OBJECT, sizeof(*sighting));
 	sp_ring_publish(ring);
@@ -59,7 +60,7 @@ static __always_inline enum sp_lookup found(struct sp_task_walk *user,
 	sp_object_touch(object);
 	if (unlikely(!user->tool))
 		sp_stream_uses_object(object, &user->announced);
-	else if (unlikely(!(READ_ONCE(object->told) & user->tool)))
+	else if (unlikely(!(atomic_long_read(&object->told) & user->tool)))
 		tell_tool(user, object);
 	return SP_LOOKUP_FOUND;
 }
@@ -151,7 +152,7 @@ static void open_first_window(struct sp_task_walk *user, const struct sp_sample 
 {
 	struct sp_walk *walk = &user->walk;
 	const unsigned long sp = walk->regs.r[walk->abi->sp];
-	const unsigned long reach = sp_stack_reach(user->mm, sp);
+	const unsigned long reach = sp_stack_reach(user, sp);
 
 	if (sample->from_user_mode && reach < FEW_PAGES * PAGE_SIZE && sp < TASK_SIZE_MAX &&
 	    sp_user_pages_are_memory(sp, sp + reach)) {
@@ -184,7 +185,8 @@ static const struct sp_walk_ops by_page = { find_by_page, read_by_page, read_cod
 static void start_at_top(struct sp_task_walk *user)
 {
 	user->walk.flags = STACKPROF_BY_REGS | STACKPROF_FRAME_EXACT;
-	user->abi = sp_arch_user_regs(&user->walk);
+	user->abi = sp_arch_user_regs(&user->walk, user->task, user->regs);
+	user->walk.regs.pc = (unsigned long)(user->walk.regs.pc - user->displacement);
 	user->walk.nr_kept = 0;
 }
 
@@ -213,18 +215,19 @@ static noinline void finish_cut_walk(struct sp_task_walk *user, struct sp_sample
 }
 
 /* On PREEMPT_RT the lock cannot be released from an interrupt. */
-static bool try_lock(struct mm_struct *mm)
+static bool try_lock(const struct sp_task_walk *user)
 {
 	/* The mmap_read_*() wrappers have tracepoints that are not safe here. */
-	return !IS_ENABLED(CONFIG_PREEMPT_RT) && down_read_trylock(&mm->mmap_lock);
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) && !user->lockless &&
+	       down_read_trylock(&user->mm->mmap_lock);
 }
 
-static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
+static __always_inline void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 {
 	struct sp_walk *walk = &user->walk;
 
 	start_at_top(user);
-	user->locked = try_lock(user->mm);
+	user->locked = try_lock(user);
 	walk->ops = user->locked ? &by_vma : &by_page;
 	walk->can_spill = user->spills && user->abi != STACKPROF_ABI_NONE;
 	walk->frames = sample->frames + sample->nr_kernel;
@@ -252,33 +255,73 @@ static void walk_user(struct sp_task_walk *user, struct sp_sample *sample)
 }
 
 /* The stack of a joined thread, or of a vfork() child, is in use again before the mm is dropped. */
-static bool has_left(const struct mm_struct *mm)
+static bool has_left(const struct task_struct *task)
 {
-	return unlikely(current->flags & PF_EXITING) && (!mm || sp_task_released_mm(current));
+	return unlikely(task->flags & PF_EXITING) && (!task->mm || sp_task_released_mm(task));
 }
 
-enum stackprof_end sp_task_lacks_user_part(void)
+enum stackprof_end sp_task_lacks_user_part(const struct task_struct *task)
 {
-	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
+	if (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
 		return STACKPROF_END_ABSENT;
 	/* In exec, the mm, the page tables and the registers change at different times. */
-	if (current->in_execve || has_left(current->mm))
+	if (task->in_execve || has_left(task))
 		return STACKPROF_END_NOUSER;
-	return current->mm ? 0 : STACKPROF_END_ABSENT;
+	return task->mm ? 0 : STACKPROF_END_ABSENT;
 }
 
-void sp_walk_task(struct sp_task_walk *user, struct sp_sample *sample)
+/* The instruction under a uprobe's breakpoint runs in a slot that has no file. */
+static __always_inline unsigned long displacement_of(struct task_struct *task)
 {
+#ifdef CONFIG_UPROBES
+	const struct uprobe_task *utask = task->utask;
+
+	if (unlikely(utask) && utask->xol_vaddr &&
+	    instruction_pointer(task_pt_regs(task)) - utask->xol_vaddr < UPROBE_XOL_SLOT_BYTES)
+		return utask->xol_vaddr - utask->vaddr;
+#endif
+	return 0;
+}
+
+/* Under RCU. Returns whether there is something to walk. */
+static __always_inline bool choose_task(struct sp_task_walk *user, struct sp_sample *sample,
+					struct task_struct *task)
+{
+	user->task = task;
 	user->mm = current->mm;
 	sample->nr_user = 0;
-	sample->user_end = sp_task_lacks_user_part();
+	sample->user_end = sp_task_lacks_user_part(task);
 	if (sample->user_end)
-		return;
-
-	rcu_read_lock();
-	if (sample->nr_kernel && sp_arch_user_regs_torn(sample->frames, sample->nr_kernel))
+		return false;
+	user->displacement = displacement_of(task);
+	if (sample->nr_kernel && sp_arch_user_regs_torn(task, sample->frames, sample->nr_kernel))
 		sample->user_end = STACKPROF_END_BAD_FRAME;
-	else
+	return !sample->user_end;
+}
+
+void sp_walk_current(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	rcu_read_lock();
+	user->regs = task_pt_regs(current);
+	if (choose_task(user, sample, current))
+		walk_user(user, sample);
+	rcu_read_unlock();
+}
+
+void sp_walk_prepare_blocked(struct sp_task_walk *user, struct sp_sample *sample,
+			     struct task_struct *task, struct pt_regs *regs)
+{
+	rcu_read_lock();
+	user->regs = regs;
+	if (choose_task(user, sample, task))
+		*regs = *task_pt_regs(task);
+	rcu_read_unlock();
+}
+
+void sp_walk_blocked(struct sp_task_walk *user, struct sp_sample *sample)
+{
+	rcu_read_lock();
+	if (!sample->user_end)
 		walk_user(user, sample);
 	rcu_read_unlock();
 }

@@ -78,7 +78,7 @@ int sp_builtin_set(const struct sp_setting *setting, const char *text)
 	mutex_lock(&builtin_lock);
 	changed = config;
 	err = sp_setting_parse(setting, text, &changed) ?:
-	      PTR_ERR_OR_ZERO(sp_source_find(&changed.event));
+	      PTR_ERR_OR_ZERO(sp_source_find(&changed.event, false));
 	if (!err && enabled)
 		err = restart(&changed);
 	if (!err)

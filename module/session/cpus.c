@@ -64,23 +64,25 @@ static void stop_on(struct sp_session *session, unsigned int id)
 	}
 	sp_task_walk_free(&shared->user);
 	kvfree(shared->sample.frames);
-	shared->sample.frames = NULL;
+	shared->sample = (struct sp_sample) {};
 }
 
 static int start_on(struct sp_session *session, unsigned int id)
 {
 	struct sp_sampler *sampler = &session->sampler;
 	struct sp_sampler_cpu *shared = per_cpu_ptr(sampler->cpus, id);
+	const bool targeted = cpumask_test_cpu(id, &sampler->target.cpus);
 	unsigned int i;
 	int err;
 
-	if (shared->sample.frames || !cpumask_test_cpu(id, &sampler->target.cpus))
+	/* A sweep runs wherever a CPU is free, and writes to the ring of that one. */
+	if (shared->sample.frames || !(targeted || session->sweeps))
 		return 0;
 
 	shared->sample.frames = kvmalloc_node(2 * sampler->settings.max_depth * sizeof(u64),
 					      GFP_KERNEL, cpu_to_node(id));
 	err = shared->sample.frames ? sp_task_walk_init(&shared->user, sampler, id) : -ENOMEM;
-	for (i = 0; !err && i < session->nr_events; i++)
+	for (i = 0; targeted && !err && i < session->nr_events; i++)
 		err = start_event_on(session->events[i], id);
 	if (err)
 		stop_on(session, id);

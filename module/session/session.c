@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+#include <linux/nospec.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
@@ -73,6 +75,23 @@ int sp_session_start(struct sp_session *session, const struct stackprof_start *s
 	return err;
 }
 
+/* The CPUs' buffers go when they do. */
+int sp_session_sweep(struct sp_session *session)
+{
+	unsigned int i;
+	int err;
+
+	mutex_lock(&session->lock);
+	err = session->state == SP_SESSION_RUNNING && session->sweeps ? 0 : -EINVAL;
+	cpus_read_lock();
+	for (i = 0; !err && i < session->nr_events; i++)
+		if (session->events[i]->source->sweep)
+			session->events[i]->source->sweep(session->events[i]);
+	cpus_read_unlock();
+	mutex_unlock(&session->lock);
+	return err;
+}
+
 void sp_session_stop(struct sp_session *session)
 {
 	mutex_lock(&session->lock);
@@ -102,6 +121,7 @@ static int add_event(struct sp_session *session, const struct sp_source *source,
 		.source = source,
 		.request = kmemdup(request, sizeof(*request), GFP_KERNEL),
 		.index = session->nr_events,
+		.previous = session->nr_events ? session->events[session->nr_events - 1] : NULL,
 		.cpus = __alloc_percpu(source->cpu_size ?: sizeof(*event->cpus), SMP_CACHE_BYTES),
 	};
 	if (!event->request || !event->cpus) {
@@ -118,6 +138,7 @@ static int add_event(struct sp_session *session, const struct sp_source *source,
 	}
 	if (source->init)
 		source->init(event);
+	session->sweeps |= source->sweep && session->sampler.channel;
 	session->events[event->index] = event;
 	/* Pairs with nr_events_of(). */
 	smp_store_release(&session->nr_events, event->index + 1);
@@ -126,7 +147,7 @@ static int add_event(struct sp_session *session, const struct sp_source *source,
 
 int sp_session_add_event(struct sp_session *session, struct stackprof_event *request)
 {
-	const struct sp_source *source = sp_source_find(request);
+	const struct sp_source *source = sp_source_find(request, session->sampler.channel);
 	int err;
 
 	if (IS_ERR(source))
@@ -147,12 +168,40 @@ int sp_session_add_event(struct sp_session *session, struct stackprof_event *req
 	return err;
 }
 
+int sp_session_add_probe(struct sp_session *session, const struct stackprof_probe *probe)
+{
+	struct sp_event *event;
+	int err;
+
+	mutex_lock(&session->lock);
+	event = probe->event < session->nr_events ?
+		session->events[array_index_nospec(probe->event, STACKPROF_MAX_EVENTS)] : NULL;
+	if (!event || !event->source->add_probe)
+		err = -EINVAL;
+	else if (session->state != SP_SESSION_NEW &&
+		 (session->state != SP_SESSION_RUNNING || !event->source->takes_late_probes))
+		err = -EALREADY;
+	else if (event->nr_probes == STACKPROF_MAX_PROBES)
+		err = -E2BIG;
+	else
+		err = event->source->add_probe(event, probe);
+	if (!err)
+		event->nr_probes++;
+	mutex_unlock(&session->lock);
+	return err;
+}
+
 static void free_session(struct sp_session *session)
 {
 	struct sp_sampler *sampler = &session->sampler;
 
-	while (session->nr_events)
-		free_event(session->events[--session->nr_events]);
+	while (session->nr_events) {
+		struct sp_event *event = session->events[--session->nr_events];
+
+		if (event->source->drop_probes)
+			event->source->drop_probes(event);
+		free_event(event);
+	}
 	sp_maps_worker_free(sampler->maps);
 	if (!IS_ERR_OR_NULL(sampler->channel))
 		sp_channel_close(sampler->channel);

@@ -24,6 +24,7 @@ enum sp_session_state {
  * @state: see &enum sp_session_state
  * @link: in the list of all sessions
  * @follows_cpus: CPUs that come online are sampled too; under the CPU hotplug lock
+ * @sweeps: the source of some event does, and the session has a tool to ask for it
  * @owner: the process that opened it
  * @nr_events: in @events, which stay until the session is closed
  * @events: in the order that they were added
@@ -34,6 +35,7 @@ struct sp_session {
 	enum sp_session_state state;
 	struct list_head link;
 	bool follows_cpus;
+	bool sweeps;
 	struct pid *owner;
 	unsigned int nr_events;
 	struct sp_event *events[STACKPROF_MAX_EVENTS];
@@ -48,8 +50,11 @@ void sp_session_close(struct sp_session *session);
 
 /* Fills in the unit of @request. */
 int sp_session_add_event(struct sp_session *session, struct stackprof_event *request);
+/* Any descriptor in @probe is the caller's. */
+int sp_session_add_probe(struct sp_session *session, const struct stackprof_probe *probe);
 /* The addresses in @start are the caller's. */
 int sp_session_start(struct sp_session *session, const struct stackprof_start *start);
+int sp_session_sweep(struct sp_session *session);
 void sp_session_stop(struct sp_session *session);
 
 /* Adds the counts of each event to @counts, which moves on by @step; waits for nothing. */

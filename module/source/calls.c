@@ -109,7 +109,7 @@ static void add_to_arc(struct call_counts *counts, unsigned long callee, unsigne
 		counts->unpaid += arc->count ? CALLS_PER_WRITE : 0;
 		flush_arc(cpu, arc);
 		*arc = (struct arc) { callee, caller, 0, current->pid, generation };
-		sp_current_ids(cpu->sampler, &arc->pid, &arc->tid);
+		sp_task_ids(cpu->sampler, current, &arc->pid, &arc->tid);
 		memcpy(arc->comm, current->comm, sizeof(arc->comm));
 	}
 	if (unlikely(!arc->count))

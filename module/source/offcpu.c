@@ -1,131 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The "off-cpu" event. Leaving a CPU and being woken only note the time. The
- * stack is walked when the task runs again, since it has not changed in between.
- *
- * Tasks move between cgroups while they wait. So waits are timed whatever the
- * cgroup, and each belongs to the one that its task is in when it ends.
+ * The "off-cpu" event. Leaving a CPU and being woken only note the time. The stack is walked when
+ * the task runs again, since it has not changed in between; or before that, by a sweep.
  */
-#include <linux/hash.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "module/base/tracepoint.h"
-#include "module/source/source.h"
+#include "module/source/waits.h"
 
-#define WAIT_BITS	17
-#define WAYS		8
-
-/* A slot is claimed by its tid. The scheduler orders all else that is done to it. */
-struct wait {
-	pid_t tid;
-	u64 left_at;
-	u64 woken_at;
-};
-
-/* With @saw_all_leave, a task without a slot must have been waiting since before the start. */
-struct offcpu {
-	struct sp_event event;
-	struct wait *waits;
-	u64 started_at;
-	bool saw_all_leave;
-};
-
-static struct wait *find_wait(struct offcpu *offcpu, pid_t tid, pid_t holder)
+static struct sp_wait *find_slot(struct sp_waits *waits, pid_t tid, pid_t holder)
 {
-	struct wait *wait = &offcpu->waits[hash_32(tid, WAIT_BITS)];
+	struct sp_wait *wait = &waits->slots[hash_32(tid, SP_WAIT_BITS)];
 	unsigned int way;
 
-	for (way = 0; way < WAYS; way++, wait++)
+	for (way = 0; way < SP_WAIT_WAYS; way++, wait++)
 		if (READ_ONCE(wait->tid) == holder &&
 		    (holder || !cmpxchg(&wait->tid, 0, tid)))
 			return wait;
 	return NULL;
 }
 
-static struct wait *begin_wait(struct offcpu *offcpu, struct task_struct *task, u64 now)
+/* The next three have the task's lock. */
+static struct sp_wait *wait_of(struct sp_waits *waits, const struct task_struct *task)
 {
-	struct wait *wait = find_wait(offcpu, task->pid, task->pid) ?:
-			    find_wait(offcpu, task->pid, 0);
+	return find_slot(waits, task->pid, task->pid);
+}
 
-	if (!wait) {
-		WRITE_ONCE(offcpu->saw_all_leave, false);
-		if (sp_target_matches(&offcpu->event.sampler->target, task))
-			local64_inc(&this_cpu_ptr(offcpu->event.cpus)->lost);
-		return NULL;
+static void begin_wait(struct sp_waits *waits, struct task_struct *task, u64 since, bool runnable)
+{
+	struct sp_wait *wait = wait_of(waits, task) ?: find_slot(waits, task->pid, 0);
+
+	if (wait) {
+		wait->since = since;
+		wait->woken_at = runnable ? since : 0;
+	} else if (sp_target_matches(&waits->event.sampler->target, task)) {
+		local64_inc(&this_cpu_ptr(waits->event.cpus)->lost);
 	}
-	wait->left_at = now;
-	wait->woken_at = 0;
-	return wait;
 }
 
-static bool is_timed(struct offcpu *offcpu, const struct task_struct *task)
+/* Returns what the slot had; zeros if there was none. */
+static struct sp_wait end_wait(struct sp_waits *waits, const struct task_struct *task)
 {
-	return task->pid && sp_target_has_process(&offcpu->event.sampler->target, task);
+	struct sp_wait *wait = wait_of(waits, task), ended = {};
+
+	if (wait) {
+		ended = *wait;
+		/* Pairs with the cmpxchg() of the slot's next holder. */
+		smp_store_release(&wait->tid, 0);
+	}
+	return ended;
 }
 
-/* A task can be woken before it has left its CPU, and then it did not wait. */
-static bool is_on_cpu(const struct task_struct *task)
+static void on_wakeup(void *waits, struct task_struct *task)
 {
-#ifdef CONFIG_SMP
-	return READ_ONCE(task->on_cpu);
-#else
-	return task == current;
-#endif
-}
+	struct sp_wait *wait;
 
-static void on_wakeup(void *data, struct task_struct *task)
-{
-	struct offcpu *offcpu = data;
-	struct wait *wait;
-
-	if (!is_timed(offcpu, task) || is_on_cpu(task))
+	if (!sp_wait_is_timed(waits, task))
 		return;
-
-	wait = find_wait(offcpu, task->pid, task->pid);
-	if (!wait && READ_ONCE(offcpu->saw_all_leave))
-		wait = begin_wait(offcpu, task, offcpu->started_at);
+	raw_spin_lock(sp_wait_lock(waits, task->pid));
+	wait = wait_of(waits, task);
 	if (wait && !wait->woken_at)
 		wait->woken_at = ktime_get_mono_fast_ns();
+	raw_spin_unlock(sp_wait_lock(waits, task->pid));
 }
 
-/* The fast clock may step back a little when it is adjusted. */
-static u64 time_between(u64 from, u64 to)
+static void on_first_wakeup(void *waits, struct task_struct *task)
 {
-	return max_t(s64, to - from, 0);
+	if (!sp_wait_is_timed(waits, task))
+		return;
+	raw_spin_lock(sp_wait_lock(waits, task->pid));
+	begin_wait(waits, task, ktime_get_mono_fast_ns(), true);
+	raw_spin_unlock(sp_wait_lock(waits, task->pid));
 }
 
-static void end_wait(struct offcpu *offcpu, struct task_struct *task)
+static void leave_cpu(struct sp_waits *waits, struct task_struct *task, bool preempted,
+		      unsigned int state)
 {
-	struct wait *wait = find_wait(offcpu, task->pid, task->pid);
-	u64 asleep, runnable, woken_at;
+	raw_spin_lock(sp_wait_lock(waits, task->pid));
+	/* A signal can have kept it runnable, whatever @state says. */
+	if (state != TASK_DEAD)
+		begin_wait(waits, task, ktime_get_mono_fast_ns(), preempted ||
+			   task_is_running(task));
+	else
+		end_wait(waits, task);
+	raw_spin_unlock(sp_wait_lock(waits, task->pid));
+}
 
-	if (!wait)
+static void get_cpu_back(struct sp_waits *waits, struct task_struct *task)
+{
+	struct sp_wait wait;
+	u64 woken_at;
+
+	raw_spin_lock(sp_wait_lock(waits, task->pid));
+	wait = end_wait(waits, task);
+	raw_spin_unlock(sp_wait_lock(waits, task->pid));
+	if (!wait.tid || !sp_target_matches(&waits->event.sampler->target, task))
 		return;
 
-	woken_at = wait->woken_at ?: wait->left_at;
-	asleep = time_between(wait->left_at, woken_at);
-	runnable = time_between(woken_at, ktime_get_mono_fast_ns());
-	/* Pairs with the cmpxchg() of the slot's next holder. */
-	smp_store_release(&wait->tid, 0);
-
-	if (sp_target_matches(&offcpu->event.sampler->target, task))
-		sp_defer_wait(this_cpu_ptr(offcpu->event.cpus), task, asleep, runnable);
+	woken_at = max(wait.woken_at, wait.since);
+	sp_defer_wait(this_cpu_ptr(waits->event.cpus), task, woken_at - wait.since,
+		      sp_time_between(woken_at, ktime_get_mono_fast_ns()));
 }
 
-static void on_switch(void *offcpu, bool preempt, struct task_struct *prev,
+static void on_switch(void *waits, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	if (is_timed(offcpu, prev) && prev_state != TASK_DEAD)
-		begin_wait(offcpu, prev, ktime_get_mono_fast_ns());
-	if (is_timed(offcpu, next))
-		end_wait(offcpu, next);
+	if (sp_wait_is_timed(waits, prev))
+		leave_cpu(waits, prev, preempt, prev_state);
+	if (sp_wait_is_timed(waits, next))
+		get_cpu_back(waits, next);
 }
 
+/* In this order, no wait begins whose wakeup or end could be missed. */
 static const struct sp_probe probes[] = {
-	{ "sched_switch", on_switch },
 	{ "sched_wakeup", on_wakeup },
+	{ "sched_switch", on_switch },
+	{ "sched_wakeup_new", on_first_wakeup },
 	{}
 };
+
+/* A task that has run since the probes came has a slot by now, or is still running. */
+static void begin_earlier_waits(struct sp_waits *waits, u64 start)
+{
+	struct task_struct *process, *task;
+
+	rcu_read_lock();
+	for_each_process_thread(process, task) {
+		if (!sp_wait_is_timed(waits, task))
+			continue;
+		raw_spin_lock_irq(sp_wait_lock(waits, task->pid));
+		if (!sp_task_is_on_cpu(task) && !READ_ONCE(task->exit_state) &&
+		    !wait_of(waits, task))
+			begin_wait(waits, task, start, task_is_running(task));
+		raw_spin_unlock_irq(sp_wait_lock(waits, task->pid));
+	}
+	rcu_read_unlock();
+}
 
 static int probe_offcpu(const char *event)
 {
@@ -134,35 +145,37 @@ static int probe_offcpu(const char *event)
 
 static int start_offcpu(struct sp_event *event)
 {
-	struct offcpu *offcpu = container_of(event, struct offcpu, event);
+	struct sp_waits *waits = sp_waits_of(event);
+	unsigned int i;
 	int err;
 
-	offcpu->waits = kvcalloc(BIT(WAIT_BITS) + WAYS, sizeof(*offcpu->waits), GFP_KERNEL);
-	if (!offcpu->waits)
+	for (i = 0; i < SP_WAIT_LOCKS; i++)
+		raw_spin_lock_init(&waits->locks[i].lock);
+	waits->slots = kvcalloc(SP_NR_WAITS, sizeof(*waits->slots), GFP_KERNEL);
+	if (!waits->slots)
 		return -ENOMEM;
 
-	offcpu->saw_all_leave = true;
-	offcpu->started_at = ktime_get_mono_fast_ns();
-	err = sp_probes_register(probes, offcpu);
+	err = sp_probes_register(probes, waits);
 	if (err)
-		kvfree(offcpu->waits);
+		kvfree(waits->slots);
+	else
+		begin_earlier_waits(waits, ktime_get_mono_fast_ns());
 	return err;
 }
 
 static void stop_offcpu(struct sp_event *event)
 {
-	struct offcpu *offcpu = container_of(event, struct offcpu, event);
-
-	sp_probes_unregister(probes, offcpu);
-	kvfree(offcpu->waits);
+	sp_probes_unregister(probes, sp_waits_of(event));
+	kvfree(sp_waits_of(event)->slots);
 }
 
 const struct sp_source sp_source_offcpu = {
 	.name = "off-cpu",
 	.probe = probe_offcpu,
 	.unit = STACKPROF_UNIT_WAITING_NS,
-	.event_size = sizeof(struct offcpu),
+	.event_size = sizeof(struct sp_waits),
 	.defers = true,
 	.start = start_offcpu,
 	.stop = stop_offcpu,
+	.sweep = sp_waits_sweep,
 };

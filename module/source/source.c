@@ -18,6 +18,19 @@ static const struct sp_source *const sources[] = {
 #endif
 };
 
+/* These are of no use without a tool. The last takes any name that has a colon. */
+static const struct sp_source *const probe_sources[] = {
+#ifdef CONFIG_KPROBES
+	&sp_source_kprobe,
+#endif
+#ifdef CONFIG_UPROBES
+	&sp_source_uprobe,
+	&sp_source_alloc,
+	&sp_source_alloc_calls,
+#endif
+	&sp_source_trace_event,
+};
+
 static int probe(const struct sp_source *source, const char *event)
 {
 	const size_t length = source->takes_argument ? strcspn(event, ":") : strlen(event);
@@ -29,21 +42,27 @@ static int probe(const struct sp_source *source, const char *event)
 
 static int check_rate(const struct sp_source *source, const struct stackprof_event *event)
 {
+	if (!event->period && source->unit == STACKPROF_UNIT_BYTES)
+		return 0;
 	if (event->period)
 		return event->period < source->min_period || event->period > SP_MAX_PERIOD ?
 		       -ERANGE : 0;
 	return event->frequency && event->frequency <= STACKPROF_MAX_FREQUENCY ? 0 : -ERANGE;
 }
 
-const struct sp_source *sp_source_find(const struct stackprof_event *event)
+const struct sp_source *sp_source_find(const struct stackprof_event *event, bool with_probes)
 {
+	const unsigned int count = ARRAY_SIZE(sources) + with_probes * ARRAY_SIZE(probe_sources);
+	const struct sp_source *source;
 	unsigned int i;
 	int err;
 
-	for (i = 0; i < ARRAY_SIZE(sources); i++) {
-		err = probe(sources[i], event->name) ?: check_rate(sources[i], event);
+	for (i = 0; i < count; i++) {
+		source = i < ARRAY_SIZE(sources) ? sources[i] :
+						   probe_sources[i - ARRAY_SIZE(sources)];
+		err = probe(source, event->name) ?: check_rate(source, event);
 		if (err != -ENOENT)
-			return err ? ERR_PTR(err) : sources[i];
+			return err ? ERR_PTR(err) : source;
 	}
 	return ERR_PTR(-ENOENT);
 }

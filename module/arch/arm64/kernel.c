@@ -154,3 +154,53 @@ enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_fram
 	frame->flags = flags;
 	return SP_STEP_TAKEN;
 }
+
+bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, const void *frame)
+{
+	const struct sp_frame_record *record = frame;
+
+	regs->pc = pc;
+	regs->sp = (unsigned long)(record + 1);
+	regs->regs[FP] = READ_ONCE_NOCHECK(record->fp);
+	return true;
+}
+
+/* The in-tree unwinder is not exported for other tasks. */
+enum stackprof_end sp_arch_walk_blocked(struct task_struct *task, u64 *frames, u32 room,
+					u32 *nr_frames)
+{
+	const struct pt_regs *user = task_pt_regs(task);
+	struct sp_kernel_stack stack = { (unsigned long)task_stack_page(task),
+		(unsigned long)user };
+	struct sp_kernel_frame frame = { .pc = thread_saved_pc(task), .fp = thread_saved_fp(task) };
+	struct sp_frame_record record;
+	enum sp_link link;
+
+	for (*nr_frames = 0; *nr_frames < room;) {
+		frame.pc = sp_arch_kernel_return_address(frame.pc);
+		if (!sp_arch_is_kernel_text(frame.pc))
+			return STACKPROF_END_BAD_FRAME;
+		frames[(*nr_frames)++] = stackprof_frame(frame.pc, frame.flags);
+
+		link = frame.regs ? sp_arch_kernel_link(frame.regs, &frame.pc) : SP_LINK_STALE;
+		frame.regs = NULL;
+		frame.flags = link == SP_LINK_CALLER ? STACKPROF_BY_LINK : STACKPROF_BY_CHAIN;
+		if (link == SP_LINK_CALLER)
+			continue;
+		if (link == SP_LINK_UNSURE)
+			frame.flags |= STACKPROF_FRAME_GUESS;
+
+		/* A task that has never run has no record yet. */
+		if (!frame.fp || frame.fp == (unsigned long)&user->stackframe)
+			return STACKPROF_END_ROOT;
+		if (!read_record(frame.fp, &stack, &record))
+			return STACKPROF_END_BAD_FRAME;
+		if (sp_arch_cross_exception(&frame, &stack)) {
+			frame.flags |= STACKPROF_FRAME_EXACT;
+		} else {
+			frame.pc = record.ra;
+			frame.fp = record.fp;
+		}
+	}
+	return STACKPROF_END_DEPTH;
+}

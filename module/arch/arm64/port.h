@@ -12,6 +12,9 @@
 #define sp_arch_cross_exception sp_arch_cross_exception
 #define sp_arch_thread_pointer sp_arch_thread_pointer
 #define sp_arch_user_regs_torn sp_arch_user_regs_torn
+#define sp_arch_caller_regs sp_arch_caller_regs
+#define sp_arch_walk_blocked sp_arch_walk_blocked
+#define sp_arch_user_call sp_arch_user_call
 
 /**
  * struct sp_native - the in-tree unwinder

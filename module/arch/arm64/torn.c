@@ -22,9 +22,9 @@ static bool is_signal_frame(unsigned long frame)
 }
 
 /* Into a handler the order is sp, pc, x30. Out of one it is x30, sp, pc and the call's number. */
-bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
+bool sp_arch_user_regs_torn(struct task_struct *task, const u64 *frames, u32 nr_frames)
 {
-	const struct pt_regs *regs = task_pt_regs(current);
+	const struct pt_regs *regs = task_pt_regs(task);
 	u64 link, pc;
 
 	if (compat_user_mode(regs))

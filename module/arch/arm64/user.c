@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/sched/task_stack.h>
+#include <linux/sched.h>
 #include <asm/unistd.h>
 
 #include "module/arch/arch.h"
 #include "module/arch/lib/pc_only.h"
 
-u8 sp_arch_user_regs(struct sp_walk *walk)
+u8 sp_arch_user_regs(struct sp_walk *walk, const struct task_struct *task,
+		     const struct pt_regs *regs)
 {
-	const struct pt_regs *regs = task_pt_regs(current);
-
 	if (unlikely(compat_user_mode(regs)))
 		return sp_user_pc_only(walk, regs->pc);
 
@@ -26,9 +25,17 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	return STACKPROF_ABI_ARM64;
 }
 
-unsigned long sp_arch_thread_pointer(void)
+unsigned long sp_arch_thread_pointer(const struct task_struct *task)
 {
-	return read_sysreg(tpidr_el0);
+	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
+}
+
+/* The kernel has no uprobes for 32-bit code. */
+bool sp_arch_user_call(const struct pt_regs *regs, struct sp_user_call *call)
+{
+	memcpy(call->arguments, regs->regs, sizeof(call->arguments));
+	call->return_address = procedure_link_pointer(regs);
+	return true;
 }
 
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)

@@ -7,9 +7,10 @@
 
 const struct sp_chain sp_arch_kernel_chain = { .reg = SP_NO_REG };
 
-u8 sp_arch_user_regs(struct sp_walk *walk)
+u8 sp_arch_user_regs(struct sp_walk *walk, const struct task_struct *task,
+		     const struct pt_regs *regs)
 {
-	return sp_user_pc_only(walk, instruction_pointer(task_pt_regs(current)));
+	return sp_user_pc_only(walk, instruction_pointer((struct pt_regs *)regs));
 }
 
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)

@@ -9,17 +9,24 @@
 #include <asm/fpu.h>
 #endif
 
-/* Where the task's floating-point register @n was put aside; NULL if it is still in the CPU. */
-static inline const void *sp_saved_fpr(unsigned int n)
+/* Later kernels have no 31-bit tasks, nor a flag for them. */
+static inline bool sp_is_31_bit(const struct pt_regs *regs)
 {
-	const struct thread_struct *thread = &current->thread;
+	return !(regs->psw.mask & PSW_MASK_EA);
+}
+
+/* Where the task's floating-point register @n was put aside; NULL if it is still in the CPU. */
+static inline const void *sp_saved_fpr(const struct task_struct *task, unsigned int n)
+{
+	const struct thread_struct *thread = &task->thread;
 
 #ifdef SP_HAVE_UFPU
-	if (!(READ_ONCE(thread->ufpu_flags) & (n < 8 ? KERNEL_VXR_V0V7 : KERNEL_VXR_V8V15)))
+	if (task == current &&
+	    !(READ_ONCE(thread->ufpu_flags) & (n < 8 ? KERNEL_VXR_V0V7 : KERNEL_VXR_V8V15)))
 		return NULL;
 	return &thread->ufpu.vxrs[n];
 #else
-	if (!test_cpu_flag(CIF_FPU))
+	if (task == current && !test_cpu_flag(CIF_FPU))
 		return NULL;
 	return MACHINE_HAS_VX ? (const void *)&thread->fpu.vxrs[n] : &thread->fpu.fprs[n];
 #endif

@@ -98,6 +98,35 @@ enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_fram
 	return SP_STEP_TAKEN;
 }
 
+/* The address of a frame is that of its back chain. */
+bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, const void *frame)
+{
+	*regs = (struct pt_regs) {
+		.psw.addr = pc,
+		.gprs[R15] = (unsigned long)frame - offsetof(struct stack_frame, back_chain),
+	};
+	return true;
+}
+
+enum stackprof_end sp_arch_walk_blocked(struct task_struct *task, u64 *frames, u32 room,
+					u32 *nr_frames)
+{
+	struct unwind_state state;
+	unsigned int flags;
+
+	*nr_frames = 0;
+	unwind_for_each_frame(&state, task, NULL, 0) {
+		if (!unwind_get_return_address(&state))
+			return STACKPROF_END_NO_RULE;
+		if (*nr_frames == room)
+			return STACKPROF_END_DEPTH;
+		flags = (state.reliable ? 0 : STACKPROF_FRAME_GUESS) |
+			(state.regs ? STACKPROF_FRAME_EXACT : 0);
+		frames[(*nr_frames)++] = stackprof_frame(state.ip, flags);
+	}
+	return unwind_error(&state) ? STACKPROF_END_NO_RULE : STACKPROF_END_ROOT;
+}
+
 /* get_stack_info() is not exported, but starting the unwinder calls it. */
 bool sp_arch_kernel_stack(unsigned long address, struct sp_kernel_stack *stack)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells when the kernel has stored only some of a task's new r14, sp and pc. */
-#include <linux/compat.h>
 #include <linux/sched/task_stack.h>
 #include <asm/sigcontext.h>
 #include <asm/ucontext.h>
@@ -9,6 +8,7 @@
 #include "module/arch/arch.h"
 #include "module/arch/lib/page.h"
 #include "module/arch/lib/vdso.h"
+#include "module/arch/s390/compat.h"
 
 #define SVC	0x0a
 
@@ -53,12 +53,12 @@ static bool is_trampoline(unsigned long address)
 }
 
 /* Into a handler the order is r14, sp, pc. Out of one, the pc comes first. */
-bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
+bool sp_arch_user_regs_torn(struct task_struct *task, const u64 *frames, u32 nr_frames)
 {
-	const struct pt_regs *regs = task_pt_regs(current);
+	const struct pt_regs *regs = task_pt_regs(task);
 	unsigned long pc;
 
-	if (is_compat_task())
+	if (sp_is_31_bit(regs))
 		return false;
 	if (is_signal_frame(regs->gprs[15], &pc))
 		return pc == regs->psw.addr;

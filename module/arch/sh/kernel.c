@@ -79,6 +79,13 @@ void sp_arch_kernel_start(struct pt_regs *regs, struct sp_kernel_frame *frame,
 	frame->regs = regs;
 }
 
+bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, const void *frame)
+{
+	regs->pc = pc;
+	regs->regs[15] = (unsigned long)frame;
+	return true;
+}
+
 enum sp_link sp_arch_kernel_link(const struct pt_regs *regs, unsigned long *ra)
 {
 	*ra = regs->pr;

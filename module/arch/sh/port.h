@@ -7,6 +7,7 @@
 /* The counters have no interrupt. */
 #define SP_COUNTERS_GIVE_REGS	false
 
+#define sp_arch_caller_regs sp_arch_caller_regs
 #define sp_arch_copy_nofault sp_arch_copy_nofault
 #define sp_arch_init sp_arch_init
 #define sp_arch_kernel_link sp_arch_kernel_link

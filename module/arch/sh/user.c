@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/sched/task_stack.h>
+#include <linux/sched.h>
 #include <asm/cacheflush.h>
 
 #include "module/arch/arch.h"
@@ -9,9 +9,9 @@
 /* In a gUSA atomic sequence r15 holds a negative length, and r1 the stack pointer. */
 #define GUSA_MARK	0xc0000000
 
-u8 sp_arch_user_regs(struct sp_walk *walk)
+u8 sp_arch_user_regs(struct sp_walk *walk, const struct task_struct *task,
+		     const struct pt_regs *regs)
 {
-	const struct pt_regs *regs = task_pt_regs(current);
 	const unsigned int sp = sp_abi_sh.sp, pr = sp_abi_sh.slot_reg[STACKPROF_SLOT_RA];
 	unsigned int i;
 
@@ -28,7 +28,7 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 }
 
 /* These store the registers one by one, with any of their callees inlined. */
-bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
+bool sp_arch_user_regs_torn(struct task_struct *task, const u64 *frames, u32 nr_frames)
 {
 	static const char *const movers[] = {
 		"do_notify_resume", "do_signal", "handle_signal", "setup_frame", "setup_rt_frame",

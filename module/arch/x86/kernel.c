@@ -142,6 +142,13 @@ static bool may_skip_caller(const struct pt_regs *regs)
 	return false;
 }
 
+bool sp_arch_leave_function(struct pt_regs *regs)
+{
+	regs->ip = READ_ONCE_NOCHECK(*(unsigned long *)regs->sp);
+	regs->sp += sizeof(long);
+	return true;
+}
+
 #endif
 
 /*
@@ -204,7 +211,8 @@ static enum sp_step advance(struct sp_native *native, const struct sp_kernel_fra
 enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_frame *frame)
 {
 	struct unwind_state *state = &native->state;
-	const struct pt_regs *interrupted = native->first ?: unwind_get_entry_regs(state, NULL);
+	const struct pt_regs *interrupted = !(frame->flags & STACKPROF_FRAME_EXACT) ? NULL :
+					    native->first ?: unwind_get_entry_regs(state, NULL);
 	enum sp_step result = advance(native, frame);
 	struct pt_regs *regs = unwind_get_entry_regs(state, NULL);
 	unsigned long pc;
@@ -225,6 +233,45 @@ enum sp_step sp_arch_native_step(struct sp_native *native, struct sp_kernel_fram
 		frame->flags |= STACKPROF_BY_CHAIN | STACKPROF_FRAME_GUESS;
 	get_position(state, frame);
 	return SP_STEP_TAKEN;
+}
+
+bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, const void *frame)
+{
+	*regs = (struct pt_regs) {
+		.ip = pc,
+		.sp = (unsigned long)frame + sp_arch_kernel_chain.size,
+		.bp = READ_ONCE_NOCHECK(*(const unsigned long *)frame),
+		.cs = __KERNEL_CS,
+	};
+	return true;
+}
+
+enum stackprof_end sp_arch_walk_blocked(struct task_struct *task, u64 *frames, u32 room,
+					u32 *nr_frames)
+{
+	const struct pt_regs *regs, *interrupted = NULL;
+	struct unwind_state state;
+	unsigned int flags;
+	unsigned long pc;
+
+	*nr_frames = 0;
+	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state), interrupted = regs) {
+		regs = unwind_get_entry_regs(&state, NULL);
+		if (regs && user_mode((struct pt_regs *)regs))
+			break;
+		pc = unwind_get_return_address(&state);
+		if (!pc || unwind_error(&state))
+			return STACKPROF_END_NO_RULE;
+		if (*nr_frames == room)
+			return STACKPROF_END_DEPTH;
+
+		flags = regs ? STACKPROF_FRAME_EXACT : 0;
+		if (interrupted && may_skip_caller(interrupted))
+			flags |= STACKPROF_BY_CHAIN | STACKPROF_FRAME_GUESS;
+		frames[(*nr_frames)++] = stackprof_frame(pc, flags);
+	}
+	return unwind_error(&state) ? STACKPROF_END_NO_RULE : STACKPROF_END_ROOT;
 }
 
 /* Entry code leaves the address of its saved registers in rbp, with bit 0 set. */

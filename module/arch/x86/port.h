@@ -12,6 +12,12 @@
 #define sp_arch_vdso_image sp_arch_vdso_image
 #define sp_arch_thread_pointer sp_arch_thread_pointer
 #define sp_arch_user_regs_torn sp_arch_user_regs_torn
+#define sp_arch_caller_regs sp_arch_caller_regs
+#define sp_arch_walk_blocked sp_arch_walk_blocked
+#define sp_arch_user_call sp_arch_user_call
+#ifndef CONFIG_UNWINDER_ORC
+#define sp_arch_leave_function sp_arch_leave_function
+#endif
 
 /**
  * struct sp_native - the in-tree unwinder

@@ -21,13 +21,14 @@
  * The pc is a handler's, and the sp is not at its way back. A one-shot handler has been
  * forgotten by then, so a task that has used one up goes by where the kernel is.
  */
-static bool entering_handler(const struct pt_regs *regs, const u64 *frames, u32 nr_frames)
+static bool entering_handler(const struct task_struct *task, const struct pt_regs *regs,
+			     const u64 *frames, u32 nr_frames)
 {
 	static const char *const movers[] = {
 		"x64_setup_rt_frame", "setup_rt_frame", "__setup_rt_frame", "handle_signal",
 		"arch_do_signal_or_restart", NULL
 	};
-	const struct k_sigaction *action = rcu_dereference(current->sighand)->action;
+	const struct k_sigaction *action = rcu_dereference(task->sighand)->action;
 	unsigned long handler, restorer;
 	bool used_one_shot = false;
 	unsigned int i;
@@ -119,27 +120,27 @@ static bool is_torn_32(const struct pt_regs *regs)
  * while the pc still is the probed function's return address. It has cleared the
  * system call's number by then, so only those pushes tell.
  */
-static bool leaving_uretprobe(const struct pt_regs *regs)
+static bool leaving_uretprobe(const struct task_struct *task, const struct pt_regs *regs)
 {
 	unsigned long pushed[3];
 
-	return unlikely(current->utask) && regs->orig_ax == ULONG_MAX &&
+	return unlikely(task->utask) && regs->orig_ax == ULONG_MAX &&
 	       sp_user_page_read(pushed, regs->sp, sizeof(pushed)) &&
 	       pushed[0] == regs->r11 && pushed[1] == regs->cx && pushed[2] == regs->ax;
 }
 #else
-static bool leaving_uretprobe(const struct pt_regs *regs)
+static bool leaving_uretprobe(const struct task_struct *task, const struct pt_regs *regs)
 {
 	return false;
 }
 #endif
 
-bool sp_arch_user_regs_torn(const u64 *frames, u32 nr_frames)
+bool sp_arch_user_regs_torn(struct task_struct *task, const u64 *frames, u32 nr_frames)
 {
-	const struct pt_regs *regs = task_pt_regs(current);
+	const struct pt_regs *regs = task_pt_regs(task);
 
 	if (unlikely(regs->cs == __USER32_CS))
 		return is_torn_32(regs);
-	return entering_handler(regs, frames, nr_frames) || disagrees_with_arguments(regs) ||
-	       leaving_handler(regs) || leaving_uretprobe(regs);
+	return entering_handler(task, regs, frames, nr_frames) || disagrees_with_arguments(regs) ||
+	       leaving_handler(regs) || leaving_uretprobe(task, regs);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/elf.h>
-#include <linux/sched/task_stack.h>
+#include <linux/sched.h>
+#include <linux/uaccess.h>
 #include <asm/vdso.h>
 
 #include "module/arch/arch.h"
@@ -37,10 +38,9 @@ static void load_32(u64 *r, const struct pt_regs *regs)
 	r[7] = (u32)regs->di;
 }
 
-u8 sp_arch_user_regs(struct sp_walk *walk)
+u8 sp_arch_user_regs(struct sp_walk *walk, const struct task_struct *task,
+		     const struct pt_regs *regs)
 {
-	struct pt_regs *regs = task_pt_regs(current);
-
 	walk->regs.pc = regs->ip;
 	walk->pc_mask = U64_MAX;
 	if (likely(regs->cs != __USER32_CS)) {
@@ -56,10 +56,24 @@ u8 sp_arch_user_regs(struct sp_walk *walk)
 	return STACKPROF_ABI_I386;
 }
 
-/* The C library sets it by a system call, so the saved copy is up to date. */
-unsigned long sp_arch_thread_pointer(void)
+bool sp_arch_user_call(const struct pt_regs *regs, struct sp_user_call *call)
 {
-	return current->thread.fsbase;
+	u32 words[1 + STACKPROF_PROBE_ARGUMENTS];
+
+	if (likely(regs->cs != __USER32_CS)) {
+		*call = (struct sp_user_call) { { regs->di, regs->si, regs->dx } };
+		return !get_user(call->return_address, (unsigned long __user *)regs->sp);
+	}
+	if (copy_from_user(words, (void __user *)(unsigned long)(u32)regs->sp, sizeof(words)))
+		return false;
+	*call = (struct sp_user_call) { { words[1], words[2], words[3] }, words[0] };
+	return true;
+}
+
+/* The C library sets it by a system call, so the saved copy is up to date. */
+unsigned long sp_arch_thread_pointer(const struct task_struct *task)
+{
+	return task->thread.fsbase;
 }
 
 unsigned long sp_arch_vdso_start(const struct mm_struct *mm)
