@@ -60,6 +60,14 @@ u32 process_of_thread(u32 tid)
 	return field(fields, 0);
 }
 
+u32 process_parent(u32 pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/status", pid);
+	g_auto(GStrv) fields = read_fields(path, "\nPPid:\t");
+
+	return field(fields, 0);
+}
+
 bool thread_is_alive(u32 tid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/status", tid);

@@ -30,6 +30,8 @@ struct process {
 char *process_path(u32 pid, const char *name);
 /* The process that the thread @tid belongs to, or 0. */
 u32 process_of_thread(u32 tid);
+/* 0 if it has none, or has gone. */
+u32 process_parent(u32 pid);
 /* False once it has exited, even if it has not been waited for. */
 bool thread_is_alive(u32 tid);
 /* Appends the u32 ids of the other processes that have this name, or were started by it. */

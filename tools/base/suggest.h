@@ -3,7 +3,7 @@
 #ifndef _STACKPROF_SUGGEST_H
 #define _STACKPROF_SUGGEST_H
 
-#include <stddef.h>
+#include <glib.h>
 
 /* Set @typed, and leave the rest zero. @best is one of the candidates, or NULL. */
 struct suggestion {
@@ -16,5 +16,11 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 
 /* A new string, to end a message: "; did you mean 'PREFIXBEST'?", or "" if nothing is close. */
 char *suggestion_text(const struct suggestion *suggestion, const char *prefix);
+
+/*
+ * The same for a word among very many @names: up to four of them that are close to it, or that
+ * have it in them. Where a name has a colon, what follows that is compared too.
+ */
+char *near_matches_text(const char *typed, const GPtrArray *names);
 
 #endif /* _STACKPROF_SUGGEST_H */

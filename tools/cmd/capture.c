@@ -186,15 +186,22 @@ static void limit_memory(struct capture *capture)
 		catalog_reset(catalog);
 }
 
+/* A file's last samples are those of the waits that were under way at its end. */
+static u64 end_of_samples(const struct capture *capture, u64 now)
+{
+	return now < capture->next_file ? capture->next_file :
+					  live_split_time(capture->live, capture->next_file);
+}
+
 static bool on_time(void *context, u64 now, u64 *alarm, GError **error)
 {
 	struct capture *capture = context;
 
-	if ((now >= capture->next_file && !rotate(capture, now, error)) ||
+	if ((now >= end_of_samples(capture, now) && !rotate(capture, now, error)) ||
 	    !flush_file(capture, error))
 		return false;
 	limit_memory(capture);
-	*alarm = MIN(now + FLUSH_INTERVAL, capture->next_file);
+	*alarm = MIN(now + FLUSH_INTERVAL, end_of_samples(capture, now));
 	return true;
 }
 
@@ -236,6 +243,7 @@ static bool start(struct capture *capture, GError **error)
 	if (capture->command[0] &&
 	    !child_fork(&capture->child, capture->command, &capture->waiter.old_mask, error))
 		return false;
+	request->program = capture->child.program;
 	if (request_follows_command(request))
 		request->command = capture->child.pid;
 	if (request->tids && !capture->child.pid)
@@ -262,6 +270,7 @@ static bool start(struct capture *capture, GError **error)
 	if (capture->child.pid)
 		capture->began = monotonic_now();
 	capture->next_file = end_of_file(capture, capture->began);
+	live_split_waits(capture->live, capture->next_file, capture->options->rotate);
 	return flush_file(capture, error);
 }
 
@@ -310,6 +319,7 @@ int capture_run(struct capture_options *options, char **command)
 	int status;
 
 	request_check(&options->request);
+	options->request.one_event = !format_has_events(capture.format);
 	if (request_nr_events(&options->request) > 1 && !format_has_events(capture.format))
 		cli_usage_error("the %s format holds one event; %s", format_names[capture.format],
 				"record them all, then use report --event");

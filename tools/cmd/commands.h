@@ -10,6 +10,7 @@ int cmd_annotate(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
+int cmd_list(int argc, char **argv);
 int cmd_table(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
 

@@ -15,6 +15,7 @@ static const struct command {
 	{ "script", cmd_script, "print each sample of a recording, as perf script does" },
 	{ "top", cmd_top, "show the hottest functions, live" },
 	{ "diff", cmd_diff, "compare two recordings" },
+	{ "list", cmd_list, "show the events that this machine can sample on" },
 	{ "doctor", cmd_doctor, "check that this machine can be profiled" },
 	{ "table", cmd_table, "compile unwind tables ahead of time" },
 	{}

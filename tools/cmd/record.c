@@ -22,7 +22,9 @@ int cmd_record(int argc, char **argv)
 		.examples = "stackprof record -- python3 job.py\n"
 			    "stackprof record -p nginx -d 30s -o profile.html\n"
 			    "stackprof record -e cpu-clock -e page-faults/period=1/ -- make\n"
-			    "stackprof record --off-cpu -- make\n"
+			    "stackprof record --wall -p 1234 -d 5\n"
+			    "stackprof record --alloc -- ./server\n"
+			    "stackprof record -a -e syscalls:sys_enter_fsync -e uprobe:libc:fork\n"
 			    "stackprof record -a -F 99 --rotate 60 --keep 10 -o cpu.pb.gz\n",
 		.runs_command = true,
 	};

@@ -56,6 +56,7 @@ static void parse(struct top *top, int argc, char **argv)
 	command.options = (const struct cli_option *)options->data;
 	cli_parse(&command, argc, argv);
 	request_check(&top->request);
+	top->request.one_event = true;
 	if (request_nr_events(&top->request) > 1)
 		cli_usage_error("top shows one event at a time");
 	if (top->delay < SHORTEST_DELAY)

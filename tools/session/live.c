@@ -7,11 +7,19 @@
 #include <unistd.h>
 
 #include "tools/base/clock.h"
+#include "tools/session/allocators.h"
+#include "tools/session/chore.h"
+#include "tools/session/events.h"
 #include "tools/session/live.h"
 #include "tools/session/pipeline.h"
+#include "tools/session/probes.h"
 #include "tools/session/reader.h"
 
 #define TRIM_INTERVAL		NSEC_PER_SEC
+#define SWEEP_INTERVAL		NSEC_PER_SEC
+#define ALLOCATORS_INTERVAL	(50 * NSEC_PER_MSEC)
+/* Wall time is two events of the module's: the clock, and the waits. */
+#define NR_WALL_EVENTS		2
 /* Above the buffers of each round, and below the sections of a large file. */
 #define OWN_MAPPING_BYTES	(2 << 20)
 
@@ -28,6 +36,10 @@ struct live {
 	struct symbolizer *symbolizer;
 	struct catalog *catalog;
 	struct pipeline *pipeline;
+	struct allocators *allocators;
+	struct chore *searcher;
+	struct chore *sweeper;
+	bool is_wall;
 	const struct batch *batch;
 	struct stackprof_stats stats;
 	u64 alarm;
@@ -60,8 +72,10 @@ static bool on_sample(void *context, struct read_sample *read)
 		live->generation = read->generation;
 		catalog_forget_kernel(live->catalog);
 	}
-	catalog_recall(live->catalog, sample, read->stack, &read->thread, &named);
 	live->nr_samples[sample->event]++;
+	if (unlikely(live->is_wall))
+		sample->event = 0;
+	catalog_recall(live->catalog, sample, read->stack, &read->thread, &named);
 	return live->options.take(live->options.context, &named, live->error);
 }
 
@@ -146,6 +160,42 @@ void live_preload(struct live *live, const char *path)
 	runtimes_preload_program(live->runtimes, path);
 }
 
+static void sweep(void *data)
+{
+	ioctl(((const struct live *)data)->control, STACKPROF_IOC_SWEEP);
+}
+
+static void search_allocators(void *allocators)
+{
+	allocators_look_again(allocators);
+}
+
+static bool add_uprobes(struct live *live, u32 index, const char *event, GError **error)
+{
+	const char *symbol;
+	struct probed_file *file = probes_open_file(event, live->request, &symbol, error);
+	bool added;
+
+	if (!file)
+		return false;
+	runtimes_preload_file(live->runtimes, file->elf->fd, file->elf->name);
+	added = probes_add_in_file(live->control, index, file, symbol, error);
+	probed_file_close(file);
+	return added;
+}
+
+static bool add_probes_in_files(struct live *live, const struct metadata *metadata, GError **error)
+{
+	for (u32 i = 0; i < metadata->nr_events; i++)
+		if (g_str_has_prefix(metadata->events[i].name, UPROBE_PREFIX) &&
+		    !add_uprobes(live, i, metadata->events[i].name, error))
+			return false;
+	if (!live->request->alloc)
+		return true;
+	live->allocators = allocators_start(live->control, live->request, error);
+	return live->allocators;
+}
+
 bool live_start(struct live *live, struct metadata *metadata, GError **error)
 {
 	const struct request *request = live->request;
@@ -153,19 +203,40 @@ bool live_start(struct live *live, struct metadata *metadata, GError **error)
 
 	if (!request->functions && !request->command)
 		runtimes_preload_processes(live->runtimes, request->pids);
+	if (events_have_probes(request))
+		runtimes_preload_all(live->runtimes, request->program, request->pids);
 	since = monotonic_now();
 	/* Buffers would use little of a huge page. COMMAND is forked already. */
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-	if (!request_start(request, live->control, &live->attach, metadata, error))
+	if (!request_start(request, live->control, &live->attach, metadata, error) ||
+	    !add_probes_in_files(live, metadata, error))
 		return false;
 
 	symbolizer_trim(live->symbolizer, since);
-	live->reader = reader_new(&live->attach, metadata->nr_events, live->definitions, on_sample,
-				  live);
+	live->is_wall = request->wall;
+	live->reader = reader_new(&live->attach, live->is_wall ? NR_WALL_EVENTS :
+				  metadata->nr_events,
+				  live->definitions, on_sample, live);
 	live->pipeline = pipeline_start(live->control, live->rings, live->files, live->runtimes,
 					&live->attach.settings, live->options.interval_ms, since,
 					error);
+	if (events_have_waits(request))
+		live->sweeper = chore_start("stackprof-sweep", sweep, live, SWEEP_INTERVAL);
+	if (live->allocators)
+		live->searcher = chore_start("stackprof-alloc", search_allocators, live->allocators,
+					     ALLOCATORS_INTERVAL);
 	return live->pipeline;
+}
+
+void live_split_waits(struct live *live, u64 first, u64 period)
+{
+	if (live->sweeper)
+		chore_add_deadlines(live->sweeper, first, period);
+}
+
+u64 live_split_time(struct live *live, u64 time)
+{
+	return live->sweeper ? chore_done_at(live->sweeper, time) : time;
 }
 
 int live_fd(const struct live *live)
@@ -213,6 +284,10 @@ bool live_take(struct live *live, GError **error)
 void live_stop(struct live *live)
 {
 	live->stopped_at = monotonic_now();
+	chore_stop(live->searcher);
+	chore_stop(live->sweeper);
+	if (live->sweeper)
+		sweep(live);
 	ioctl(live->control, STACKPROF_IOC_STOP);
 	pipeline_end(live->pipeline);
 }
@@ -230,10 +305,16 @@ bool live_take_all(struct live *live, GError **error)
 
 struct losses live_losses(const struct live *live, u32 event)
 {
-	const struct stackprof_counts *counts = &live->stats.events[event];
-	const u64 unread = counts->samples - MIN(counts->samples, live->nr_samples[event]);
+	struct losses losses = {};
 
-	return (struct losses){ counts->lost + (live->finished ? unread : 0), counts->throttled };
+	for (u32 i = event; i < (live->is_wall ? NR_WALL_EVENTS : event + 1); i++) {
+		const struct stackprof_counts *counts = &live->stats.events[i];
+		const u64 unread = counts->samples - MIN(counts->samples, live->nr_samples[i]);
+
+		losses.lost += counts->lost + (live->finished ? unread : 0);
+		losses.throttled += counts->throttled;
+	}
+	return losses;
 }
 
 struct catalog *live_catalog(struct live *live)
@@ -246,6 +327,9 @@ void live_close(struct live *live)
 	if (!live)
 		return;
 
+	chore_free(live->searcher);
+	chore_free(live->sweeper);
+	allocators_free(live->allocators);
 	if (live->pipeline)
 		ioctl(live->control, STACKPROF_IOC_STOP);
 	pipeline_free(live->pipeline);

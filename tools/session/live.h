@@ -43,6 +43,15 @@ void live_preload(struct live *live, const char *path);
 /* Also adds the events to @metadata. */
 bool live_start(struct live *live, struct metadata *metadata, GError **error);
 
+/*
+ * A wait is sampled when it ends, and about every second until then. The first has that happen at
+ * @first and every @period too. The second takes one of those times, and returns another, soon
+ * after it: the samples before that have all that was waited until then, and no more. It returns
+ * UINT64_MAX if sampling has been stopped first.
+ */
+void live_split_waits(struct live *live, u64 first, u64 period);
+u64 live_split_time(struct live *live, u64 time);
+
 int live_fd(const struct live *live);
 
 /* Passes on one batch, if there is one. False if the taker stopped, with or without @error. */

@@ -10,6 +10,7 @@ struct known_cgroup {
 
 /**
  * struct cursor - what one CPU's ring has said so far
+ * @ring: which
  * @at: the next record of the current chunk
  * @end: of that chunk
  * @next: the sample that comes next, with all records before it taken in
@@ -22,6 +23,7 @@ struct known_cgroup {
  * @cgroup_id: of the context
  */
 struct cursor {
+	u32 ring;
 	const u8 *at;
 	const u8 *end;
 	const struct stackprof_sample *next;
@@ -67,7 +69,7 @@ static void take_stack(const struct reader *reader, struct cursor *cursor,
 	if (!size || size > stack->record.size)
 		return;
 	kept = memcpy(cursor->cells[stack->cell], stack, size);
-	definitions_translate(reader->definitions, cursor->read.sample.cpu,
+	definitions_translate(reader->definitions, cursor->ring,
 			      kept->frames + kept->nr_kernel, kept->nr_user);
 	cursor->memos[stack->cell] = (struct memo){};
 }
@@ -99,6 +101,7 @@ static void take_context(struct cursor *cursor, const struct stackprof_context *
 	memcpy(read->sample.comm, context->comm, sizeof(read->sample.comm) - 1);
 	read->sample.pid = context->pid;
 	read->sample.tid = context->tid;
+	read->sample.cpu = context->elsewhere ? context->elsewhere - 1 : cursor->ring;
 	read->generation = context->generation;
 	cursor->cgroup_id = context->record.size >= sizeof(*context) ? context->cgroup : 0;
 	find_cgroup(cursor);
@@ -122,7 +125,7 @@ static __attribute_noinline__ void take_definition(const struct reader *reader,
 	else if (record->type == STACKPROF_RECORD_OVERLAY)
 		cursor->overlay = (const void *)record;
 	else if (record->type == STACKPROF_RECORD_FUNCTION || record->type == STACKPROF_RECORD_SITE)
-		definitions_take(reader->definitions, cursor->read.sample.cpu, record);
+		definitions_take(reader->definitions, cursor->ring, record);
 }
 
 /* Returns whether there is another sample. */
@@ -154,7 +157,7 @@ static void join_resumed(struct reader *reader, struct stack_part *user,
 	}
 }
 
-static void merge_overlay(struct reader *reader, struct sample *sample,
+static void merge_overlay(struct reader *reader, u32 ring, struct sample *sample,
 			  const struct stackprof_overlay *record)
 {
 	g_autofree struct stackprof_overlay *copy = g_memdup2(record, record->record.size);
@@ -163,8 +166,7 @@ static void merge_overlay(struct reader *reader, struct sample *sample,
 
 	if (!sp_overlay_open(&overlay, copy))
 		return;
-	definitions_translate(reader->definitions, sample->cpu, overlay.frames,
-			      overlay.head.nr_frames);
+	definitions_translate(reader->definitions, ring, overlay.frames, overlay.head.nr_frames);
 	user->nr_frames = sp_overlay_merge(&overlay, reader->joined, user->nr_frames,
 					   reader->max_depth, &user->end);
 }
@@ -179,7 +181,7 @@ static __attribute_noinline__ bool deliver_spilled(struct reader *reader, struct
 	if (cursor->resumed)
 		join_resumed(reader, &sample->user, cursor->resumed);
 	if ((sample->flags & STACKPROF_SAMPLE_OVERLAID) && cursor->overlay)
-		merge_overlay(reader, sample, cursor->overlay);
+		merge_overlay(reader, cursor->ring, sample, cursor->overlay);
 	sample->flags &= ~STACKPROF_SAMPLE_OVERLAID;
 	cursor->read.stack = &unshared;
 	return reader->take(reader->context, &cursor->read);
@@ -231,6 +233,7 @@ static struct cursor *open_chunk(struct reader *reader, const struct chunk *chun
 		cursor->cells = g_malloc0_n(reader->nr_cells, sizeof(*cursor->cells));
 		cursor->memos = g_new0(struct memo, reader->nr_cells);
 		cursor->cgroups = g_new0(struct known_cgroup, STACKPROF_CGROUP_SLOTS);
+		cursor->ring = chunk->ring;
 		cursor->read.sample.cpu = chunk->ring;
 	}
 	cursor->overlay = NULL;

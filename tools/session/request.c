@@ -7,11 +7,10 @@
 #include <unistd.h>
 
 #include "tools/base/process.h"
-#include "tools/base/suggest.h"
 #include "tools/session/diagnose.h"
+#include "tools/session/events.h"
 #include "tools/session/request.h"
 
-#define EVENTS_FILE	"/proc/stackprof/events"
 #define CGROUP_ROOT	"/sys/fs/cgroup"
 
 /* Spills need large rings, but only within a total. Samples alone are small. */
@@ -83,18 +82,22 @@ void request_target_options(struct request *request, GArray *options)
 void request_source_options(struct request *request, GArray *options)
 {
 	const struct cli_option table[] = {
-		{ 'e', "event", "EVENT", "what to sample on (cpu-clock); it may be repeated",
-		  cli_words, &request->events },
+		{ 'e', "event", "EVENT", "what to sample on (cpu-clock); see 'stackprof list'",
+		  cli_events, &request->events, .flags = CLI_REPEATS },
 		{ 'F', "frequency", "HZ", "samples a second on each CPU (999), or 'max'",
 		  cli_frequency, &request->frequency, 1, STACKPROF_MAX_FREQUENCY },
-		{ 'c', "period", "PERIOD", "events a sample; nanoseconds for a clock", cli_u64,
-		  &request->period, 1 },
+		{ 'c', "period", "PERIOD", "events a sample; or a clock's nanoseconds, or bytes",
+		  cli_u64, &request->period, 1 },
 		{ 0, "max-depth", "N", "most frames in the kernel and in the user part (4096)",
 		  cli_u32, &request->max_depth, 1, STACKPROF_MAX_DEPTH },
 		{ 0, "idle", NULL, "sample idle CPUs too", cli_flag, &request->idle },
 		{ 0, "off-cpu", NULL, "sample where threads wait, weighted by time", cli_flag,
 		  &request->off_cpu },
-		{ 0, "min-wait", "USEC", "with --off-cpu, sample only some shorter waits (50)",
+		{ 0, "wall", NULL, "sample where threads run and where they wait", cli_flag,
+		  &request->wall },
+		{ 0, "alloc", NULL, "sample where memory is allocated, weighted by bytes", cli_flag,
+		  &request->alloc },
+		{ 0, "min-wait", "USEC", "sample only some of the waits that are shorter (50)",
 		  cli_microseconds, &request->min_wait_us, 0, REQUEST_UNSET - 1 },
 		{ 0, "no-spill", NULL, "never copy stack memory out of the kernel", cli_flag,
 		  &request->no_spill },
@@ -108,76 +111,22 @@ void request_source_options(struct request *request, GArray *options)
 	g_array_append_vals(options, table, ARRAY_SIZE(table));
 }
 
-static char **event_names(const struct request *request)
-{
-	return g_strsplit(request->events ? request->events->str : "", " ", -1);
-}
-
 u32 request_nr_events(const struct request *request)
 {
-	g_auto(GStrv) names = event_names(request);
-
-	return MAX(g_strv_length(names), 1);
-}
-
-/* Cuts perf's "/period=N/" or "/freq=HZ/" off a name. Only names with a colon keep their case. */
-static void parse_event(const char *text, struct stackprof_event *event)
-{
-	g_autoptr(GRegex) rated = g_regex_new("^(.+)/(period|freq)=([^/]*)/?$", G_REGEX_CASELESS |
-					      G_REGEX_RAW, 0, NULL);
-	g_auto(GStrv) parts = g_regex_split(rated, text, 0);
-	const bool has_rate = g_strv_length(parts) > 1;
-	const bool is_period = has_rate && g_ascii_tolower(*parts[2]) == 'p';
-	g_autofree char *lower = g_ascii_strdown(parts[has_rate], -1);
-	g_autoptr(GError) error = NULL;
-	u64 rate = 0;
-
-	if (g_strlcpy(event->name, strchr(lower, ':') ? parts[has_rate] : lower,
-		      sizeof(event->name)) >= sizeof(event->name))
-		cli_usage_error("-e: a name has at most %zu bytes", sizeof(event->name) - 1);
-	if (!has_rate)
-		return;
-	if (!parse_number(parts[3], 1, is_period ? G_MAXUINT64 : STACKPROF_MAX_FREQUENCY, &rate,
-			  &error))
-		cli_usage_error("-e %s: %s", text, error->message);
-	event->period = is_period ? rate : 0;
-	event->frequency = is_period ? event->frequency : rate;
-}
-
-/* Returns whether one of them is off-cpu. */
-static bool check_events(const struct request *request)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_auto(GStrv) names = event_names(request);
-	struct stackprof_event event = {};
-
-	if (g_strv_length(names) > MAX_EVENTS)
-		cli_usage_error("-e takes at most %d events", MAX_EVENTS);
-	for (char **name = names; *name; name++) {
-		parse_event(*name, &event);
-		if (!g_hash_table_add(seen, g_strdup(event.name)))
-			cli_usage_error("-e names %s twice", event.name);
-	}
-	return g_hash_table_contains(seen, EVENT_OFF_CPU);
+	return request->events ? request->events->len : 1;
 }
 
 void request_check(const struct request *request)
 {
-	const bool has_waits = check_events(request) || request->off_cpu;
 	const bool has_processes = request->pids || request->processes;
 	const char *tasks = has_processes ? "-p" : request->tids ? "-t" :
 			    request->cgroup ? "--cgroup" : NULL;
 
-	if (request->frequency && request->period)
-		cli_usage_error("-F and -c cannot be used together");
+	events_check(request);
 	if (request->all && tasks)
 		cli_usage_error("-a cannot be used with %s", tasks);
 	if (request->tids && has_processes)
 		cli_usage_error("-p and -t cannot be used together");
-	if (request->off_cpu && (request->events || request->frequency || request->period))
-		cli_usage_error("--off-cpu samples every wait, so it takes no -e, -F or -c");
-	if (request->min_wait_us != REQUEST_UNSET && !has_waits)
-		cli_usage_error("--min-wait needs --off-cpu");
 	if (request->pids && request->pids->len > STACKPROF_MAX_TARGETS)
 		cli_usage_error("-p takes at most %d processes", STACKPROF_MAX_TARGETS);
 	if (request->tids && request->tids->len > STACKPROF_MAX_TARGETS)
@@ -251,23 +200,6 @@ static int open_cgroup(const char *path)
 	return fd >= 0 ? fd : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-static bool explain_event(const char *event, GError **error)
-{
-	g_autofree char *text = NULL;
-	g_auto(GStrv) names = NULL;
-	g_autofree char *list = NULL, *hint = NULL;
-	struct suggestion suggestion = { event };
-
-	if (!g_file_get_contents(EVENTS_FILE, &text, NULL, error))
-		return false;
-	names = g_strsplit(g_strstrip(text), "\n", -1);
-	list = g_strjoinv(", ", names);
-	for (char **name = names; *name; name++)
-		suggestion_offer(&suggestion, *name);
-	hint = suggestion_text(&suggestion, "");
-	return fail(error, "this machine has no event '%s'; it has %s%s", event, list, hint);
-}
-
 static bool explain_process(const GArray *pids, GError **error)
 {
 	for (guint i = 0; pids && i < pids->len; i++) {
@@ -285,18 +217,12 @@ static bool explain_process(const GArray *pids, GError **error)
 static bool explain(const struct request *request, const char *event, GError **error)
 {
 	switch (errno) {
-	case ENOENT:
-	case EOPNOTSUPP:
-		return explain_event(event, error);
 	case ESRCH:
 		return explain_process(request->pids, error);
 	case ENXIO:
 		return fail(error, "-C names a CPU that this machine does not have");
 	case EBADF:
 		return fail(error, "%s is not a cgroup of version 2", request->cgroup);
-	case ERANGE:
-		return fail(error, "the period is out of range for %s; a clock's is at least %d ns",
-			    event, (int)(NSEC_PER_SEC / STACKPROF_MAX_FREQUENCY));
 	case EBUSY:
 		return fail(error, "the counters for %s are all in use", event);
 	default:
@@ -308,41 +234,6 @@ static bool explain(const struct request *request, const char *event, GError **e
 	}
 }
 
-/* @text is NULL for the event that /proc/stackprof has. */
-static bool add_event(const struct request *request, int control, struct stackprof_event event,
-		      const char *text, struct metadata *metadata, GError **error)
-{
-	if (text || request->frequency || request->period)
-		event.period = request->period;
-	event.frequency = request->frequency ?: event.frequency;
-	if (!request->functions && text)
-		parse_event(text, &event);
-	if (!request->functions && !strncmp(event.name, EVENT_CALLS, strlen(EVENT_CALLS)))
-		return fail(error, "calls are counted with 'stackprof count'");
-	if (request->functions && g_snprintf(event.name, sizeof(event.name), "%s:%s", text,
-					     request->functions) >= sizeof(event.name))
-		return fail(error, "--functions takes at most %zu bytes in all",
-			    sizeof(event.name) - sizeof(EVENT_CALLS ":"));
-	if (ioctl(control, STACKPROF_IOC_ADD_EVENT, &event))
-		return explain(request, request->functions ? text : event.name, error);
-	metadata_add_source(metadata, &event);
-	return true;
-}
-
-static bool add_events(const struct request *request, int control,
-		       const struct stackprof_event *usual, struct metadata *metadata,
-		       GError **error)
-{
-	const char *only = request->functions ? EVENT_CALLS :
-			   request->off_cpu ? EVENT_OFF_CPU : NULL;
-	g_auto(GStrv) names = event_names(request);
-
-	for (char **name = names; *name; name++)
-		if (!add_event(request, control, *usual, *name, metadata, error))
-			return false;
-	return *names || add_event(request, control, *usual, only, metadata, error);
-}
-
 bool request_start(const struct request *request, int control, struct stackprof_attach *attach,
 		   struct metadata *metadata, GError **error)
 {
@@ -351,7 +242,7 @@ bool request_start(const struct request *request, int control, struct stackprof_
 	g_autofree char *events = NULL;
 	bool started;
 
-	if (!add_events(request, control, &attach->event, metadata, error))
+	if (!events_add(request, control, &attach->event, metadata, error))
 		return false;
 	settings->max_depth = request->max_depth ?: settings->max_depth;
 	settings->idle |= request->idle;
@@ -394,8 +285,7 @@ bool request_start(const struct request *request, int control, struct stackprof_
 
 void request_clear(struct request *request)
 {
-	if (request->events)
-		g_string_free(g_steal_pointer(&request->events), TRUE);
+	g_clear_pointer(&request->events, g_ptr_array_unref);
 	g_clear_pointer(&request->processes, g_ptr_array_unref);
 	g_clear_pointer(&request->pids, g_array_unref);
 	g_clear_pointer(&request->tids, g_array_unref);

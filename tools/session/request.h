@@ -8,7 +8,7 @@
 
 /**
  * struct request - start from REQUEST_INIT; what is left alone is as /proc/stackprof has it
- * @events: their names, between spaces; or NULL
+ * @events: their names as they were typed; or NULL
  * @frequency: samples a second
  * @period: events a sample
  * @max_depth: most frames in each part of a stack
@@ -16,6 +16,9 @@
  * @ring_kib: size of each CPU's ring
  * @idle: sample the idle task too
  * @off_cpu: sample waits
+ * @wall: sample waits and running time, as one event
+ * @alloc: sample allocations
+ * @one_event: the output has room for no more, so leave out their calls
  * @no_spill: the module spills nothing
  * @functions: count the calls of the kernel functions that match these globs, between spaces
  * @all: every process was asked for in so many words
@@ -26,9 +29,10 @@
  * @cpus: u32 CPU numbers, or NULL
  * @cgroup: a path, absolute or from the root of the cgroup hierarchy
  * @command: a process that is about to exec, to be sampled from then on; or 0
+ * @program: the file that a command is about to run, or NULL
  */
 struct request {
-	GString *events;
+	GPtrArray *events;
 	u32 frequency;
 	u64 period;
 	u32 max_depth;
@@ -36,6 +40,9 @@ struct request {
 	u32 ring_kib;
 	bool idle;
 	bool off_cpu;
+	bool wall;
+	bool alloc;
+	bool one_event;
 	bool no_spill;
 	const char *functions;
 	bool all;
@@ -46,6 +53,7 @@ struct request {
 	GArray *cpus;
 	const char *cgroup;
 	u32 command;
+	const char *program;
 };
 
 #define REQUEST_UNSET	G_MAXUINT32
@@ -64,6 +72,7 @@ bool request_resolve(struct request *request, GError **error);
 /* Whether it names no targets of its own, so that a command is what is sampled. */
 bool request_follows_command(const struct request *request);
 
+/* Those that were asked for by name, or else 1. */
 u32 request_nr_events(const struct request *request);
 
 /* Opens a session, and fills in @attach. Returns the descriptor that has it, or -1. */

@@ -2,11 +2,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/base/error.h"
 #include "tools/base/process.h"
 #include "tools/base/untrusted.h"
+#include "tools/probe/libraries.h"
 #include "tools/runtime/runtime.h"
 #include "tools/session/runtimes.h"
 
@@ -222,6 +224,44 @@ void runtimes_preload_processes(struct runtimes *runtimes, const GArray *pids)
 			preload_process(runtimes, pid);
 	}
 	g_hash_table_remove_all(runtimes->seen);
+}
+
+void runtimes_preload_file(struct runtimes *runtimes, int fd, const char *path)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) ||
+	    !g_hash_table_add(runtimes->seen, g_strdup_printf("%jx %jx", (uintmax_t)status.st_dev,
+							      (uintmax_t)status.st_ino)))
+		return;
+	load(runtimes, 0, fd, path);
+	files_preload(runtimes->files, fd, path);
+}
+
+static void preload_linked(struct runtimes *runtimes, const char *link, const char *path)
+{
+	const int fd = open_regular(link);
+
+	if (fd < 0)
+		return;
+	runtimes_preload_file(runtimes, fd, path);
+	close(fd);
+}
+
+void runtimes_preload_all(struct runtimes *runtimes, const char *program, const GArray *pids)
+{
+	g_autofree char *interpreter = program ? interpreter_of(program) : NULL;
+	g_autoptr(GPtrArray) paths = program ? libraries_of_program(interpreter ?: program) : NULL;
+
+	for (guint i = 0; paths && i < paths->len; i++)
+		preload_linked(runtimes, paths->pdata[i], paths->pdata[i]);
+	for (guint i = 0; pids && i < pids->len; i++) {
+		g_autoptr(GArray) files = libraries_of_process(g_array_index(pids, u32, i));
+
+		for (guint j = 0; j < files->len; j++)
+			preload_linked(runtimes, g_array_index(files, struct mapped_file, j).link,
+				       g_array_index(files, struct mapped_file, j).path);
+	}
 }
 
 struct runtimes *runtimes_new(int control, struct files *files)

@@ -23,4 +23,13 @@ void runtimes_preload_program(struct runtimes *runtimes, const char *path);
 /* For the processes with these ids, or with NULL for all that look like runtimes. */
 void runtimes_preload_processes(struct runtimes *runtimes, const GArray *pids);
 
+/*
+ * For events that can fill a ring with spills before a table is made: loads every file that
+ * @program is going to start with, and that the processes @pids have mapped. Either may be NULL.
+ */
+void runtimes_preload_all(struct runtimes *runtimes, const char *program, const GArray *pids);
+
+/* Likewise for one file, unless it has been. */
+void runtimes_preload_file(struct runtimes *runtimes, int fd, const char *path);
+
 #endif /* _STACKPROF_SESSION_RUNTIMES_H */

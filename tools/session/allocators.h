@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finds the allocators of what is sampled, and has the module probe them. Those of the system,
+ * the command and the running targets are probed from the start. Any other is found soon after
+ * a target has mapped it, and the user is told that its first allocations are missing.
+ */
+#ifndef _STACKPROF_ALLOCATORS_H
+#define _STACKPROF_ALLOCATORS_H
+
+#include "tools/session/request.h"
+
+struct allocators;
+
+/* Once the session has started, whose first event is "alloc". NULL on failure. */
+struct allocators *allocators_start(int control, const struct request *request, GError **error);
+
+/* Call it often, from one thread at a time. */
+void allocators_look_again(struct allocators *allocators);
+
+void allocators_free(struct allocators *allocators);
+
+#endif /* _STACKPROF_ALLOCATORS_H */
