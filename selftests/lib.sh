@@ -117,6 +117,17 @@ start_recording() {
 	wait_for has_taken 1
 }
 
+# start_stuck COMMAND...: sets JOB, and returns once it has made "ready" and two threads sleep.
+start_stuck() {
+	background "$@"
+	wait_for test -e ready
+	wait_for has_sleepers $JOB 2
+}
+
+has_sleepers() {
+	[ "$(cat "/proc/$1"/task/*/stat | grep -c ') S ')" -ge "$2" ]
+}
+
 # Of the series cpu.data, in this folder.
 nr_files() {
 	find . -name 'cpu-2*Z.data' | wc -l

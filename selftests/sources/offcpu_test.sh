@@ -38,4 +38,47 @@ sleeps_in_a_cgroup() {
 	expect "of the one that left" "$(count '^leaves;')" -eq 0
 }
 
-run_tests waits_by_kind ${STACKPROF_SLOW:+sleeps_in_a_cgroup}
+switches() {
+	cat "/proc/$1"/task/*/status | grep ctxt_switches
+}
+
+deadlock_is_seen() {
+	start_stuck "$PROGRAMS/stuck"
+	wait_for has_sleepers $JOB 3
+	before=$(switches $JOB)
+	profile "${1:---off-cpu}" -p $JOB -d 1
+	expect "switches" "$(switches $JOB)" = "$before"
+	for side in left right; do
+		expect_stacks "^$side;" "^$side;$ONE;$ONE;${side}_first;[^?]*futex_wait[^?]*;\\[asleep\\]\$" 900000
+	done
+	expect "whole samples" "$(value whole)" -eq "$(value samples)"
+}
+
+deadlock_is_in_wall_time() {
+	deadlock_is_seen --wall
+}
+
+python_deadlock_is_seen() {
+	need /usr/bin/python3
+	start_stuck /usr/bin/python3 -S "$PROGRAMS/runtimes/stuck.py"
+	profile --wall -p $JOB -d 1
+	for side in left right; do
+		expect_stacks ";${side}_first \\([^;]*stuck.py\\)_\\[py\\];.*futex_wait.*asleep" '^[^?]*$' 900000
+	done
+	expect "whole samples" "$(value whole)" -eq "$(value samples)"
+}
+
+# A sweep runs on any CPU, and must not lend that to the threads.
+stuck_threads_keep_their_cpu() {
+	use_all_cpus
+	start_stuck taskset -c 1 "$PROGRAMS/stuck"
+	stackprof record --off-cpu -C 1 -p $JOB -d 1
+	analyse --cpu 1
+	expect "microseconds on CPU 1" "$(count ';left_first;')" -ge 900000
+	stackprof record --off-cpu -C 0 -p $JOB -d 0.2
+	analyse
+	expect "microseconds on CPU 0" "$(count ';left_first;')" -eq 0
+}
+
+run_tests waits_by_kind deadlock_is_seen ${STACKPROF_SLOW:+deadlock_is_in_wall_time} \
+	${STACKPROF_SLOW:+python_deadlock_is_seen stuck_threads_keep_their_cpu} ${STACKPROF_SLOW:+sleeps_in_a_cgroup}

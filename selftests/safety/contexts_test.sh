@@ -1,0 +1,48 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Probes in every context, under load. The harness watches the kernel's log.
+# subsets: module
+# tier: full
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Forks, execs, files, signals, sleeps and a pipe between two CPUs.
+LOAD='for i in 1 2; do
+	echo text >file; cat file /proc/self/stat | sort >/dev/null; sleep 0.01; kill -CONT $$
+done; "$0" 5'
+
+expect_survival() {
+	stackprof record -a --idle "$@" -- sh -c "$LOAD" "$PROGRAMS/hits" 2>errors ||
+		fail "$*: $(cat errors)"
+	grep ' samples, ' errors | grep -v ': 0 samples' || true
+}
+
+# The storms take one group at a time, and the other checks seven beside the clock.
+every_trace_event() {
+	local size=7 groups i
+
+	on_debug_kernel || skip "not the debug kernel"
+	[ -z "${STACKPROF_LONG:-}" ] || size=1
+	use_all_cpus
+	mapfile -t groups < <(stackprof list '*:*' | sed 's/:.*/:*/' | uniq)
+	expect "groups" ${#groups[@]} -ge 20
+	for ((i = 0; i < ${#groups[@]}; i += size)); do
+		expect_survival -e "cpu-clock ${groups[*]:i:size}"
+		! grep 'cannot be probed' errors || fail "some were left out"
+	done
+}
+
+# They are hit in the scheduler, on the way of our interrupts, and by the sample path itself.
+our_own_way() {
+	local events=cpu-clock,off-cpu,sched:*,kprobe:sp_sample_finish,kprobe:down_read_trylock
+
+	use_all_cpus
+	set_setting cpu_percent 100
+	expect_survival -e "$events,kprobe:irq_work_run,kprobe:_raw_spin_lock,kprobe:sp_hit"
+	stackprof report --event kprobe:sp_sample_finish --format=stats >stats
+	expect "hits in our own code that were lost" "$(value lost)" -ge 10
+	analyse --event kprobe:_raw_spin_lock
+	expect "hits in the program" "$(count ';nap;')" -ge 10
+}
+
+run_tests our_own_way every_trace_event
