@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Samples know their cgroups, also those that are gone before the recorder hears of them.
-# subsets: smoke module
+# subsets: module
+# guests: x86_64-6.1 x86_64-newest
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
