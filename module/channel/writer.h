@@ -42,7 +42,7 @@ bool sp_write_sample(struct sp_writer *writer, const struct sp_sample *sample);
 static inline void sp_writer_set_elsewhere(struct sp_writer *writer, u32 elsewhere)
 {
 	writer->context.elsewhere = elsewhere;
-	writer->context.tid = U32_MAX;
+	writer->context.tid = ~0U;
 }
 
 #endif /* _STACKPROF_WRITER_H */
