@@ -2,7 +2,7 @@
 /*
  * The control file, /proc/stackprof/control. Each descriptor can have one session:
  *
- *	ATTACH, mmap(), ADD_EVENT for each event, ADD_PROBE for each probe, START, ..., STOP, close()
+ *	ATTACH, mmap(), ADD_EVENT and its ADD_PROBEs for each event, START, ..., STOP, close()
  *
  * Structures have the same layout on 32-bit and 64-bit machines and are in the
  * machine's byte order. Reserved fields must be zero. Samples come as uapi/ring.h says.

@@ -30,7 +30,6 @@ static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
 	       &(struct sp_hit) { .pc = (unsigned long)kprobe->addr, .regs = regs });
 	return 0;
 }
-NOKPROBE_SYMBOL(on_kprobe);
 
 /*
  * Code that the function tracer keeps out of can be on the way to a kprobe's handler, so the

@@ -5,6 +5,11 @@ PROGRAMS += programs/paths_fp
 $(OUTPUT)/programs/paths_fp: programs/paths.c programs/spin.h
 	$(call say,CC)$(LINK.c) -fno-omit-frame-pointer $< -o $@
 
+# Elsewhere, new code needs more than a copy before it can run.
+ifneq ($(ARCH),s390)
+PROGRAMS := $(filter-out programs/overwrite,$(PROGRAMS))
+endif
+
 # This one is built on the tools' library, and only for the machine that builds it.
 ifeq ($(ARCH),$(HOST_ARCH))
 AGREE_PACKAGES := glib-2.0 libelf libdw libzstd zlib liblzma libkmod capstone

@@ -7,6 +7,7 @@
 . "$(dirname "$0")/lib.sh"
 
 # Forks, execs, files, signals, sleeps and a pipe between two CPUs.
+# shellcheck disable=SC2016 # for the inner shell
 LOAD='for i in 1 2; do
 	echo text >file; cat file /proc/self/stat | sort >/dev/null; sleep 0.01; kill -CONT $$
 done; "$0" 5'
@@ -34,7 +35,7 @@ every_trace_event() {
 
 # They are hit in the scheduler, on the way of our interrupts, and by the sample path itself.
 our_own_way() {
-	local events=cpu-clock,off-cpu,sched:*,kprobe:sp_sample_finish,kprobe:down_read_trylock
+	local events='cpu-clock,off-cpu,sched:*,kprobe:sp_sample_finish,kprobe:down_read_trylock'
 
 	use_all_cpus
 	set_setting cpu_percent 100

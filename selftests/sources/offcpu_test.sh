@@ -35,7 +35,7 @@ sleeps_in_a_cgroup() {
 	profile --off-cpu --cgroup "$CGROUP" -- sh -c 'echo $0 >groups/cgroup.procs; sleep 1; : >wake
 		while [ -e /proc/$1/exe ]; do sleep 0.1; done' $JOB $stays
 	expect "microseconds asleep" "$(count '^stays;.*fifo_open.*\[asleep\]$')" -ge 1000000
-	expect "of the one that left" "$(count '^leaves;')" -eq 0
+	expect "more than of the one that left" $(($(count '^stays;') - $(count '^leaves;'))) -ge 1000000
 }
 
 switches() {

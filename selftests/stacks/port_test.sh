@@ -126,6 +126,12 @@ python() {
 	check_workload python 99 /usr/bin/python3
 }
 
-run_tests link_by_table link_by_chain link_by_inference signed_by_table \
+# Some emulators run what a module left behind in place of the next one's code.
+replaced_code_is_forgotten() {
+	[ -x "$PROGRAMS/overwrite" ] || skip "only for s390x"
+	"$PROGRAMS/overwrite"
+}
+
+run_tests replaced_code_is_forgotten link_by_table link_by_chain link_by_inference signed_by_table \
 	signed_by_chain link_in_floating_point_register kernel_link_natively kernel_link_by_chain \
 	kernel_link_under_graph_tracer python

@@ -34,10 +34,14 @@ bool symbol_matches(const char *glob, const char *name)
 /* The kernel would put this machine's breakpoint into any code, also an emulator's guest's. */
 static bool runs_here(const struct elf_file *file)
 {
-	extern const ElfW(Ehdr) __ehdr_start;
-	const unsigned int own = __ehdr_start.e_machine, machine = file->header.e_machine;
+	const unsigned int machine = file->header.e_machine;
+	const ElfW(Ehdr) *own;
+	Dl_info self;
 
-	return machine == own || (machine == EM_386 && own == EM_X86_64);
+	if (!dladdr(runs_here, &self))
+		return false;
+	own = self.dli_fbase;
+	return machine == own->e_machine || (machine == EM_386 && own->e_machine == EM_X86_64);
 }
 
 static void add_symbol(struct probed_file *file, const struct symbol *symbol)
@@ -135,13 +139,11 @@ static bool matches_source_name(const char *glob, const char *name)
 /* An old version that is kept for old programs often calls the new one. */
 static bool is_outdated(const GArray *found, const struct function_symbol *function)
 {
-	for (guint i = 0; !function->is_current && i < found->len; i++) {
-		const struct function_symbol *other = &g_array_index(found, struct function_symbol,
-								     i);
+	const struct function_symbol *all = (const void *)found->data;
 
-		if (other->is_current && !strcmp(other->name, function->name))
+	for (guint i = 0; !function->is_current && i < found->len; i++)
+		if (all[i].is_current && !strcmp(all[i].name, function->name))
 			return true;
-	}
 	return false;
 }
 

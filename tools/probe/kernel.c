@@ -39,7 +39,7 @@ static GPtrArray *read_tracefs(const char *name, GError **error)
 	if (file) {
 		words = g_ptr_array_new_with_free_func(g_free);
 		while (getline(&line, &size, file) > 0)
-			g_ptr_array_add(words, g_strndup(line, strcspn(line, " \n")));
+			g_ptr_array_add(words, g_strndup(line, strcspn(line, "\n ")));
 		fclose(file);
 	} else {
 		fail_errno(error, "cannot read %s/%s", TRACEFS, name);

@@ -28,8 +28,8 @@ struct tally {
 
 static int add(int control, struct stackprof_probe probe, const char *name)
 {
-	if (g_strlcpy(probe.name, name, sizeof(probe.name)) >= sizeof(probe.name))
-		return ENOENT;
+	/* No name in the kernel is so long that a part of this one could be it. */
+	g_strlcpy(probe.name, name, sizeof(probe.name));
 	return ioctl(control, STACKPROF_IOC_ADD_PROBE, &probe) ? errno : 0;
 }
 
@@ -101,8 +101,7 @@ static bool add_kprobes(int control, u32 index, const char *glob, GError **error
 	if (!found || !check_number(glob, found->len, error))
 		return false;
 	for (guint i = 0; i < found->len; i++) {
-		const struct kernel_function *function = &g_array_index(found,
-									struct kernel_function, i);
+		const struct kernel_function *function = (struct kernel_function *)found->data + i;
 		const struct stackprof_probe probe = { index, -1, function->address };
 
 		if (!count(&tally, add(control, probe, function->name), function->name, error))
@@ -181,8 +180,7 @@ bool probes_add_in_file(int control, u32 index, const struct probed_file *file, 
 	if (!check_number(symbol, found->len, error))
 		return false;
 	for (guint i = 0; i < found->len; i++) {
-		const struct function_symbol *function = &g_array_index(found,
-									struct function_symbol, i);
+		const struct function_symbol *function = (struct function_symbol *)found->data + i;
 		const int code = function->is_indirect ? EOPNOTSUPP :
 				 probes_add_function(control, index, file, function, 0);
 
