@@ -37,12 +37,14 @@ expect()
 
 hot=$(grep -n HOT selftests/host/recipes/myprogram.c | cut -d : -f 1)
 echo "TAP version 13"
-echo 1..6
+echo 1..7
 expect slow 2 "% +myprogram.c:$hot .*HOT" 'caller +main$' '^Instructions of parse_line, from'
 expect stuck 3 '% +[|` -]*wait_for_reply$' '\[asleep\]$'
-expect allocating 4 '^page-faults' '^ +[5-9][0-9]\.[0-9]+% .*  fill_cache  '
-expect "slower than before" 5 '^ *\+[1-9][0-9]+\.[0-9]+% .*  parse_line$'
-expect "in a container" 6 '% +myserver$' '%.*  parse_line  '
-expect "on a fleet" 7 ' [0-9]+ files, ' '^Before: the set of'
-[ ! -e "$work/recipe-8" ] || { echo "# a recipe has no test"; failed=1; }
+expect allocating 4 '^page-faults' '^ +[5-9][0-9]\.[0-9]+% .*  fill_cache  ' \
+	'^ +[5-9][0-9]\.[0-9]+% .*  copy_line  '
+expect "this call" 5 '^syscalls:sys_enter_clock_nanosleep$' ' 20 .*  wait_for_reply  '
+expect "slower than before" 6 '^ *\+[1-9][0-9]+\.[0-9]+% .*  parse_line$'
+expect "in a container" 7 '% +myserver$' '%.*  parse_line  '
+expect "on a fleet" 8 ' [0-9]+ files, ' '^Before: the set of'
+[ ! -e "$work/recipe-9" ] || { echo "# a recipe has no test"; failed=1; }
 exit $failed

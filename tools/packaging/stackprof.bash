@@ -23,7 +23,12 @@ _stackprof_value()
 	*:STATE) choices='running runnable asleep waiting' ;;
 	*:MODE) choices='fp dwarf lbr' ;;
 	*:USER) choices=$(compgen -u) ;;
-	*:EVENT) choices=$(cat /proc/stackprof/events 2>/dev/null || echo cpu-clock timer cycles) ;;
+	*:EVENT)
+		choices=$(cat /proc/stackprof/events 2>/dev/null || echo cpu-clock timer cycles
+			cat /sys/kernel/tracing/available_events 2>/dev/null)
+		COMPREPLY=($(compgen -W "$choices" -- "$cur"))
+		__ltrim_colon_completions "$cur"
+		return ;;
 	record:PID* | count:PID* | top:PID*) choices=$(ps -e -o pid= -o comm=) ;;
 	*:PID*) _pids; return ;;
 	*:FILE) _filedir; return ;;
@@ -37,7 +42,7 @@ _stackprof()
 {
 	local cur prev words cword split help command options argument first=1 i
 
-	_init_completion -s || return
+	_init_completion -s -n : || return
 	if [[ $1 == *-cat ]]; then
 		help=$("$1" --help 2>/dev/null)
 	elif [[ $cword == 1 || ${words[1]} == help ]]; then

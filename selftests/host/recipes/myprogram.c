@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Has each fault that a recipe looks for. With an argument it never ends; NAME.old parses less. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,6 +27,13 @@ KEEP void fill_cache(void)
 	sink += munmap((void *)cache, CACHE_BYTES);
 }
 
+KEEP void copy_line(void)
+{
+	char *volatile copy = malloc(PAGE_BYTES);
+
+	free(copy);
+}
+
 KEEP void wait_for_reply(void)
 {
 	sink += usleep(20000);
@@ -35,6 +43,7 @@ int main(int argc, char **argv)
 {
 	for (int round = 0; argc > 1 || round < 20; round += argc == 1) {
 		parse_line(strstr(*argv, ".old") ? 100000 : 1000000);
+		copy_line();
 		fill_cache();
 		wait_for_reply();
 	}
