@@ -108,10 +108,30 @@ static void add_any_event(const struct session *session)
 {
 	static const char *const events[] = {
 		"cpu-clock", "timer", "page-faults", "off-cpu", "calls:vfs_read", "nonsense",
+		"off-cpu", "trace:any", "kprobe:any", "uprobe:any", "alloc", "alloc-calls",
 	};
 
 	add_event(session, events[random() % (sizeof(events) / sizeof(*events))],
 		  20 << random() % 5);
+}
+
+/* It fits whichever kind of event it goes to. The program's code lies in its file as in memory. */
+static FRAME void add_any_probe(const struct session *session)
+{
+	static const char *const names[] = {
+		"sched:sched_switch", "syscalls:sys_enter_ioctl", "kmem:kfree", "do_nanosleep",
+	};
+	const bool in_file = random() % 2;
+	struct stackprof_probe probe = {
+		.event = random() % 4,
+		.fd = in_file ? open("/proc/self/exe", O_RDONLY) : -1,
+		.offset = in_file ? (const char *)add_any_probe - __executable_start : 0,
+		.factors = random() % 2,
+	};
+
+	snprintf(probe.name, sizeof(probe.name), "%s", names[random() % 4]);
+	ioctl(session->control, STACKPROF_IOC_ADD_PROBE, &probe);
+	close(probe.fd);
 }
 
 /* Steps come in any order, so many are refused. */
@@ -124,6 +144,8 @@ static void use_at_random(long *nr_started)
 		return;
 	for (long n = random() % 4; n >= 0; n--)
 		add_any_event(&session);
+	for (long n = random() % 16; n; n--)
+		add_any_probe(&session);
 	if (!start(&session, random() % 2 * getppid()))
 		__atomic_fetch_add(nr_started, 1, __ATOMIC_RELAXED);
 	for (long n = random() % 64; n; n--) {
@@ -139,6 +161,10 @@ static void use_at_random(long *nr_started)
 			ioctl(session.control, STACKPROF_IOC_STATS, &stats);
 			ioctl(session.control, STACKPROF_IOC_FLUSH);
 			close(ioctl(session.control, STACKPROF_IOC_OPEN, random() % 64));
+			break;
+		case 16 ... 17:
+			add_any_probe(&session);
+			ioctl(session.control, STACKPROF_IOC_SWEEP);
 			break;
 		case 8 ... 15:
 			scribble_on(&session);

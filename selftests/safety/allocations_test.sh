@@ -10,7 +10,7 @@
 
 FAULTS=/sys/kernel/debug
 NO_MEMORY=/sys/module/no_memory/parameters
-ALLOCATOR='_*(k|kv|v|pcpu_)[a-z_]*alloc[a-z_]*_noprof|kstrdup|alloc_workqueue'
+ALLOCATOR='_*(k|kv|v|pcpu_)[a-z_]*alloc[a-z_]*_noprof|kstrn?dup|alloc_workqueue'
 ALLOCATOR+='|proc_mkdir|proc_create(_data)?|trace_array_get_by_name'
 
 expect_recovery() {
@@ -48,6 +48,14 @@ counting() {
 	loading && stackprof count --functions user_statfs -- "$PROGRAMS/events" 1
 }
 
+probing() {
+	loading && stackprof record -e sched:sched_switch,kprobe:user_statfs,uprobe:libc:statfs -- true
+}
+
+allocating() {
+	loading && stackprof record --alloc -- true
+}
+
 # starve EXERCISE SITE SPARE: it may be refused, but must not crash.
 starve() {
 	local status=0
@@ -77,7 +85,8 @@ each_site_fails() {
 	stackprof table -o . "$PROGRAMS/chain"
 	spin "$PROGRAMS/chain" 100000000
 
-	for exercise in loading tallying sampling loading_a_table waiting recording counting; do
+	for exercise in loading tallying sampling loading_a_table waiting recording counting \
+		probing allocating; do
 		$exercise >/dev/null
 		for site in $(<$NO_MEMORY/seen); do
 			[[ $tried != *" $site "* ]] || continue

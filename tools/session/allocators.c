@@ -18,6 +18,7 @@
  * @targets: ids of the processes that are sampled, as far as we know; NULL for any
  * @others: and of the rest
  * @is_late: sampling is under way
+ * @is_over: or has been stopped, which does not wait for us
  */
 struct allocators {
 	int control;
@@ -25,6 +26,7 @@ struct allocators {
 	GHashTable *targets;
 	GHashTable *others;
 	bool is_late;
+	bool is_over;
 };
 
 /* Returns whether it has an allocator. */
@@ -39,6 +41,7 @@ static bool probe_file(struct allocators *allocators, int fd, const char *path, 
 
 		errno = probes_add_function(allocators->control, 0, file, function->symbol,
 					    function->factors);
+		allocators->is_over = errno == EALREADY;
 		if (errno == EOPNOTSUPP)
 			notice("%s: the kernel cannot probe %s, so its allocations are missing",
 			       path,
@@ -197,7 +200,7 @@ void allocators_look_again(struct allocators *allocators)
 	g_autoptr(GError) error = NULL;
 
 	look_at_processes(allocators, &error);
-	if (error)
+	if (error && !allocators->is_over)
 		notice("%s", error->message);
 }
 

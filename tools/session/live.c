@@ -284,7 +284,6 @@ bool live_take(struct live *live, GError **error)
 void live_stop(struct live *live)
 {
 	live->stopped_at = monotonic_now();
-	chore_stop(live->searcher);
 	chore_stop(live->sweeper);
 	if (live->sweeper)
 		sweep(live);
