@@ -191,8 +191,8 @@ static inline bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, c
 #endif
 
 /*
- * Optional, where the kernel's unwinder would skip the caller of a function that has only just
- * been entered: turns @regs into what they will be when it returns.
+ * Optional, where a walk cannot be sure of the caller of a function that has only just been
+ * entered: turns @regs into what they will be when it returns.
  */
 #ifdef sp_arch_leave_function
 bool sp_arch_leave_function(struct pt_regs *regs);

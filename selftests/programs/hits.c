@@ -34,7 +34,8 @@ static FRAME void seldom(void)
 /* The C library chooses this function's code when it is loaded. */
 static FRAME size_t measure(const char *text)
 {
-	const size_t length = strlen(text);
+	size_t (*volatile not_inlined)(const char *text) = strlen;
+	const size_t length = not_inlined(text);
 
 	keep_frame();
 	return length;

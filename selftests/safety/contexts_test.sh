@@ -39,7 +39,7 @@ our_own_way() {
 
 	use_all_cpus
 	set_setting cpu_percent 100
-	expect_survival -e "$events,kprobe:irq_work_run,kprobe:_raw_spin_lock,kprobe:sp_hit"
+	expect_survival -e "$events,i[rp]*:*,kprobe:_raw_spin_lock,kprobe:sp_hit"
 	stackprof report --event kprobe:sp_sample_finish --format=stats >stats
 	expect "hits in our own code that were lost" "$(value lost)" -ge 10
 	analyse --event kprobe:_raw_spin_lock

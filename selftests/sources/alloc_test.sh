@@ -31,6 +31,9 @@ expect_family() {
 
 nested_calls_count_once() {
 	expect_family "$PROGRAMS/allocs"
+}
+
+a_static_program_counts() {
 	expect_family "$PROGRAMS/allocs-static"
 }
 
@@ -95,7 +98,7 @@ total_agrees_with_heaptrack() {
 if [ "${STACKPROF_GUEST:-x86_64-6.1}" != x86_64-6.1 ]; then
 	run_tests nested_calls_count_once
 else
-	run_tests nested_calls_count_once shares_follow_bytes a_running_process_counts \
-		a_later_allocator_is_found new_counts_once \
+	run_tests nested_calls_count_once a_static_program_counts shares_follow_bytes \
+		a_running_process_counts a_later_allocator_is_found new_counts_once \
 		${STACKPROF_SLOW:+other_allocators_count total_agrees_with_heaptrack}
 fi

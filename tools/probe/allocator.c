@@ -5,7 +5,7 @@ enum { FIRST = 1, SECOND = 2, THIRD = 4 };
 
 static u32 factors_of(const char *name)
 {
-	static const char *const prefixes[] = { "je_", "_rjem_", "tc_", "mi_" };
+	static const char *const prefixes[] = { "je_", "_rjem_", "tc_" };
 	static const struct {
 		const char *name;
 		u32 factors;

@@ -5,9 +5,10 @@
 
 #include "tools/probe/functions.h"
 
-/* For libraries_of_system(). */
+/* For libraries_of_system(). A wildcard would have it read folders of thousands of files. */
 #define ALLOCATOR_LIBRARIES \
-	"{libc.so.6,ld-musl-*.so.1,libjemalloc.so.*,libtcmalloc*.so.*,libmimalloc.so.*}"
+	"{libc.so.6,ld-musl-{x86_64,i386,aarch64,s390x}.so.1,libjemalloc.so.2," \
+	"libtcmalloc{,_minimal,_and_profiler}.so.4}"
 
 /* @factors is as in &struct stackprof_probe. */
 struct allocator_function {

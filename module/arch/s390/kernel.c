@@ -4,6 +4,7 @@
 
 #include "module/arch/arch.h"
 
+#define R14	14
 #define R15	15
 
 /* The kernel packs its stack, so frames overlap: the next one is only known to be higher. */
@@ -105,6 +106,12 @@ bool sp_arch_caller_regs(struct pt_regs *regs, unsigned long pc, const void *fra
 		.psw.addr = pc,
 		.gprs[R15] = (unsigned long)frame - offsetof(struct stack_frame, back_chain),
 	};
+	return true;
+}
+
+bool sp_arch_leave_function(struct pt_regs *regs)
+{
+	regs->psw.addr = regs->gprs[R14];
 	return true;
 }
 

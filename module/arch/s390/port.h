@@ -14,6 +14,7 @@
 #define sp_arch_thread_pointer sp_arch_thread_pointer
 #define sp_arch_user_regs_torn sp_arch_user_regs_torn
 #define sp_arch_caller_regs sp_arch_caller_regs
+#define sp_arch_leave_function sp_arch_leave_function
 #define sp_arch_walk_blocked sp_arch_walk_blocked
 #define sp_arch_user_call sp_arch_user_call
 
