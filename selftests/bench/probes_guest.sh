@@ -56,9 +56,9 @@ under() {
 # row LABEL MEASURE OUR_OPTION PERF_EVENT BPFTRACE_PROGRAM
 row() {
 	BARE=$($2)
-	printf '%-12s %10d %8d %10d %8d' "$1" "$(under "$2" stackprof record -a "$3" -o out -- ./hold)" \
+	printf '%-12s %10d %8d %10s %8d' "$1" "$(under "$2" stackprof record -a "$3" -o out -- ./hold)" \
 		"$(under "$2" perf record -a -m 32M -e "$4" -g -o out -- ./hold)" \
-		"$([ "$2" != a_hit ] && echo 0 ||
+		"$([ "$2" != a_hit ] ||
 			under "$2" perf record -a -m 256M -e "$4" --call-graph dwarf -o out -- ./hold)" \
 		"$(under "$2" bpftrace -e "$5" -c '/bin/sh ./hold')"
 }

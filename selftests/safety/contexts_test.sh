@@ -18,12 +18,11 @@ expect_survival() {
 	grep ' samples, ' errors | grep -v ': 0 samples' || true
 }
 
-# The storms take one group at a time, and the other checks seven beside the clock.
+# Each group is an event of its own, and a session has room for seven beside the clock.
 every_trace_event() {
 	local size=7 groups i
 
 	on_debug_kernel || skip "not the debug kernel"
-	[ -z "${STACKPROF_LONG:-}" ] || size=1
 	use_all_cpus
 	mapfile -t groups < <(stackprof list '*:*' | sed 's/:.*/:*/' | uniq)
 	expect "groups" ${#groups[@]} -ge 20
@@ -46,4 +45,4 @@ our_own_way() {
 	expect "hits in the program" "$(count ';nap;')" -ge 10
 }
 
-run_tests our_own_way every_trace_event
+run_tests our_own_way ${STACKPROF_LONG:+every_trace_event}

@@ -17,8 +17,9 @@ threads_add_up() {
 		expect_share $thread "^$thread;" 2000000 100000
 	done
 	worker=$(count '^worker;')
-	expect_share "work" ';compute(;.*[^]]|;.*\[k\])? ' $((worker * 30 / 100)) $((worker * 3 / 100))
-	expect_share "sleep" ';rest;.*\[asleep\] ' $((worker * 70 / 100)) $((worker * 3 / 100))
+	expect_share "work" ';compute(;[^;[]+(_\[k\])?|;\[vdso\][^;]*)*$' $((worker * 30 / 100)) \
+		$((worker * 3 / 100))
+	expect_share "sleep" ';rest;.*\[asleep\]$' $((worker * 70 / 100)) $((worker * 3 / 100))
 }
 
 a_command_adds_up() {
@@ -32,7 +33,7 @@ each_file_has_its_part() {
 	expect "files" "$(nr_files)" -eq 3
 	for file in cpu-*.data; do
 		stackprof report --format=folded "$file" >folded
-		expect_share "$file" ';left_first;.*\[asleep\] ' 1500000 75000
+		expect_share "$file" ';left_first;.*\[asleep\]$' 1500000 75000
 	done
 }
 
