@@ -21,8 +21,9 @@ PKG_CONFIG ?= PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 endif
 PKG_CONFIG ?= pkg-config
+PROTOC ?= protoc-c
 PACKAGES := glib-2.0 libelf libdw libtraceevent libtracecmd libzstd \
-	zlib liblzma libkmod ncursesw capstone
+	zlib liblzma libkmod ncursesw capstone libprotobuf-c libcurl
 
 GLIB_OLDEST := 2.74
 
@@ -33,6 +34,11 @@ PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 ifneq ($(.SHELLSTATUS),0)
 $(error a library is missing: run "make deps")
 endif
+# Each shared library adds to the start of every command. So only stackprof-push has libcurl,
+# and protobuf-c is linked in where its archive is installed.
+PROTOBUF_ARCHIVE := $(filter /%,$(shell $(CC) $(SYSROOT_FLAGS) -print-file-name=libprotobuf-c.a))
+PACKAGE_LIBS := $(filter-out -lcurl,$(PACKAGE_LIBS))
+PACKAGE_LIBS := $(PACKAGE_LIBS:-lprotobuf-c=$(or $(PROTOBUF_ARCHIVE),-lprotobuf-c))
 ifneq ($(shell $(PKG_CONFIG) --atleast-version=$(GLIB_OLDEST) glib-2.0 || echo old),)
 $(error stackprof needs GLib $(GLIB_OLDEST) or later, and this is \
 	$(shell $(PKG_CONFIG) --modversion glib-2.0))
@@ -42,7 +48,7 @@ PACKAGE_CFLAGS += $(foreach bound,MIN_REQUIRED MAX_ALLOWED, \
 	-DGLIB_VERSION_$(bound)=GLIB_VERSION_$(subst .,_,$(GLIB_OLDEST)))
 
 CFLAGS ?= -O2 -g
-TOOL_CPPFLAGS = -I. -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \
+TOOL_CPPFLAGS = -I. -isystem$(O)/gen -D_GNU_SOURCE -DSTACKPROF_VERSION='"$(VERSION)"' \
 	$(if $(ZYDIS),-DHAVE_ZYDIS) $(PACKAGE_CFLAGS) $(CPPFLAGS)
 TOOL_CFLAGS = -std=gnu11 -pthread $(SYSROOT_FLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE)
 TOOL_LDFLAGS = -Wl,--as-needed $(LDFLAGS)
@@ -56,8 +62,10 @@ LIB_SOURCES := $(filter-out tools/cmd/% tools/loader/%,$(wildcard tools/*/*.c to
 	$(wildcard module/walker/*.c module/runtime/*.c module/runtime/*/*.c module/arch/*/abi.c)
 CAT_SOURCES := tools/cmd/cat.c
 CMD_SOURCES := $(filter-out $(CAT_SOURCES),$(wildcard tools/cmd/*.c))
+PROTOS := $(wildcard tools/*/*.proto)
+GENERATED := $(PROTOS:%.proto=$(O)/gen/%.pb-c.c)
 LIB := $(O)/libstackprof.a
-BINARIES := $(O)/bin/stackprof $(O)/bin/stackprof-cat $(O)/bin/stackprof-save
+BINARIES := $(O)/bin/stackprof $(addprefix $(O)/bin/stackprof-,cat save)
 
 .PHONY: tools
 tools: $(LIB) $(BINARIES)
@@ -72,8 +80,15 @@ $(O)/bin/stackprof-cat: $(call objects,$(CAT_SOURCES)) $(LIB)
 $(O)/bin/stackprof-save: tools/loader/stackprof-save
 	@install -D $< $@
 
-$(call remember,$(O)/sources,$(LIB_SOURCES) $(CMD_SOURCES))
-$(LIB): $(call objects,$(LIB_SOURCES)) $(O)/sources
+# Says nothing, as print-flags needs it. The header is made along with the source.
+$(GENERATED): $(O)/gen/%.pb-c.c: %.proto
+	@mkdir -p $(O)/gen && $(PROTOC) --c_out=$(O)/gen $<
+
+# The compiler's dependency files leave out system headers, as which these are included.
+$(call objects,$(shell grep -lE 'pb-c\.h|otlp_dictionary\.h' /dev/null $(LIB_SOURCES))): $(GENERATED)
+
+$(call remember,$(O)/sources,$(LIB_SOURCES) $(CMD_SOURCES) $(PROTOS))
+$(LIB): $(call objects,$(LIB_SOURCES) $(GENERATED)) $(O)/sources
 	$(call say,AR)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
 $(call remember,$(O)/flags,$(CC) $(TOOL_CPPFLAGS) $(filter-out -Werror,$(TOOL_CFLAGS)) $(LDFLAGS))
@@ -81,7 +96,7 @@ $(O)/obj/%.o: %.c $(O)/flags
 	$(call say,CC)$(CC) $(TOOL_CPPFLAGS) $(TOOL_CFLAGS) -MMD -MP -c -o $@ $<
 
 .PHONY: print-flags
-print-flags:
+print-flags: $(GENERATED)
 	@printf '%s\n' $(TOOL_CPPFLAGS) $(TOOL_CFLAGS)
 
 # The compiler's dependency files do not see .incbin.

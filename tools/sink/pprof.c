@@ -1,327 +1,329 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The gzipped protocol buffer that pprof's profile.proto describes. */
-#define ZLIB_CONST
-#include "tools/base/error.h"
-#include "tools/base/text.h"
-#include "tools/recording/layout.h"
+/*
+ * The gzipped protocol buffer that pprof reads. Each sample is packed as soon as it is added,
+ * since a large profile's would take several times the memory as structures.
+ */
+#include <zlib.h>
+
 #include "tools/sink/format.h"
+#include "tools/sink/groups.h"
+#include "tools/sink/message.h"
+#include "tools/sink/numbering.h"
+#include "tools/sink/pprof.h"
+#include "tools/sink/pprof.pb-c.h"
+#include "tools/sink/quantity.h"
 
-/* Fields of the Profile message. Those of the smaller messages are given by position. */
-enum {
-	PROFILE_SAMPLE_TYPE = 1,
-	PROFILE_SAMPLE,
-	PROFILE_MAPPING,
-	PROFILE_LOCATION,
-	PROFILE_FUNCTION,
-	PROFILE_STRING,
-	PROFILE_TIME = 9,
-	PROFILE_DURATION,
-	PROFILE_PERIOD_TYPE,
-	PROFILE_PERIOD,
-	PROFILE_COMMENT,
-	PROFILE_DEFAULT_SAMPLE_TYPE,
+struct label_list {
+	Pprof__Label **labels;
+	size_t count;
 };
 
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LOCATION_LINE = 4 };
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
-
-#define GZIP_WINDOW_BITS	(15 + 16)
-#define DEFLATE_MEMORY_LEVEL	8
-
-/* The parts of a message may come in any order, so each is written when first needed. */
+/**
+ * struct pprof - a profile in the making
+ * @options: the caller's
+ * @out: the samples so far
+ * @numbering: what they refer to
+ * @label_lists: by thread and event
+ * @comments: of s64, numbers of strings
+ * @has_counts: value 0 of a sample is a count of samples
+ * @columns: by event, which of a sample's values is its weight
+ */
 struct pprof {
-	const struct profile *profiles;
-	u32 nr_events;
+	const struct pprof_options *options;
 	GString *out;
-	GHashTable *strings;
-	struct pair_map ids;
-	u64 last_id;
+	struct numbering numbering;
+	struct pair_map label_lists;
+	GArray *comments;
+	bool has_counts;
+	u32 columns[MAX_EVENTS];
 };
 
-/* The second key in @ids, where it is not that of a function. */
-enum { ID_MAPPING = 1, ID_FRAME, ID_MARKER };
-
-static void put_number(GString *message, u64 value)
+static const struct event *event_at(const struct pprof *pprof, u32 event)
 {
-	u8 bytes[VARINT_MAX];
-
-	g_string_append_len(message, (char *)bytes, put_varint(bytes, value) - bytes);
+	return pprof->options->profiles[event].event;
 }
 
-static void put_field(GString *message, unsigned int field, u64 value)
+/* A heap profile has just two values, and its readers expect the objects before the bytes. */
+static void choose_columns(struct pprof *pprof)
 {
-	put_number(message, field << 3 | WIRE_VARINT);
-	put_number(message, value);
-}
+	const u32 nr_events = pprof->options->nr_events;
 
-static void put_bytes(GString *message, unsigned int field, const char *bytes, size_t size)
-{
-	put_number(message, field << 3 | WIRE_BYTES);
-	put_number(message, size);
-	g_string_append_len(message, bytes, size);
-}
-
-/* Frees @inner. */
-static void put_message(GString *message, unsigned int field, GString *inner)
-{
-	put_bytes(message, field, inner->str, inner->len);
-	g_string_free(inner, TRUE);
-}
-
-static GString *new_message(const u64 *fields, size_t count)
-{
-	GString *message = g_string_new(NULL);
-
-	for (size_t i = 0; i < count; i++)
-		if (fields[i])
-			put_field(message, i + 1, fields[i]);
-	return message;
-}
-
-/* A message whose fields 1, 2 and so on are these numbers. */
-#define MESSAGE(...) new_message((u64[]){ __VA_ARGS__ }, sizeof((u64[]){ __VA_ARGS__ }) / 8)
-
-static u64 string_index(struct pprof *pprof, const char *raw)
-{
-	g_autofree char *text = NULL;
-	void *index;
-
-	if (g_hash_table_lookup_extended(pprof->strings, raw, NULL, &index))
-		return GPOINTER_TO_UINT(index);
-	index = GUINT_TO_POINTER(g_hash_table_size(pprof->strings));
-	g_hash_table_insert(pprof->strings, g_strdup(raw), index);
-	text = text_printable(raw);
-	put_bytes(pprof->out, PROFILE_STRING, text, strlen(text));
-	return GPOINTER_TO_UINT(index);
-}
-
-/* Returns whether the id is new, and so must be defined. */
-static bool claim_id(struct pprof *pprof, u64 a, u64 b, u64 *id)
-{
-	*id = GPOINTER_TO_SIZE(pair_map_get(&pprof->ids, a, b));
-	if (*id)
-		return false;
-	*id = ++pprof->last_id;
-	pair_map_set(&pprof->ids, a, b, GSIZE_TO_POINTER(*id));
-	return true;
-}
-
-static u64 mapping_id(struct pprof *pprof, const struct binary *binary)
-{
-	u64 id;
-
-	if (claim_id(pprof, (size_t)binary, ID_MAPPING, &id)) {
-		u64 path = string_index(pprof, binary->path);
-		u64 build_id = string_index(pprof, binary->build_id);
-
-		/* It has functions, files, lines and inlining: pprof need not find the file. */
-		put_message(pprof->out, PROFILE_MAPPING,
-			    MESSAGE(id, binary->text_start, binary->text_end, binary->text_offset,
-				    path, build_id, true, true, true, true));
-	}
-	return id;
-}
-
-static u64 function_id(struct pprof *pprof, const char *text, const char *symbol, const char *file,
-		       u32 start_line)
-{
-	u64 name = string_index(pprof, text);
-	u64 system_name = string_index(pprof, symbol);
-	u64 source = string_index(pprof, file);
-	u64 id;
-
-	if (claim_id(pprof, system_name << 32 | source, name << 32 | start_line, &id))
-		put_message(pprof->out, PROFILE_FUNCTION,
-			    MESSAGE(id, name, system_name, source, start_line));
-	return id;
-}
-
-/* Given a system name that is the same as the name, pprof would tidy both as C++. */
-static GString *line_message(struct pprof *pprof, const struct frame *frame,
-			     const struct source_frame *source)
-{
-	g_autofree char *name = function_text(source->name);
-	g_autofree char *text = g_strconcat(frame->flags & STACKPROF_FRAME_GUESS ? "? " : "", name,
-					    NULL);
-
-	return MESSAGE(function_id(pprof, text, source->linkage_name, source->file,
-				   source->start_line), source->line);
-}
-
-static u64 frame_id(struct pprof *pprof, const struct frame *frame)
-{
-	const struct location *location = &frame->location;
-	GString *message;
-	u64 id;
-
-	if (!claim_id(pprof, frame->id, ID_FRAME, &id))
-		return id;
-	message = MESSAGE(id, mapping_id(pprof, location->binary), location->address);
-	for (u32 i = location->nr_inlined; i--;)
-		put_message(message, LOCATION_LINE,
-			    line_message(pprof, frame, &location->inlined[i]));
-	put_message(message, LOCATION_LINE, line_message(pprof, frame, &location->function));
-	put_message(pprof->out, PROFILE_LOCATION, message);
-	return id;
-}
-
-static u64 marker_id(struct pprof *pprof, const char *text)
-{
-	GString *message;
-	u64 id;
-
-	if (!claim_id(pprof, string_index(pprof, text), ID_MARKER, &id))
-		return id;
-	message = MESSAGE(id);
-	put_message(message, LOCATION_LINE, MESSAGE(function_id(pprof, text, "", "", 0)));
-	put_message(pprof->out, PROFILE_LOCATION, message);
-	return id;
-}
-
-static void put_part(struct pprof *pprof, GString *locations, const struct named_part *part)
-{
-	for (u32 i = 0; i < part->nr_frames; i++)
-		put_number(locations, frame_id(pprof, part->frames[i]));
-	if (part_is_cut(part)) {
-		g_autofree char *marker = g_strdup_printf("[cut:%s]", cut_reason_name(part->end));
-
-		put_number(locations, marker_id(pprof, marker));
+	for (u32 i = 0; i < nr_events; i++)
+		pprof->has_counts |= !event_is_allocation(event_at(pprof, i));
+	for (u32 i = 0; i < nr_events; i++) {
+		pprof->columns[i] = pprof->has_counts + i;
+		if (i && !strcmp(event_at(pprof, i)->name, EVENT_ALLOC_CALLS) &&
+		    !strcmp(event_at(pprof, i - 1)->name, EVENT_ALLOC))
+			pprof->columns[i] = pprof->columns[i - 1]++;
 	}
 }
 
-static void put_label(struct pprof *pprof, GString *sample, const char *key, const char *text,
-		      u64 number)
+struct pprof *pprof_new(const struct pprof_options *options)
 {
-	u64 key_index = string_index(pprof, key);
+	struct pprof *pprof = g_new0(struct pprof, 1);
 
-	put_message(sample, SAMPLE_LABEL, MESSAGE(key_index, string_index(pprof, text), number));
+	pprof->options = options;
+	pprof->out = g_string_new(NULL);
+	pprof->comments = g_array_new(FALSE, FALSE, sizeof(s64));
+	numbering_init(&pprof->numbering);
+	choose_columns(pprof);
+	return pprof;
+}
+
+GTree *pprof_thread_labels(const struct thread *thread)
+{
+	GTree *labels = NULL;
+
+	tags_set(&labels, "thread", thread->comm);
+	for (const char *const *key = cgroup_keys; *key; key++)
+		if (cgroup_value(thread, *key))
+			tags_set(&labels, *key, cgroup_value(thread, *key));
+	return labels;
+}
+
+static void add_label(struct pprof *pprof, struct label_list *list, const char *key,
+		      const char *text, u32 number)
+{
+	Pprof__Label *label = message_new(&pprof->numbering.arena, &pprof__label__descriptor);
+
+	label->key = number_string(&pprof->numbering, key);
+	label->text = number_string(&pprof->numbering, text);
+	label->number = number;
+	list->labels[list->count++] = label;
+}
+
+static const struct label_list *new_label_list(struct pprof *pprof, u32 event,
+					       const struct thread *thread)
+{
+	const struct pprof_options *options = pprof->options;
+	g_autoptr(GTree) tags = options->labels_of(options->context, thread);
+	const size_t most = (tags ? g_tree_nnodes(tags) : 0) + 3;
+	struct label_list *list = arena_alloc(&pprof->numbering.arena, sizeof(*list));
+
+	list->labels = arena_alloc(&pprof->numbering.arena, most * sizeof(*list->labels));
+	if (options->nr_events > 1 && pprof->has_counts)
+		add_label(pprof, list, "event", event_at(pprof, event)->name, 0);
+	for (GTreeNode *tag = tags ? g_tree_node_first(tags) : NULL; tag;
+	     tag = g_tree_node_next(tag))
+		add_label(pprof, list, g_tree_node_key(tag), g_tree_node_value(tag), 0);
+	if (options->ids) {
+		add_label(pprof, list, "pid", "", thread->pid);
+		add_label(pprof, list, "tid", "", thread->tid);
+	}
+	pair_map_set(&pprof->label_lists, thread->id, event, list);
+	return list;
 }
 
 /* Each event has a value of its own, which is 0 in the samples of the others. */
-static void put_sample(struct pprof *pprof, u32 event, const struct row *row)
+void pprof_add(struct pprof *pprof, u32 event, const struct row *row)
 {
-	bool calls = pprof->profiles[event].event->unit == WEIGHT_CALLS;
-	GString *locations = g_string_new(NULL);
-	GString *sample = g_string_new(NULL);
+	const struct label_list *list = pair_map_get(&pprof->label_lists, row->thread->id, event) ?:
+					new_label_list(pprof, event, row->thread);
+	const enum weight_unit unit = event_at(pprof, event)->unit;
+	const bool is_count = unit == WEIGHT_CALLS || unit == WEIGHT_HITS;
+	Pprof__Sample sample = PPROF__SAMPLE__INIT, *samples = &sample;
+	Pprof__Profile profile = PPROF__PROFILE__INIT;
+	int64_t values[1 + MAX_EVENTS] = {};
 
-	if (wait_marker(row->flags))
-		put_number(locations, marker_id(pprof, wait_marker(row->flags)));
-	put_part(pprof, locations, &row->stack->kernel);
-	put_part(pprof, locations, &row->stack->user);
-	put_message(sample, SAMPLE_LOCATIONS, locations);
-	put_field(sample, SAMPLE_VALUES, calls ? row->weight : row->samples);
-	for (u32 i = 0; i < pprof->nr_events; i++)
-		put_field(sample, SAMPLE_VALUES, i == event ? row->weight : 0);
-	if (pprof->nr_events > 1)
-		put_label(pprof, sample, "event", pprof->profiles[event].event->name, 0);
-	put_label(pprof, sample, "thread", row->thread->comm, 0);
-	put_label(pprof, sample, "pid", "", row->thread->pid);
-	put_label(pprof, sample, "tid", "", row->thread->tid);
-	put_message(pprof->out, PROFILE_SAMPLE, sample);
+	if (pprof->has_counts)
+		values[0] = is_count ? row->weight : row->samples;
+	values[pprof->columns[event]] = row->weight;
+	number_stack(&pprof->numbering, row);
+	sample.locations = (void *)pprof->numbering.stack->data;
+	sample.n_locations = pprof->numbering.stack->len;
+	sample.values = values;
+	sample.n_values = pprof->has_counts + pprof->options->nr_events;
+	sample.labels = list->labels;
+	sample.n_labels = list->count;
+	profile.samples = &samples;
+	profile.n_samples = 1;
+	message_append(pprof->out, &profile.base);
 }
 
-static void put_type(struct pprof *pprof, unsigned int field, const char *type, const char *unit)
+static void set_type(struct pprof *pprof, Pprof__Type *type, struct quantity quantity)
 {
-	u64 type_index = string_index(pprof, type);
-
-	put_message(pprof->out, field, MESSAGE(type_index, string_index(pprof, unit)));
+	type->name = number_string(&pprof->numbering, quantity.name);
+	type->unit = number_string(&pprof->numbering, quantity.unit);
 }
 
-static void put_comment(struct pprof *pprof, char *text)
+static void set_types(struct pprof *pprof, Pprof__Profile *profile)
 {
-	put_field(pprof->out, PROFILE_COMMENT, string_index(pprof, text));
+	const struct pprof_options *options = pprof->options;
+	const struct metadata *metadata = options->profiles->metadata;
+	struct arena *arena = &pprof->numbering.arena;
+	struct quantity quantity;
+	u64 period;
+
+	profile->n_sample_types = pprof->has_counts + options->nr_events;
+	profile->sample_types = message_array(arena, &pprof__type__descriptor,
+					      profile->n_sample_types);
+	if (pprof->has_counts)
+		set_type(pprof, profile->sample_types[0], QUANTITY_SAMPLES);
+	for (u32 i = 0; i < options->nr_events; i++) {
+		quantity = quantity_of(metadata, event_at(pprof, i));
+		quantity.name = options->type_name ?: quantity.name;
+		set_type(pprof, profile->sample_types[pprof->columns[i]], quantity);
+	}
+	/* Otherwise pprof shows the last. */
+	if (options->nr_events > 1)
+		profile->default_sample_type = profile->sample_types[pprof->columns[0]]->name;
+
+	quantity = quantity_of_period(metadata, event_at(pprof, 0), &period);
+	quantity.name = options->type_name ?: quantity.name;
+	profile->period_type = message_new(arena, &pprof__type__descriptor);
+	set_type(pprof, profile->period_type, quantity);
+	profile->period = period;
+}
+
+static void set_locations(struct numbering *numbering, Pprof__Profile *profile)
+{
+	profile->n_locations = numbering->locations->len - 1;
+	profile->locations = message_array(&numbering->arena, &pprof__location__descriptor,
+					   profile->n_locations);
+	for (u32 id = 1; id <= profile->n_locations; id++) {
+		const struct numbered_location *from = numbering->locations->pdata[id];
+		Pprof__Location *to = profile->locations[id - 1];
+
+		to->id = id;
+		if (from->frame) {
+			to->mapping = number_binary(numbering, from->frame->location.binary);
+			to->address = from->frame->location.address;
+		}
+		to->n_lines = from->nr_lines;
+		to->lines = message_array(&numbering->arena, &pprof__line__descriptor, to->n_lines);
+		for (u32 i = 0; i < from->nr_lines; i++) {
+			to->lines[i]->function = from->lines[i].function;
+			to->lines[i]->line = from->lines[i].line;
+		}
+	}
+}
+
+static void set_functions(struct numbering *numbering, Pprof__Profile *profile)
+{
+	profile->n_functions = numbering->functions->len - 1;
+	profile->functions = message_array(&numbering->arena, &pprof__function__descriptor,
+					   profile->n_functions);
+	for (u32 id = 1; id <= profile->n_functions; id++) {
+		const struct numbered_function *from = numbering->functions->pdata[id];
+		Pprof__Function *to = profile->functions[id - 1];
+
+		*to = (Pprof__Function){ to->base, id, from->name, from->symbol, from->file,
+					 from->start_line };
+	}
+}
+
+/* Each has functions, files, lines and inlining: pprof need not find the file. */
+static void set_mappings(struct numbering *numbering, Pprof__Profile *profile)
+{
+	profile->n_mappings = numbering->binaries->len - 1;
+	profile->mappings = message_array(&numbering->arena, &pprof__mapping__descriptor,
+					  profile->n_mappings);
+	for (u32 id = 1; id <= profile->n_mappings; id++) {
+		const struct binary *from = numbering->binaries->pdata[id];
+		const u32 path = number_string(numbering, from->path);
+		Pprof__Mapping *to = profile->mappings[id - 1];
+
+		*to = (Pprof__Mapping){ to->base, id, from->text_start, from->text_end,
+					from->text_offset, path,
+					number_string(numbering, from->build_id),
+					true, true, true, true };
+	}
+}
+
+GString *pprof_finish(struct pprof *pprof)
+{
+	struct numbering *numbering = &pprof->numbering;
+	Pprof__Profile profile = PPROF__PROFILE__INIT;
+	GString *out = pprof->out;
+
+	/* The locations add to the mappings, and all add to the strings. */
+	set_types(pprof, &profile);
+	set_locations(numbering, &profile);
+	set_functions(numbering, &profile);
+	set_mappings(numbering, &profile);
+	profile.strings = (char **)numbering->strings->pdata;
+	profile.n_strings = numbering->strings->len;
+	profile.comments = (void *)pprof->comments->data;
+	profile.n_comments = pprof->comments->len;
+	profile.start = pprof->options->start;
+	profile.duration = pprof->options->duration;
+	message_append(out, &profile.base);
+
+	g_array_unref(pprof->comments);
+	pair_map_clear(&pprof->label_lists);
+	numbering_clear(numbering);
+	g_free(pprof);
+	return out;
+}
+
+/* Frees @text. */
+static void add_comment(struct pprof *pprof, char *text)
+{
+	const s64 number = number_string(&pprof->numbering, text);
+
+	g_array_append_val(pprof->comments, number);
 	g_free(text);
 }
 
-static const char *type_of(const struct pprof *pprof, const struct event *event)
+static void add_event(struct pprof *pprof, u32 event)
 {
-	if (event->off_cpu)
-		return "off_cpu";
-	if (pprof->nr_events > 1 && strcmp(event->name, "cpu-clock") != 0)
-		return event->name;
-	return event->unit == WEIGHT_NANOSECONDS ? "cpu" : event->name;
-}
-
-static const char *unit_of(const struct event *event)
-{
-	return event->unit == WEIGHT_NANOSECONDS ? "nanoseconds" : "count";
-}
-
-static void put_event(struct pprof *pprof, const struct profile *profile)
-{
+	const struct profile *profile = &pprof->options->profiles[event];
 	g_autofree char **caveats = profile_caveats(profile);
 
-	put_type(pprof, PROFILE_SAMPLE_TYPE, type_of(pprof, profile->event),
-		 unit_of(profile->event));
-	put_comment(pprof, profile_subtitle(profile));
-	put_comment(pprof, totals_describe(&profile->totals));
+	add_comment(pprof, profile_subtitle(profile));
+	add_comment(pprof, totals_describe(&profile->totals));
 	for (char **caveat = caveats; *caveat; caveat++)
-		put_comment(pprof, *caveat);
+		add_comment(pprof, *caveat);
+	for_each_row(profile)
+		pprof_add(pprof, event, row);
 }
 
-static void put_description(struct pprof *pprof)
+static void set_tag(void *tags, const char *key, const char *value)
 {
-	const struct profile *profile = pprof->profiles;
-	const struct event *event = profile->event;
-	u64 period = event->period, origin = UINT64_MAX, last_time = 0;
+	tags_set(tags, key, value);
+}
 
-	if (event->unit == WEIGHT_NANOSECONDS && !period && event->frequency)
-		period = NSEC_PER_SEC / event->frequency;
-	put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
-	put_type(pprof, PROFILE_PERIOD_TYPE, type_of(pprof, event), unit_of(event));
-	put_field(pprof->out, PROFILE_PERIOD, event->off_cpu ? 1 : period);
-	put_field(pprof->out, PROFILE_TIME, profile->metadata->start);
-	/* Otherwise pprof shows the last. */
-	if (pprof->nr_events > 1)
-		put_field(pprof->out, PROFILE_DEFAULT_SAMPLE_TYPE,
-			  string_index(pprof, type_of(pprof, event)));
-	put_comment(pprof, profile_title(profile));
-	for (; profile < pprof->profiles + pprof->nr_events; profile++) {
-		put_event(pprof, profile);
+static GTree *all_labels(const void *metadata, const struct thread *thread)
+{
+	GTree *labels = pprof_thread_labels(thread);
+
+	tags_foreach(metadata, thread, set_tag, &labels);
+	return labels;
+}
+
+static u64 duration_of(const struct profile *profiles, u32 nr_events)
+{
+	u64 origin = UINT64_MAX, last_time = 0;
+
+	for (const struct profile *profile = profiles; profile < profiles + nr_events; profile++) {
 		origin = MIN(origin, profile->totals.samples ? profile->origin : origin);
 		last_time = MAX(last_time, profile->last_time);
 	}
-	put_field(pprof->out, PROFILE_DURATION, last_time - MIN(origin, last_time));
-}
-
-static bool write_gzip(FILE *out, const GString *data, GError **error)
-{
-	z_stream stream = { .next_in = (const u8 *)data->str, .avail_in = data->len };
-	u8 buffer[65536];
-	int result;
-
-	if (data->len > G_MAXINT32)
-		return fail(error, "the profile is over 2 GiB, the limit of a protocol buffer");
-	result = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-			      DEFLATE_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-	while (result == Z_OK) {
-		stream.next_out = buffer;
-		stream.avail_out = sizeof(buffer);
-		result = deflate(&stream, Z_FINISH);
-		fwrite(buffer, 1, sizeof(buffer) - stream.avail_out, out);
-	}
-	deflateEnd(&stream);
-	return result == Z_STREAM_END || fail(error, "cannot compress: %s", zError(result));
+	return last_time - MIN(origin, last_time);
 }
 
 bool write_pprof(const struct report *report, GError **error)
 {
-	g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-							      NULL);
-	g_autoptr(GString) out = g_string_new(NULL);
+	const struct metadata *metadata = report->profile->metadata;
 	const struct binary *program = profile_program(report->profile);
-	struct pprof pprof = { report->profile, report->profile->metadata->nr_events, out,
-			       strings };
+	const struct pprof_options options = {
+		report->profile, metadata->nr_events, all_labels, metadata, .ids = true,
+		.start = metadata->start,
+		.duration = duration_of(report->profile, metadata->nr_events),
+	};
+	struct pprof *pprof = pprof_new(&options);
+	g_autoptr(GString) message = NULL;
+	g_autoptr(GString) packed = NULL;
 
-	string_index(&pprof, "");
-	put_description(&pprof);
 	/* pprof takes the first mapping for the program. */
 	if (program)
-		mapping_id(&pprof, program);
-	for (u32 event = 0; event < pprof.nr_events; event++)
-		for_each_row(&report->profile[event])
-			put_sample(&pprof, event, row);
-	pair_map_clear(&pprof.ids);
-	return write_gzip(report->out, out, error);
+		number_binary(&pprof->numbering, program);
+	add_comment(pprof, profile_title(report->profile));
+	for (u32 event = 0; event < options.nr_events; event++)
+		add_event(pprof, event);
+	message = pprof_finish(pprof);
+	packed = message_gzip(message, Z_DEFAULT_COMPRESSION, error);
+	if (packed)
+		fwrite(packed->str, 1, packed->len, report->out);
+	return packed;
 }
