@@ -61,11 +61,12 @@ link = $(call say,LINK)$(CC) $(TOOL_CFLAGS) $(TOOL_LDFLAGS) -o $@ \
 LIB_SOURCES := $(filter-out tools/cmd/% tools/loader/%,$(wildcard tools/*/*.c tools/*/*/*.c)) \
 	$(wildcard module/walker/*.c module/runtime/*.c module/runtime/*/*.c module/arch/*/abi.c)
 CAT_SOURCES := tools/cmd/cat.c
-CMD_SOURCES := $(filter-out $(CAT_SOURCES),$(wildcard tools/cmd/*.c))
+PUSH_SOURCES := tools/cmd/sender.c
+CMD_SOURCES := $(filter-out $(CAT_SOURCES) $(PUSH_SOURCES),$(wildcard tools/cmd/*.c))
 PROTOS := $(wildcard tools/*/*.proto)
 GENERATED := $(PROTOS:%.proto=$(O)/gen/%.pb-c.c)
 LIB := $(O)/libstackprof.a
-BINARIES := $(O)/bin/stackprof $(addprefix $(O)/bin/stackprof-,cat save)
+BINARIES := $(O)/bin/stackprof $(addprefix $(O)/bin/stackprof-,cat push save)
 
 .PHONY: tools
 tools: $(LIB) $(BINARIES)
@@ -76,6 +77,9 @@ $(O)/bin/stackprof: $(call objects,$(CMD_SOURCES)) $(LIB)
 
 $(O)/bin/stackprof-cat: $(call objects,$(CAT_SOURCES)) $(LIB)
 	$(link)
+
+$(O)/bin/stackprof-push: $(call objects,$(PUSH_SOURCES)) $(LIB)
+	$(link) -lcurl
 
 $(O)/bin/stackprof-save: tools/loader/stackprof-save
 	@install -D $< $@

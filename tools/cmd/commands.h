@@ -3,6 +3,7 @@
 #ifndef _STACKPROF_COMMANDS_H
 #define _STACKPROF_COMMANDS_H
 
+int cmd_push(int argc, char **argv);
 int cmd_record(int argc, char **argv);
 int cmd_count(int argc, char **argv);
 int cmd_report(int argc, char **argv);

@@ -16,6 +16,7 @@ static const struct command {
 	{ "top", cmd_top, "show the hottest functions, live" },
 	{ "diff", cmd_diff, "compare two recordings" },
 	{ "list", cmd_list, "show the events that this machine can sample on" },
+	{ "push", cmd_push, "send recordings to an OpenTelemetry Collector or Pyroscope" },
 	{ "doctor", cmd_doctor, "check that this machine can be profiled" },
 	{ "table", cmd_table, "compile unwind tables ahead of time" },
 	{}

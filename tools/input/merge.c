@@ -71,7 +71,7 @@ static bool add_folder(GPtrArray *files, const char *path, GError **error)
 }
 
 /* The shell cannot expand a glob in a folder that only root can read. */
-static bool add_files(GPtrArray *files, const char *path, GError **error)
+bool input_list_files(GPtrArray *files, const char *path, GError **error)
 {
 	glob_t matches = {};
 
@@ -328,7 +328,7 @@ bool input_read_all(struct input *input, const GPtrArray *paths, GError **error)
 	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
 
 	for (guint i = 0; i < paths->len; i++)
-		if (!add_files(files, paths->pdata[i], error))
+		if (!input_list_files(files, paths->pdata[i], error))
 			return false;
 	if (files->len > 1)
 		return read_files(input, files, error);

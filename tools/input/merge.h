@@ -12,4 +12,7 @@
  */
 bool input_read_all(struct input *input, const GPtrArray *paths, GError **error);
 
+/* Adds new strings to @files: the paths that one of those @paths stands for. */
+bool input_list_files(GPtrArray *files, const char *path, GError **error);
+
 #endif /* _STACKPROF_MERGE_H */

@@ -191,7 +191,7 @@ double profile_percent(const struct profile *profile, u64 weight)
 }
 
 /* Threads start in libc, and the loader runs first; a program is not named as a library is. */
-static const struct binary *stack_program(const struct named_part *user)
+const struct binary *stack_program(const struct named_part *user)
 {
 	for (u32 i = user->nr_frames; i--;) {
 		const struct binary *binary = user->frames[i]->location.binary;

@@ -118,6 +118,9 @@ const char *profile_amount_heading(const struct profile *profile);
 /* Counts a series of weights so that rounding does not add up. @sum starts at 0. */
 u64 profile_count_next(const struct profile *profile, u64 *sum, u64 weight);
 
+/* The program that is nearest to the root, or NULL. */
+const struct binary *stack_program(const struct named_part *user);
+
 /* The program that has the most weight, or NULL. */
 const struct binary *profile_program(const struct profile *profile);
 
