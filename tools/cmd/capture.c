@@ -46,6 +46,7 @@
  * @error: why it failed
  * @series: with --rotate, the files
  * @next_file: and when the next one starts
+ * @feeder: queues them for a store, or NULL
  * @metadata: of the current file
  * @output: the current file
  * @path: its name
@@ -65,6 +66,7 @@ struct capture {
 	GError *error;
 	struct series series;
 	u64 next_file;
+	struct feeder *feeder;
 	struct metadata metadata;
 	struct output *output;
 	char *path;
@@ -90,7 +92,10 @@ void capture_common_options(struct capture_options *capture, GArray *options)
 
 static bool take(void *context, const struct named_sample *sample, GError **error)
 {
-	return output_add(((struct capture *)context)->output, sample, error);
+	struct capture *capture = context;
+
+	feeder_add(capture->feeder, sample);
+	return output_add(capture->output, sample, error);
 }
 
 /* With -d, the last moments of a run get no file of their own. */
@@ -115,6 +120,8 @@ static bool open_file(struct capture *capture, u64 start, GError **error)
 	capture->path = !capture->options->rotate ? g_strdup(capture->options->path) :
 			series_next(&capture->series, capture->metadata.start / NSEC_PER_SEC);
 	capture->output = output_open(capture->path, &options, &capture->metadata, error);
+	if (capture->output)
+		feeder_begin(capture->feeder, capture->path, &capture->metadata);
 	return capture->output;
 }
 
@@ -133,7 +140,10 @@ static bool flush_file(struct capture *capture, GError **error)
 	struct losses losses[MAX_EVENTS];
 
 	get_file_losses(capture, losses);
-	return output_flush(capture->output, losses, error);
+	if (!output_flush(capture->output, losses, error))
+		return false;
+	feeder_flush(capture->feeder, losses);
+	return true;
 }
 
 static bool close_file(struct capture *capture, GError **error)
@@ -152,6 +162,7 @@ static bool close_file(struct capture *capture, GError **error)
 	if (!output_close(g_steal_pointer(&capture->output), losses, error))
 		return false;
 
+	feeder_end(capture->feeder, losses);
 	series_prune(&capture->series);
 	for (u32 i = 0; i < nr_events && !capture->options->quiet; i++) {
 		g_autofree char *summary = totals_summarize(&totals[i],
@@ -238,7 +249,9 @@ static bool start(struct capture *capture, GError **error)
 		.context = capture,
 	};
 
-	if (!request_resolve(request, error))
+	if (!request_resolve(request, error) ||
+	    !feeder_open(&capture->feeder, &capture->options->feeder, capture->options->path,
+			 capture->format, error))
 		return false;
 	if (capture->command[0] &&
 	    !child_fork(&capture->child, capture->command, &capture->waiter.old_mask, error))
@@ -344,6 +357,7 @@ int capture_run(struct capture_options *options, char **command)
 	/* A command that is still running is not disturbed by our failure. */
 	status = done ? 0 : cli_failure(capture.error);
 	g_clear_error(&capture.error);
+	feeder_close(capture.feeder, options->quiet);
 	child_wait(&capture.child);
 	return done && !timed_out ? capture.child.status : status;
 }

@@ -3,6 +3,7 @@
 #ifndef _STACKPROF_CAPTURE_H
 #define _STACKPROF_CAPTURE_H
 
+#include "tools/push/feeder.h"
 #include "tools/session/request.h"
 
 /**
@@ -14,6 +15,7 @@
  * @keep: with @rotate, how many files to keep; 0 for all
  * @run_as: who runs the command
  * @tags: from --label; see tags.h
+ * @feeder: where else the files go
  * @quiet: print no summary
  */
 struct capture_options {
@@ -24,6 +26,7 @@ struct capture_options {
 	u32 keep;
 	struct account run_as;
 	GTree *tags;
+	struct feeder_options feeder;
 	bool quiet;
 };
 

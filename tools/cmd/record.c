@@ -33,6 +33,7 @@ int cmd_record(int argc, char **argv)
 	request_source_options(&capture.request, options);
 	capture_common_options(&capture, options);
 	g_array_append_vals(options, rotation, ARRAY_SIZE(rotation));
+	feeder_options_add(&capture.feeder, options);
 	cli.options = (const struct cli_option *)options->data;
 	command = cli_parse(&cli, argc, argv);
 
@@ -42,5 +43,6 @@ int cmd_record(int argc, char **argv)
 		cli_usage_error("--rotate must be at least 1 second");
 	if (capture.rotate && !strcmp(capture.path, "-"))
 		cli_usage_error("--rotate needs a file name for -o");
+	feeder_options_check(&capture.feeder);
 	return capture_run(&capture, command);
 }

@@ -22,6 +22,7 @@ _stackprof_value()
 	*:KEY,...) choices='unit pod container cgroup host comm pid tid' ;;
 	*:STATE) choices='running runnable asleep waiting' ;;
 	*:MODE) choices='fp dwarf lbr' ;;
+	*:URL) choices='otlp+http otlp+https pyroscope+http pyroscope+https'; compopt -o nospace ;;
 	*:USER) choices=$(compgen -u) ;;
 	*:EVENT)
 		choices=$(cat /proc/stackprof/events 2>/dev/null || echo cpu-clock timer cycles
