@@ -28,6 +28,8 @@
  */
 #define MAX_STACK_BYTES		(16U << 20)
 #define MAX_CATALOG_BYTES	(48U << 20)
+/* The next file has mostly the same frames, and naming them is much of a recorder's work. */
+#define MAX_CARRIED_BYTES	(8U << 20)
 
 /**
  * struct capture - one run
@@ -179,10 +181,13 @@ static bool close_file(struct capture *capture, GError **error)
 static bool rotate(struct capture *capture, u64 now, GError **error)
 {
 	const u64 start = now - (now - capture->next_file) % capture->options->rotate;
+	struct catalog *catalog = live_catalog(capture->live);
 
 	if (!close_file(capture, error))
 		return false;
-	catalog_reset(live_catalog(capture->live));
+	catalog_drop_stacks(catalog);
+	if (catalog_bytes(catalog) > MAX_CARRIED_BYTES)
+		catalog_reset(catalog);
 	capture->next_file = end_of_file(capture, start);
 	return open_file(capture, start, error);
 }

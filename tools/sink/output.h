@@ -5,7 +5,7 @@
  * Nothing is replaced until the file is complete, or output_flush() is called. From then
  * on the file is kept up to date, so that a crash loses little, and the one that it
  * replaced is kept as NAME.old.
- * To rotate: output_close(), catalog_reset(), output_open().
+ * To rotate: output_close(), catalog_drop_stacks() or catalog_reset(), output_open().
  */
 #ifndef _STACKPROF_OUTPUT_H
 #define _STACKPROF_OUTPUT_H

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/base/clock.h"
 #include "tools/base/lru.h"
 #include "tools/base/memory.h"
 #include "tools/base/process.h"
@@ -20,8 +19,11 @@
 /* Images that are out of use are kept within this much. */
 #define IDLE_IMAGE_BYTES	(6U << 20)
 #define IMAGE_IN_USE		NSEC_PER_SEC
-/* One that had to be read again counts as in use for this many times what that took. */
-#define RELOAD_FACTOR		100
+/*
+ * One that had to be read again counts as in use for much longer. A busy program has a frame
+ * that is new every few seconds, and a large one would otherwise be read for each of those.
+ */
+#define RELOADED_IN_USE		(300 * NSEC_PER_SEC)
 #define REMEMBERED_DROPS	4096
 
 /**
@@ -192,7 +194,6 @@ const struct location *symbolizer_kernel(struct symbolizer *symbolizer, u64 fram
 static struct cached_image *load_image(struct symbolizer *symbolizer, u32 id, u32 pid)
 {
 	const struct symbolizer_options *options = &symbolizer->options;
-	const u64 began = monotonic_now();
 	g_autofree char *container = options->live ? process_own_root(pid) : NULL;
 	struct debug_places places = { symbolizer->sysroot, container, symbolizer->server };
 	struct stackprof_object object = { .id = id };
@@ -210,7 +211,7 @@ static struct cached_image *load_image(struct symbolizer *symbolizer, u32 id, u3
 	if (fd >= 0)
 		close(fd);
 	if (fd >= 0 && symbolizer->dropped[id % REMEMBERED_DROPS] == id)
-		cached->in_use_for += RELOAD_FACTOR * (monotonic_now() - began);
+		cached->in_use_for = RELOADED_IN_USE;
 	lru_put(symbolizer->images, id, cached, image_bytes(cached->image));
 	return cached;
 }
