@@ -51,10 +51,11 @@ fi
 
 make deb
 lintian --fail-on error build/deb/*.changes
-cp build/deb/stackprof{,-dkms}_*.deb selftests/host/packages/guest.sh "$share"
+cp build/deb/stackprof{,-dkms}_*.deb selftests/host/packages/guest.sh selftests/store.py "$share"
 install_from_copy >"$share/install.log" 2>&1 || { cat "$share/install.log"; exit 1; }
 
-packages=$({ dependencies; echo "linux-headers-$release"; echo systemd; } | paste -sd ,)
+packages=$({ dependencies; echo "linux-headers-$release"; printf "%s\n" systemd python3 busybox; } |
+	paste -sd ,)
 root=$(cached "root-clean-$(digest <<<"$packages")" make_clean_root "$packages")
 # Nearly all the time goes in the emulated compiler. DKMS would strip debug information anyway.
 make -s vm ARCH=x86_64 KERNEL=6.1 ROOT="$root/root" SHARE="$share" TIMEOUT=1700 \

@@ -76,12 +76,31 @@ is "the formats of diff are offered" "html svg text" accepted diff --format
 is "the kinds of frames are offered" "mixed native runtime" accepted report --frames
 is "the orders are offered" "callee caller" accepted report --order
 
-service_command()
-(
-	local unit=$top/tools/packaging/stackprof.service
+# service_words UNIT SETTING...: the command line of that unit, if --help accepts it.
+service_words()
+{
+	mkdir -p usr/{bin,libexec/stackprof}
+	cp "$top/tools/packaging/service" usr/libexec/stackprof
+	cat >usr/bin/stackprof <<-'END'
+	#!/bin/bash
+	stackprof "$@" --help >/dev/null && IFS='|' && echo "$*"
+	END
+	chmod +x usr/bin/stackprof
+	read -ra words < <(sed -n 's|^ExecStart=/||p' "$top/tools/packaging/$1.service")
+	env -i PATH="$PATH" "${@:2}" "${words[@]}"
+}
 
-	eval "$(sed -n 's/^Environment=//p' "$unit")"
-	eval "$(sed -n 's|^ExecStart=/usr/bin/||p' "$unit") --help" | grep -c '^Usage'
-)
-is "the service's options exist" 1 service_command
+usual='record|-a|-F|99|--rotate|60|--keep|1440|-o|stackprof.data'
+mapfile -t settings < <(sed -n 's/^#\([A-Z_]*=\)"\?\([^"]*\)"\?$/\1\2/p' \
+	"$top/tools/packaging/stackprof.default")
+is "the service's options exist" "$usual" service_words stackprof
+is "its file of settings has the defaults" \
+	"$usual|--label|env=prod|--label|region=eu-west|--queue|--queue-size|262144" \
+	service_words stackprof "${settings[@]}"
+# shellcheck disable=SC2016 # text, and to stay so
+is "its labels stay text" "$usual"'|--label|a=1|--label|b = x, y|--label|c=$(id) * \n' \
+	service_words stackprof LABELS=' a=1 b = x, y,c=$(id) * \n, '
+is "the sender's options exist" "push|--follow|--credentials|/etc/stackprof/credentials|\
+--ca-file|/etc/stackprof/ca.pem|otlp+https://collector.example:4318|/a b/.c.data.unsent" \
+	service_words stackprof-push "${settings[@]}" OUTPUT='/a b/c.data'
 finish

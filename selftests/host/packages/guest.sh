@@ -102,6 +102,30 @@ the_confined_service_records()
 		service_status | grep -E '^Seccomp:.2'
 }
 
+store_has()
+{
+	grep -q "$1" /tmp/store/samples
+}
+
+# With settings as Windows saves them. The file that the stop ends is sent too.
+the_service_pushes()
+{
+	local sender
+
+	busybox ip link set lo up && eventually test -e /tmp/store/port || return
+	(umask 077 && echo s3cret >/run/token)
+	printf '%s\r\n' "PUSH_URL = otlp+http://127.0.0.1:$(</tmp/store/port)/" \
+		'LABELS="env=prod, team=a b"' CREDENTIALS=/run/token >>/etc/default/stackprof
+	in_systemd systemctl restart stackprof && eventually is_sampling || return
+	in_systemd timeout 3 sha256sum /dev/urandom
+	sender=$(in_systemd systemctl show -P MainPID stackprof-push)
+	in_systemd grep -E '^Uid:(.65534){4}$' "/proc/$sender/status" &&
+		in_systemd systemctl stop stackprof &&
+		eventually store_has 'env="prod".*service.name="sha256sum".* team="a b"' &&
+		grep 'Bearer s3cret' /tmp/store/requests &&
+		in_systemd systemctl start stackprof && eventually is_sampling
+}
+
 an_upgrade_restarts_the_service_on_the_new_module()
 {
 	local before
@@ -162,9 +186,13 @@ check the_service_is_there_but_not_enabled
 check record_works_at_once
 check doctor_is_content
 check the_confined_service_records
+/share/store.py /tmp/store &
+store=$!
+check the_service_pushes
 check an_upgrade_restarts_the_service_on_the_new_module
 check removal_stops_the_service_and_unloads
 check purge_removes_everything
 check make_install_leaves_a_working_product
+kill $store
 echo "1..$number"
 exit $failed
