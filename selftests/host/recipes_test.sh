@@ -45,6 +45,7 @@ expect allocating 4 '^page-faults' '^ +[5-9][0-9]\.[0-9]+% .*  fill_cache  ' \
 expect "this call" 5 '^syscalls:sys_enter_clock_nanosleep$' ' 20 .*  wait_for_reply  '
 expect "slower than before" 6 '^ *\+[1-9][0-9]+\.[0-9]+% .*  parse_line$'
 expect "in a container" 7 '% +myserver$' '%.*  parse_line  '
-expect "on a fleet" 8 ' [0-9]+ files, ' '^Before: the set of'
+expect "on a fleet" 8 ' [0-9]+ files, ' '^Before: the set of' \
+	'push: [1-9][0-9]* samples sent, 0 refused, 0 dropped$' '^the store has myserver, in prod$'
 [ ! -e "$work/recipe-9" ] || { echo "# a recipe has no test"; failed=1; }
 exit $failed

@@ -17,6 +17,10 @@ mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
 mkdir /sys/fs/cgroup/container
 echo $server >/sys/fs/cgroup/container/cgroup.procs
 
+busybox ip link set lo up
+/selftests/store.py --port 4318 /tmp/store &
+store=$!
+
 for recipe in recipe-*; do
 	mkdir "/tmp/$recipe"
 	cd "/tmp/$recipe" || exit
@@ -24,4 +28,8 @@ for recipe in recipe-*; do
 	cp "$share/myprogram" myprogram.old
 	{ sh -e "$share/$recipe" && echo recipe 'done'; } >"$share/said-${recipe#*-}" 2>&1 || :
 done
-kill $server
+# The last recipe is the one that pushes.
+if grep -q 'env="prod".*service.name="myserver"' /tmp/store/samples; then
+	echo 'the store has myserver, in prod' >>"$share/said-${recipe#*-}"
+fi
+kill $server $store
