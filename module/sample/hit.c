@@ -24,24 +24,25 @@ static struct sp_hits *hits_of(struct sp_event_cpu *cpu)
 static noinline void walk_kernel(const struct sp_sampler *sampler, struct sp_sample *sample,
 				 const struct sp_hit *hit)
 {
+	enum sp_start start = SP_START_AT_CALL;
 	struct pt_regs regs;
-	bool at_call = true;
 
 	if (hit->regs) {
 #ifdef CONFIG_KPROBES
 		regs = *hit->regs;
 		instruction_pointer_set(&regs, hit->pc);
 #endif
-		at_call = sp_arch_leave_function(&regs);
+		if (!sp_arch_leave_function(&regs))
+			start = SP_START_AT_ENTRY;
 	} else if (!sp_arch_caller_regs(&regs, hit->pc, hit->frame)) {
 		sample->frames[sample->nr_kernel++] = stackprof_frame(hit->pc, STACKPROF_BY_TABLE);
 		sample->kernel_end = STACKPROF_END_NO_RULE;
 		return;
 	}
 
-	sample->kernel_end = sp_walk_kernel(&regs, at_call, &sampler->settings, sample->frames,
+	sample->kernel_end = sp_walk_kernel(&regs, start, &sampler->settings, sample->frames,
 					    &sample->nr_kernel);
-	if (hit->regs && at_call)
+	if (hit->regs && start == SP_START_AT_CALL)
 		sp_sample_add_leaf(sampler, sample, hit->pc);
 }
 

@@ -15,6 +15,7 @@
  * @stack: the stack that the fallbacks are on; empty until they need it
  * @nr_stacks: stacks that they have entered
  * @nr_scanned: frames that came from the scan
+ * @at_entry: the first frame has only just been called, and its link register not yet looked at
  * @guessed: some frame is a guess
  * @end: once a step has failed, why
  */
@@ -24,6 +25,7 @@ struct kernel_walk {
 	struct sp_kernel_stack stack;
 	unsigned int nr_stacks;
 	unsigned int nr_scanned;
+	bool at_entry;
 	bool guessed;
 	enum stackprof_end end;
 };
@@ -77,6 +79,10 @@ static bool step_by_link(struct kernel_walk *walk, const struct stackprof_settin
 	unsigned long ra;
 
 	link = sp_arch_kernel_link(frame->regs, &ra);
+	/* A kprobe's breakpoint hides the code that would tell. */
+	if (walk->at_entry)
+		link = SP_LINK_CALLER;
+	walk->at_entry = false;
 	frame->regs = NULL;
 	frame->has_record = link == SP_LINK_STALE;
 	if (frame->has_record || !sp_arch_is_kernel_text(ra) || !follows_call(ra))
@@ -196,7 +202,7 @@ static enum sp_step step(struct kernel_walk *walk, const struct stackprof_settin
 	return result;
 }
 
-enum stackprof_end sp_walk_kernel(struct pt_regs *regs, bool at_call,
+enum stackprof_end sp_walk_kernel(struct pt_regs *regs, enum sp_start start,
 				  const struct stackprof_settings *settings, u64 *frames,
 				  u32 *nr_frames)
 {
@@ -205,7 +211,8 @@ enum stackprof_end sp_walk_kernel(struct pt_regs *regs, bool at_call,
 	u32 count = 0;
 
 	sp_arch_kernel_start(regs, &walk.frame, &walk.native);
-	if (at_call) {
+	walk.at_entry = start == SP_START_AT_ENTRY;
+	if (start == SP_START_AT_CALL) {
 		walk.frame.flags = STACKPROF_BY_TABLE;
 		walk.frame.regs = NULL;
 	}

@@ -10,17 +10,24 @@
 
 #include "uapi/stackprof.h"
 
+/* What the pc of a walk's first registers is. */
+enum sp_start {
+	SP_START_ANYWHERE,
+	SP_START_AT_ENTRY,	/* of a function, so a link register has the caller */
+	SP_START_AT_CALL,	/* a return address */
+};
+
 /**
  * sp_walk_kernel() - walk the current task's kernel stack; safe in any context
  * @regs: kernel-mode registers to start from
- * @at_call: their pc is a return address, and not where the code was interrupted
+ * @start: see &enum sp_start
  * @settings: for the method and the depths
  * @frames: room for @settings->max_depth frames
  * @nr_frames: set to how many were written
  *
  * Return: how the stack ended.
  */
-enum stackprof_end sp_walk_kernel(struct pt_regs *regs, bool at_call,
+enum stackprof_end sp_walk_kernel(struct pt_regs *regs, enum sp_start start,
 				  const struct stackprof_settings *settings, u64 *frames,
 				  u32 *nr_frames);
 

@@ -81,8 +81,8 @@ void sp_sample_kernel_part(const struct sp_sampler *sampler, struct sp_sample *s
 	if (user_mode(regs))
 		return;
 
-	sample->kernel_end = sp_walk_kernel(regs, false, &sampler->settings, sample->frames,
-					    &sample->nr_kernel);
+	sample->kernel_end = sp_walk_kernel(regs, SP_START_ANYWHERE, &sampler->settings,
+					    sample->frames, &sample->nr_kernel);
 	if (interrupted_guest())
 		sp_sample_add_leaf(sampler, sample, STACKPROF_ADDRESS_GUEST);
 }

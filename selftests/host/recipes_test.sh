@@ -42,7 +42,7 @@ expect slow 2 "% +myprogram.c:$hot .*HOT" 'caller +main$' '^Instructions of pars
 expect stuck 3 '% +[|` -]*wait_for_reply$' '\[asleep\]$'
 expect allocating 4 '^page-faults' '^ +[5-9][0-9]\.[0-9]+% .*  fill_cache  ' \
 	'^ +[5-9][0-9]\.[0-9]+% .*  copy_line  '
-expect "this call" 5 '^syscalls:sys_enter_clock_nanosleep$' ' 20 .*  wait_for_reply  '
+expect "this call" 5 '^syscalls:sys_enter_clock_nanosleep$' ' 20  wait_for_reply'
 expect "slower than before" 6 '^ *\+[1-9][0-9]+\.[0-9]+% .*  parse_line$'
 expect "in a container" 7 '% +myserver$' '%.*  parse_line  '
 expect "on a fleet" 8 ' [0-9]+ files, ' '^Before: the set of' \

@@ -38,10 +38,11 @@ our_own_way() {
 
 	use_all_cpus
 	set_setting cpu_percent 100
-	expect_survival -e "$events,i[rp]*:*,kprobe:_raw_spin_lock,kprobe:sp_hit"
+	expect_survival -e "$events,i[rp]*:*,kprobe:update_rq_clock,kprobe:sp_hit"
 	stackprof report --event kprobe:sp_sample_finish --format=stats >stats
 	expect "hits in our own code that were lost" "$(value lost)" -ge 10
-	analyse --event kprobe:_raw_spin_lock
+	# That storm overflows the rings, so what a hit under the scheduler's lock gets is seen apart.
+	profile -e kprobe:update_rq_clock -- "$PROGRAMS/hits"
 	expect "hits in the program" "$(count ';nap;')" -ge 10
 }
 

@@ -32,7 +32,7 @@ each_hit_counts() {
 	# The task is leaving its CPU, and the scheduler's lock is held.
 	analyse --event sched:sched_switch
 	expect "cut stacks" "$(count "$CUT")" -eq 0
-	expect_stacks ';do_nanosleep' "^hits;$TO_MAIN;nap;usleep[^?]*$KERNEL;__schedule_\\[k\\](;__traceiter[^;]*)?\$"
+	expect_stacks ';do_nanosleep' "^hits;$TO_MAIN;nap;usleep[^?]*$KERNEL;__schedule_\\[k\\](;(__traceiter|trace)_sched_switch[^;]*)*\$"
 }
 
 a_running_process_counts() {
