@@ -41,7 +41,7 @@ echo 1..7
 expect slow 2 "% +myprogram.c:$hot .*HOT" 'caller +main$' '^Instructions of parse_line, from'
 expect stuck 3 '% +[|` -]*wait_for_reply$' '\[asleep\]$'
 expect allocating 4 '^page-faults' '^ +[5-9][0-9]\.[0-9]+% .*  fill_cache  ' \
-	'^ +[5-9][0-9]\.[0-9]+% .*  copy_line  '
+	'^ +100\.00% .* 80\.0 KiB  copy_line  '
 expect "this call" 5 '^syscalls:sys_enter_clock_nanosleep$' ' 20  wait_for_reply'
 expect "slower than before" 6 '^ *\+[1-9][0-9]+\.[0-9]+% .*  parse_line$'
 expect "in a container" 7 '% +myserver$' '%.*  parse_line  '
