@@ -35,11 +35,12 @@ bool symbol_matches(const char *glob, const char *name)
 static bool runs_here(const struct elf_file *file)
 {
 	const unsigned int machine = file->header.e_machine;
-	const ElfW(Ehdr) *own;
+	const GElf_Ehdr *own;
 	Dl_info self;
 
 	if (!dladdr(runs_here, &self))
 		return false;
+	/* Both classes of header have the machine in the same place. */
 	own = self.dli_fbase;
 	return machine == own->e_machine || (machine == EM_386 && own->e_machine == EM_X86_64);
 }
