@@ -22,9 +22,10 @@ threads_add_up() {
 	expect_share "sleep" ';rest;.*\[asleep\]$' $((worker * 70 / 100)) $((worker * 3 / 100))
 }
 
-a_command_adds_up() {
+# It also waits for its files, and a counted guest's clock leaps meanwhile.
+a_command_sleeps_as_asked() {
 	profile --wall -- sleep 1
-	expect_share "sleep" '^sleep;' 1000000 50000
+	expect_share "sleep" '^sleep;.*nanosleep.*\[asleep\]$' 1000000 5000
 }
 
 each_file_has_its_part() {
@@ -37,4 +38,4 @@ each_file_has_its_part() {
 	done
 }
 
-run_tests threads_add_up a_command_adds_up each_file_has_its_part
+run_tests threads_add_up a_command_sleeps_as_asked each_file_has_its_part
