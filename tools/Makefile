@@ -22,7 +22,7 @@ SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 endif
 PKG_CONFIG ?= pkg-config
 PROTOC ?= protoc-c
-PACKAGES := glib-2.0 libelf libdw libtraceevent libtracecmd libzstd \
+PACKAGES := glib-2.0 libelf libdw libtraceevent libtracecmd libzstd libdeflate \
 	zlib liblzma libkmod ncursesw capstone libprotobuf-c libcurl
 
 GLIB_OLDEST := 2.74

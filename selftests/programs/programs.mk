@@ -12,7 +12,7 @@ endif
 
 # This one is built on the tools' library, and only for the machine that builds it.
 ifeq ($(ARCH),$(HOST_ARCH))
-AGREE_PACKAGES := glib-2.0 libelf libdw libzstd zlib liblzma libkmod capstone
+AGREE_PACKAGES := glib-2.0 libelf libdw libzstd libdeflate zlib liblzma libkmod capstone
 $(OUTPUT)/programs/agree: ../$(O)/libstackprof.a
 $(OUTPUT)/programs/agree: private CPPFLAGS += \
 	$(patsubst -I%,-isystem%,$(shell pkg-config --cflags $(AGREE_PACKAGES)))

@@ -8,10 +8,10 @@
  */
 #include <dirent.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "tools/base/file.h"
 #include "tools/elf/cache.h"
@@ -161,7 +161,7 @@ static int open_cache(bool create)
 
 static u32 checksum(const char *key, const void *data, size_t size)
 {
-	return crc32(crc32(0, (const u8 *)key, strlen(key)), data, size);
+	return libdeflate_crc32(libdeflate_crc32(0, key, strlen(key)), data, size);
 }
 
 /* Entries are only ever replaced whole, so the file cannot shrink under the mapping. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Separate debug files, in the places where gdb looks for them. */
+#include <libdeflate.h>
 #include <libelf.h>
 #include <elfutils/libdwelf.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "tools/base/untrusted.h"
 #include "tools/elf/elf.h"
@@ -51,7 +51,7 @@ struct elf_file *elf_file_by_build_id(const char *build_id, const char *path, co
 
 static bool has_checksum(const struct elf_file *file, u32 expected)
 {
-	unsigned long checksum = 0;
+	u32 checksum = 0;
 	u64 at;
 
 	if (file->size > MAX_CHECKSUM_BYTES)
@@ -62,7 +62,7 @@ static bool has_checksum(const struct elf_file *file, u32 expected)
 
 		if (!block)
 			return false;
-		checksum = crc32(checksum, block, size);
+		checksum = libdeflate_crc32(checksum, block, size);
 	}
 	return checksum == expected;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "tools/base/text.h"
 #include "tools/push/sender.h"
@@ -223,7 +222,7 @@ static bool send_part(struct delivery *delivery)
 {
 	g_autoptr(GString) plain = encode_next(delivery);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GString) body = message_gzip(plain, Z_BEST_SPEED, &error);
+	g_autoptr(GString) body = message_gzip(plain, GZIP_FASTEST, &error);
 
 	if (!body)
 		return conclude(delivery, OUTCOME_REFUSED, error->message);

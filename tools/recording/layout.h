@@ -3,7 +3,7 @@
 #ifndef _STACKPROF_LAYOUT_H
 #define _STACKPROF_LAYOUT_H
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "tools/base/base.h"
 
@@ -49,15 +49,15 @@ enum record_type {
 
 static inline u32 file_checksum(const struct file_header *header)
 {
-	return crc32(0, (const u8 *)header, offsetof(struct file_header, checksum));
+	return libdeflate_crc32(0, header, offsetof(struct file_header, checksum));
 }
 
 /* It carries on from the checksum before it, so chunks cannot be dropped or swapped. */
 static inline u32 chunk_checksum(u32 previous, const struct chunk_header *header,
 				 const u8 *stored, u32 size)
 {
-	return crc32(crc32(previous, (const u8 *)header, offsetof(struct chunk_header, checksum)),
-		     stored, size);
+	previous = libdeflate_crc32(previous, header, offsetof(struct chunk_header, checksum));
+	return libdeflate_crc32(previous, stored, size);
 }
 
 /* Seven bits a byte, lowest first, as in DWARF and protocol buffers. */

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "tools/base/error.h"
 #include "tools/sink/message.h"
-
-#define GZIP_WINDOW_BITS	(15 + 16)
-#define DEFLATE_MEMORY_LEVEL	8
 
 void *message_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
 {
@@ -35,26 +31,19 @@ void message_append(GString *out, const ProtobufCMessage *message)
 
 GString *message_gzip(const GString *data, int level, GError **error)
 {
-	z_stream stream = { .next_in = (const u8 *)data->str, .avail_in = data->len };
-	g_autoptr(GString) packed = g_string_new(NULL);
-	char buffer[65536];
-	int result;
+	struct libdeflate_compressor *compressor;
+	GString *packed;
 
 	if (data->len > G_MAXINT32) {
 		fail(error, "the profile is over 2 GiB, the limit of a protocol buffer");
 		return NULL;
 	}
-	result = deflateInit2(&stream, level, Z_DEFLATED, GZIP_WINDOW_BITS, DEFLATE_MEMORY_LEVEL,
-			      Z_DEFAULT_STRATEGY);
-	while (result == Z_OK) {
-		stream.next_out = (u8 *)buffer;
-		stream.avail_out = sizeof(buffer);
-		result = deflate(&stream, Z_FINISH);
-		g_string_append_len(packed, buffer, sizeof(buffer) - stream.avail_out);
-	}
-	deflateEnd(&stream);
-	if (result == Z_STREAM_END)
-		return g_steal_pointer(&packed);
-	fail(error, "cannot compress: %s", zError(result));
-	return NULL;
+	compressor = libdeflate_alloc_compressor(level);
+	if (!compressor)
+		g_error("out of memory");
+	packed = g_string_sized_new(libdeflate_gzip_compress_bound(compressor, data->len));
+	g_string_set_size(packed, libdeflate_gzip_compress(compressor, data->str, data->len,
+							   packed->str, packed->allocated_len - 1));
+	libdeflate_free_compressor(compressor);
+	return packed;
 }

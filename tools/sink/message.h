@@ -16,7 +16,9 @@ void *message_array(struct arena *arena, const ProtobufCMessageDescriptor *type,
 /* Messages of one type that follow each other read as one, with their repeated fields joined. */
 void message_append(GString *out, const ProtobufCMessage *message);
 
-/* A new string: @data in gzip's format. @level is zlib's. */
+enum { GZIP_FASTEST = 1, GZIP_USUAL = 6 };
+
+/* A new string: @data in gzip's format. */
 GString *message_gzip(const GString *data, int level, GError **error);
 
 #endif /* _STACKPROF_MESSAGE_H */

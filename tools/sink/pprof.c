@@ -3,8 +3,6 @@
  * The gzipped protocol buffer that pprof reads. Each sample is packed as soon as it is added,
  * since a large profile's would take several times the memory as structures.
  */
-#include <zlib.h>
-
 #include "tools/sink/format.h"
 #include "tools/sink/groups.h"
 #include "tools/sink/message.h"
@@ -322,7 +320,7 @@ bool write_pprof(const struct report *report, GError **error)
 	for (u32 event = 0; event < options.nr_events; event++)
 		add_event(pprof, event);
 	message = pprof_finish(pprof);
-	packed = message_gzip(message, Z_DEFAULT_COMPRESSION, error);
+	packed = message_gzip(message, GZIP_USUAL, error);
 	if (packed)
 		fwrite(packed->str, 1, packed->len, report->out);
 	return packed;
