@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "tools/base/error.h"
+#include "tools/base/lru.h"
 #include "tools/base/process.h"
 #include "tools/base/untrusted.h"
 #include "tools/probe/libraries.h"
@@ -15,13 +16,25 @@
 #define MAX_SHEBANG_BYTES	256
 #define MAX_REMEMBERED		4096
 
-/* @said has the paths of files that the user has been told of, and @seen those of mappings. */
+/**
+ * struct runtimes - see the header
+ * @control: the session's descriptor
+ * @files: opens the objects
+ * @said: the paths of files that the user has been told of
+ * @seen: those of mappings, while they are preloaded
+ * @layouts: by object id. The module tells of a file again and again, and deriving Java's layout
+ *	costs more than a minute of sampling
+ */
 struct runtimes {
 	int control;
 	struct files *files;
 	GHashTable *said;
 	GHashTable *seen;
+	struct lru *layouts;
 };
+
+/* Stands in &runtimes.layouts for the many files that have none. */
+static const struct stackprof_layout no_layout = { STACKPROF_NR_RUNTIMES };
 
 static void say_once(struct runtimes *runtimes, const char *path, const char *reason)
 {
@@ -30,36 +43,66 @@ static void say_once(struct runtimes *runtimes, const char *path, const char *re
 		notice("%s is walked as native code: %s", path, reason);
 }
 
-/* Returns the runtime, or STACKPROF_NR_RUNTIMES. Without an @id, the module goes by @fd. */
-static enum stackprof_runtime load(struct runtimes *runtimes, u32 id, int fd, const char *path)
+static void free_layout(void *layout)
 {
-	struct stackprof_load_layout request = { id, fd };
-	g_autoptr(GError) error = NULL;
+	if (layout != &no_layout)
+		g_free(layout);
+}
 
-	if (!runtime_layout(fd, path, &request.layout, &error)) {
-		if (error)
-			say_once(runtimes, path, error->message);
-		return STACKPROF_NR_RUNTIMES;
-	}
-	if (ioctl(runtimes->control, STACKPROF_IOC_LOAD_LAYOUT, &request) && errno != EEXIST)
+/* For free_layout(). */
+static void *derive(struct runtimes *runtimes, int fd, const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	struct stackprof_layout layout = {};
+
+	if (runtime_layout(fd, path, &layout, &error))
+		return g_memdup2(&layout, sizeof(layout));
+	if (error)
+		say_once(runtimes, path, error->message);
+	return (void *)&no_layout;
+}
+
+/* Without an @id, the module goes by @fd. */
+static void give(struct runtimes *runtimes, u32 id, int fd, const char *path,
+		 const struct stackprof_layout *layout)
+{
+	struct stackprof_load_layout request = { id, fd, *layout };
+
+	if (layout != &no_layout &&
+	    ioctl(runtimes->control, STACKPROF_IOC_LOAD_LAYOUT, &request) && errno != EEXIST)
 		say_once(runtimes, path, errno == EPERM ?
 			 "a runtime's frames take CAP_SYS_PTRACE or CAP_SYS_ADMIN" :
 			 g_strerror(errno));
-	return request.layout.runtime;
+}
+
+/* Returns the runtime, or STACKPROF_NR_RUNTIMES. */
+static enum stackprof_runtime load(struct runtimes *runtimes, int fd, const char *path)
+{
+	struct stackprof_layout *layout = derive(runtimes, fd, path);
+	const enum stackprof_runtime runtime = layout->runtime;
+
+	give(runtimes, 0, fd, path, layout);
+	free_layout(layout);
+	return runtime;
 }
 
 void runtimes_load(struct runtimes *runtimes, u32 id)
 {
+	struct stackprof_layout *layout = lru_get(runtimes->layouts, id);
 	struct stackprof_object object = { .id = id };
-	int fd;
 
-	if (ioctl(runtimes->control, STACKPROF_IOC_OBJECT, &object))
+	if (layout == &no_layout || ioctl(runtimes->control, STACKPROF_IOC_OBJECT, &object))
 		return;
-	fd = files_dup(runtimes->files, &object);
-	if (fd < 0)
-		return;
-	load(runtimes, id, fd, object.path);
-	close(fd);
+	if (!layout) {
+		const int fd = files_dup(runtimes->files, &object);
+
+		if (fd < 0)
+			return;
+		layout = derive(runtimes, fd, object.path);
+		close(fd);
+		lru_put(runtimes->layouts, id, layout, 0);
+	}
+	give(runtimes, id, -1, object.path, layout);
 }
 
 /* Returns as load() does. A file that is no runtime gets its table only if @always. */
@@ -71,7 +114,7 @@ static enum stackprof_runtime preload(struct runtimes *runtimes, const char *roo
 
 	if (fd < 0)
 		return runtime;
-	runtime = load(runtimes, 0, fd, path);
+	runtime = load(runtimes, fd, path);
 	if (always || runtime != STACKPROF_NR_RUNTIMES)
 		files_preload(runtimes->files, fd, path);
 	close(fd);
@@ -160,43 +203,25 @@ void runtimes_preload_program(struct runtimes *runtimes, const char *path)
 	close(fd);
 }
 
-/* The paths of the files that it maps as code, as strings within @maps. */
-static GPtrArray *code_files(char *maps)
-{
-	GPtrArray *paths = g_ptr_array_new();
-	char *line, *blank;
-
-	while ((line = strsep(&maps, "\n"))) {
-		blank = strchr(line, ' ');
-		if (blank && g_str_has_prefix(blank, " r-xp ") && strchr(blank, '/'))
-			g_ptr_array_add(paths, strchr(blank, '/'));
-	}
-	return paths;
-}
-
 /* A tool cannot finish a walk through generated code, so a JIT's process gets all its tables. */
 static void preload_process(struct runtimes *runtimes, u32 pid)
 {
-	g_autofree char *name = process_path(pid, "maps");
+	g_autoptr(GArray) files = libraries_of_process(pid);
+	const struct mapped_file *mapped = (const void *)files->data;
 	g_autofree char *root = process_own_root(pid);
-	g_autoptr(GPtrArray) paths = NULL;
-	g_autofree char *maps = NULL;
 	bool has_jit = false;
 
-	if (!name || !g_file_get_contents(name, &maps, NULL, NULL))
-		return;
-	paths = code_files(maps);
-	for (guint i = 0; i < paths->len; i++) {
+	for (guint i = 0; i < files->len; i++) {
 		enum stackprof_runtime runtime;
 
 		if (!g_hash_table_add(runtimes->seen,
-				      g_strconcat(root ?: "", paths->pdata[i], NULL)))
+				      g_strconcat(root ?: "", mapped[i].path, NULL)))
 			continue;
-		runtime = preload(runtimes, root, paths->pdata[i], false);
+		runtime = preload(runtimes, root, mapped[i].path, false);
 		has_jit |= runtime == STACKPROF_RUNTIME_HOTSPOT || runtime == STACKPROF_RUNTIME_V8;
 	}
-	for (guint i = 0; has_jit && i < paths->len; i++)
-		preload(runtimes, root, paths->pdata[i], true);
+	for (guint i = 0; has_jit && i < files->len; i++)
+		preload(runtimes, root, mapped[i].path, true);
 }
 
 /* Reading the mappings of a process can wait for it, so that is not done to just any. */
@@ -234,7 +259,7 @@ void runtimes_preload_file(struct runtimes *runtimes, int fd, const char *path)
 	    !g_hash_table_add(runtimes->seen, g_strdup_printf("%jx %jx", (uintmax_t)status.st_dev,
 							      (uintmax_t)status.st_ino)))
 		return;
-	load(runtimes, 0, fd, path);
+	load(runtimes, fd, path);
 	files_preload(runtimes->files, fd, path);
 }
 
@@ -271,7 +296,8 @@ struct runtimes *runtimes_new(int control, struct files *files)
 	*runtimes = (struct runtimes){ control, files,
 				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-							     NULL) };
+							     NULL),
+				       lru_new(MAX_REMEMBERED, G_MAXUINT64, free_layout) };
 	return runtimes;
 }
 
@@ -281,5 +307,6 @@ void runtimes_free(struct runtimes *runtimes)
 		return;
 	g_hash_table_unref(runtimes->said);
 	g_hash_table_unref(runtimes->seen);
+	lru_free(runtimes->layouts);
 	g_free(runtimes);
 }
