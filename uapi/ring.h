@@ -146,7 +146,10 @@ struct stackprof_cgroup {
 	char path[];
 };
 
-/* A walk met this object for the first time in the session, or since it lost its table. */
+/*
+ * A walk met this object for the first time in the session, or since it lost its table. In a
+ * session of allocations, an exec counts as that too.
+ */
 struct stackprof_sighting {
 	struct stackprof_record record;
 	__u32 id;

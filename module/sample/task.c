@@ -37,6 +37,18 @@ static noinline void tell_tool(struct sp_task_walk *user, struct sp_object *obje
 	sp_channel_wake(user->sampler->channel);
 }
 
+void sp_tell_of_program(struct sp_task_walk *user, struct file *file)
+{
+	const u8 abi = sp_arch_user_regs(&user->walk, current, task_pt_regs(current));
+	struct sp_object *object;
+
+	rcu_read_lock();
+	object = sp_object_of_inode(d_real_inode(file->f_path.dentry), file, abi, user->tool);
+	if (object && (user->tool & ~atomic_long_read(&object->told)))
+		tell_tool(user, object);
+	rcu_read_unlock();
+}
+
 static __always_inline enum sp_lookup found(struct sp_task_walk *user,
 					    const struct stackprof_map *map,
 					    struct sp_object *object, struct sp_mapping *mapping)

@@ -66,6 +66,9 @@ void sp_walk_prepare_blocked(struct sp_task_walk *user, struct sp_sample *sample
 			     struct task_struct *task, struct pt_regs *regs);
 void sp_walk_blocked(struct sp_task_walk *user, struct sp_sample *sample);
 
+/* With interrupts off, at the end of an exec: tell the tool of @file, as a walk would. */
+void sp_tell_of_program(struct sp_task_walk *user, struct file *file);
+
 /*
  * How far above @sp the stack of the thread ends, going by what the kernel knows; or
  * much too far. The entry point's frame may reach a little above the initial stack pointer,

@@ -6,10 +6,13 @@
  * but it doubles the cost, and an exception that is thrown through one ends the program. So each
  * call is compared with the last ones of its thread.
  */
+#include <linux/binfmts.h>
 #include <linux/slab.h>
 
 #include "module/arch/arch.h"
+#include "module/base/tracepoint.h"
 #include "module/sample/hit.h"
+#include "module/sample/sample.h"
 #include "module/source/uprobe.h"
 
 #define NR_THREADS	4096
@@ -101,6 +104,27 @@ static void on_allocation(struct sp_uprobe *uprobe, struct pt_regs *regs)
 		       &(struct sp_hit) { .bytes = call.bytes, .calls = allocations->calls });
 }
 
+/* A program with an allocator of its own hits no probe, and may be over before the tool looks. */
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	struct sp_event *event = data;
+	struct sp_event_cpu *cpu;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	sp_sample_enter();
+	cpu = this_cpu_ptr(event->cpus);
+	if (cpu->active && sp_target_matches(&cpu->sampler->target, task))
+		sp_tell_of_program(&cpu->shared->user, bprm->file);
+	sp_sample_leave();
+	local_irq_restore(flags);
+}
+
+static const struct sp_probe exec_probes[] = {
+	{ "sched_process_exec", on_exec },
+	{}
+};
+
 static int probe_alloc(const char *event)
 {
 #ifdef sp_arch_user_call
@@ -122,15 +146,25 @@ static int start_alloc(struct sp_event *event)
 	int err;
 
 	allocations->last = kvcalloc(NR_THREADS, sizeof(*allocations->last), GFP_KERNEL);
-	err = allocations->last ? sp_uprobes_start(event) : -ENOMEM;
+	if (!allocations->last)
+		return -ENOMEM;
+	err = sp_probes_register(exec_probes, event);
 	if (err)
-		kvfree(allocations->last);
+		goto free;
+	err = sp_uprobes_start(event);
+	if (!err)
+		return 0;
+
+	sp_probes_unregister(exec_probes, event);
+free:
+	kvfree(allocations->last);
 	return err;
 }
 
 static void stop_alloc(struct sp_event *event)
 {
 	sp_uprobes_stop(event);
+	sp_probes_unregister(exec_probes, event);
 	kvfree(allocations_of(event)->last);
 }
 

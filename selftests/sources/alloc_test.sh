@@ -67,6 +67,23 @@ a_later_allocator_is_found() {
 	expect "bytes" "$(count ';(large|small);')" -eq 20000
 }
 
+# The recorder is stopped meanwhile, so that no search can find the process.
+# shellcheck disable=SC2016 # for the inner shell
+a_brief_process_is_not_missed() {
+	cp "$PROGRAMS/allocs-static" deleted
+	stackprof record --alloc -c 1 -- sh -c 'kill -STOP $PPID
+		"$0" 1; ./deleted 1; rm deleted; kill -CONT $PPID
+		for try in $(seq 100); do
+			[ "$(grep -c "its own allocator" errors)" -lt 2 ] || break
+			sleep 0.1
+		done
+		"$0" 5' "$PROGRAMS/allocs-static" 2>errors
+	expect "words of the program" "$(grep -c 'allocs-static has its own allocator' errors)" -eq 1
+	expect "words of its copy" "$(grep -c 'deleted.* has its own allocator' errors)" -eq 1
+	analyse
+	expect "bytes of its next run" "$(count ';(large|small);')" -eq 20000
+}
+
 new_counts_once() {
 	stackprof record --alloc -c 1 -- "$@" "$PROGRAMS/news"
 	expect_once new array nothrow aligned
@@ -99,6 +116,7 @@ if [ "${STACKPROF_GUEST:-x86_64-6.1}" != x86_64-6.1 ]; then
 	run_tests nested_calls_count_once
 else
 	run_tests nested_calls_count_once a_static_program_counts shares_follow_bytes \
-		a_running_process_counts a_later_allocator_is_found new_counts_once \
+		a_running_process_counts a_later_allocator_is_found \
+		a_brief_process_is_not_missed new_counts_once \
 		${STACKPROF_SLOW:+other_allocators_count total_agrees_with_heaptrack}
 fi

@@ -32,7 +32,7 @@ int open_regular(const char *path)
 	return fd;
 }
 
-static struct elf_file *open_elf(const char *path)
+struct elf_file *open_elf(const char *path)
 {
 	const int fd = open_regular(path);
 	struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, path, NULL);

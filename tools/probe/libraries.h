@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "tools/base/base.h"
+#include "tools/elf/elf.h"
 
 /* Paths: the program, its loader and the libraries that it needs, as far as they can be found. */
 GPtrArray *libraries_of_program(const char *program);
@@ -24,6 +24,9 @@ GArray *libraries_of_process(u32 pid);
 
 /* A descriptor for @path, or -1 with errno set. Only a regular file is opened. */
 int open_regular(const char *path);
+
+/* Likewise, for elf_file_close(). NULL if it is no ELF file. */
+struct elf_file *open_elf(const char *path);
 
 /*
  * Finds the file that a user means by @name: a path, or the name of a program or library such as

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/base/clock.h"
 #include "tools/base/process.h"
 #include "tools/probe/allocator.h"
 #include "tools/probe/libraries.h"
@@ -14,7 +16,9 @@
 /**
  * struct allocators - see the header
  * @control: the session's descriptor
+ * @lock: guards the next two. It is never held while a file is read
  * @files: whether each that has been looked at has an allocator, by device and inode
+ * @versions: the same files without their devices, which the module numbers otherwise
  * @targets: ids of the processes that are sampled, as far as we know; NULL for any
  * @others: and of the rest
  * @is_late: sampling is under way
@@ -22,63 +26,96 @@
  */
 struct allocators {
 	int control;
+	GMutex lock;
 	GHashTable *files;
+	GHashTable *versions;
 	GHashTable *targets;
 	GHashTable *others;
 	bool is_late;
-	bool is_over;
+	atomic_bool is_over;
 };
 
-/* Returns whether it has an allocator. */
-static bool probe_file(struct allocators *allocators, int fd, const char *path, GError **error)
+static void add_probes(struct allocators *allocators, const struct probed_file *file,
+		       const GArray *functions, GError **error)
 {
-	struct probed_file *file = probed_file_open(fd, path, false, NULL);
-	g_autoptr(GArray) found = file ? allocator_functions(file) : NULL;
+	const char *path = file->elf->name;
 
-	for (guint i = 0; found && i < found->len && !*error; i++) {
+	for (guint i = 0; i < functions->len && !*error && !allocators->is_over; i++) {
 		const struct allocator_function *function =
-			&g_array_index(found, struct allocator_function, i);
+			&g_array_index(functions, struct allocator_function, i);
 
 		errno = probes_add_function(allocators->control, 0, file, function->symbol,
 					    function->factors);
-		allocators->is_over = errno == EALREADY;
-		if (errno == EOPNOTSUPP)
+		if (errno == EALREADY)
+			allocators->is_over = true;
+		else if (errno == EOPNOTSUPP)
 			notice("%s: the kernel cannot probe %s, so its allocations are missing",
-			       path,
-			       function->symbol->name);
+			       path, function->symbol->name);
 		else if (errno == EPERM)
 			fail(error, "--alloc puts breakpoints in code, which takes CAP_SYS_ADMIN");
 		else if (errno && errno != EEXIST)
 			fail_errno(error, "cannot probe %s in %s", function->symbol->name, path);
 	}
+}
+
+/* Returns whether it has an allocator. That is probed unless @error is NULL. */
+static bool examine(struct allocators *allocators, int fd, const char *path, GError **error)
+{
+	struct probed_file *file = probed_file_open(fd, path, false, NULL);
+	g_autoptr(GArray) found = file ? allocator_functions(file) : NULL;
+
+	if (found && error)
+		add_probes(allocators, file, found, error);
 	probed_file_close(file);
-	if (found && found->len && allocators->is_late && !*error)
-		notice("%s has its own allocator; what it gave out before now is missing", path);
 	return found && found->len;
 }
 
-/* Likewise. @link leads to the file that is called @path. */
+/* Returns whether it is new. */
+static bool note_version(struct allocators *allocators, u64 inode, u64 mtime_ns)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&allocators->lock);
+
+	return g_hash_table_size(allocators->versions) < MAX_KNOWN_FILES &&
+	       g_hash_table_add(allocators->versions,
+				g_strdup_printf("%llx %llx", inode, mtime_ns));
+}
+
+static void say_missing(const char *path)
+{
+	notice("%s has its own allocator; what it gave out before now is missing", path);
+}
+
+/* Returns whether it has an allocator. @link leads to the file that is called @path. */
 static bool look_at(struct allocators *allocators, const char *link, const char *path,
 		    GError **error)
 {
 	g_autofree char *key = NULL;
 	struct stat status;
-	void *known;
+	void *has = NULL;
+	bool is_done;
 	int fd;
 
 	if (*error || stat(link, &status))
 		return false;
 	key = g_strdup_printf("%jx %jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
 			      (uintmax_t)status.st_mtime);
-	if (g_hash_table_lookup_extended(allocators->files, key, NULL, &known))
-		return known;
-	fd = g_hash_table_size(allocators->files) < MAX_KNOWN_FILES ? open_regular(link) : -1;
+	g_mutex_lock(&allocators->lock);
+	is_done = g_hash_table_lookup_extended(allocators->files, key, NULL, &has) ||
+		  g_hash_table_size(allocators->files) >= MAX_KNOWN_FILES;
+	g_mutex_unlock(&allocators->lock);
+	fd = is_done ? -1 : open_regular(link);
 	if (fd < 0)
-		return false;
-	known = GINT_TO_POINTER(probe_file(allocators, fd, path, error));
+		return has;
+
+	has = GINT_TO_POINTER(examine(allocators, fd, path, error));
 	close(fd);
-	g_hash_table_insert(allocators->files, g_steal_pointer(&key), known);
-	return known;
+	g_mutex_lock(&allocators->lock);
+	g_hash_table_insert(allocators->files, g_steal_pointer(&key), has);
+	g_mutex_unlock(&allocators->lock);
+	if (note_version(allocators, status.st_ino, timespec_ns(status.st_mtim)) && has &&
+	    allocators->is_late && !*error)
+		say_missing(path);
+	return has;
 }
 
 static bool look_at_paths(struct allocators *allocators, GPtrArray *paths, GError **error)
@@ -153,13 +190,10 @@ static void follow(struct allocators *allocators, const u32 *pids, guint count)
 
 static bool is_elf(const char *path)
 {
-	const int fd = open_regular(path);
-	struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, path, NULL);
+	struct elf_file *file = open_elf(path);
 	const bool opened = file;
 
 	elf_file_close(file);
-	if (fd >= 0)
-		close(fd);
 	return opened;
 }
 
@@ -172,6 +206,8 @@ struct allocators *allocators_start(int control, const struct request *request, 
 	GError *failure = NULL;
 
 	allocators->control = control;
+	g_mutex_init(&allocators->lock);
+	allocators->versions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	allocators->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	if (request->pids)
 		follow(allocators, (const u32 *)request->pids->data, request->pids->len);
@@ -200,8 +236,24 @@ void allocators_look_again(struct allocators *allocators)
 	g_autoptr(GError) error = NULL;
 
 	look_at_processes(allocators, &error);
-	if (error && !allocators->is_over)
+	if (error)
 		notice("%s", error->message);
+}
+
+/* A file that its path does not lead to is probed only if the search finds a process with it. */
+void allocators_look_at(struct allocators *allocators, const struct stackprof_object *object,
+			int fd)
+{
+	g_autoptr(GError) error = NULL;
+	struct stat status;
+
+	if (!stat(object->path, &status) && status.st_ino == object->ino)
+		look_at_paths(allocators, libraries_of_program(object->path), &error);
+	if (error)
+		notice("%s", error->message);
+	if (note_version(allocators, object->ino, object->mtime_ns) &&
+	    examine(allocators, fd, object->path, NULL))
+		say_missing(object->path);
 }
 
 void allocators_free(struct allocators *allocators)
@@ -209,6 +261,8 @@ void allocators_free(struct allocators *allocators)
 	if (!allocators)
 		return;
 	g_hash_table_unref(allocators->files);
+	g_hash_table_unref(allocators->versions);
+	g_mutex_clear(&allocators->lock);
 	g_clear_pointer(&allocators->targets, g_hash_table_unref);
 	g_clear_pointer(&allocators->others, g_hash_table_unref);
 	g_free(allocators);

@@ -2,7 +2,7 @@
 /*
  * Finds the allocators of what is sampled, and has the module probe them. Those of the system,
  * the command and the running targets are probed from the start. Any other is found soon after
- * a target has mapped it, and the user is told that its first allocations are missing.
+ * a target has run or mapped it, and the user is told that its first allocations are missing.
  */
 #ifndef _STACKPROF_ALLOCATORS_H
 #define _STACKPROF_ALLOCATORS_H
@@ -16,6 +16,10 @@ struct allocators *allocators_start(int control, const struct request *request, 
 
 /* Call it often, from one thread at a time. */
 void allocators_look_again(struct allocators *allocators);
+
+/* From any thread, for a file that the module has told of. @fd reads it, but may be a copy's. */
+void allocators_look_at(struct allocators *allocators, const struct stackprof_object *object,
+			int fd);
 
 void allocators_free(struct allocators *allocators);
 

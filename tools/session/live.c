@@ -244,8 +244,21 @@ int live_fd(const struct live *live)
 	return pipeline_fd(live->pipeline);
 }
 
+static void show_to_allocators(struct live *live, u32 id)
+{
+	struct stackprof_object object = { .id = id };
+	const int fd = files_dup(live->files, &object);
+
+	if (fd < 0)
+		return;
+	allocators_look_at(live->allocators, &object, fd);
+	close(fd);
+}
+
 static bool take_samples(struct live *live, const struct batch *batch)
 {
+	for (guint i = 0; live->allocators && i < batch->sightings->len; i++)
+		show_to_allocators(live, g_array_index(batch->sightings, u32, i));
 	if (symbolizer_jit_changed(live->symbolizer))
 		catalog_refresh_jit(live->catalog);
 	if (symbolizer_kernel_changed(live->symbolizer))

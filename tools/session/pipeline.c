@@ -161,7 +161,6 @@ static void finish_batch(struct pipeline *pipeline, struct batch *batch)
 			unwinder_finish(pipeline->unwinder, chunk_of(batch, i));
 	}
 
-	g_array_unref(batch->sightings);
 	g_free(batch->maps.data);
 	batch->maps = (struct chunk){};
 	count_bytes(pipeline, batch);
@@ -249,6 +248,7 @@ void pipeline_release(struct pipeline *pipeline, struct batch *batch)
 	pipeline->queued_bytes -= batch->bytes;
 	pipeline->named_until = batch->until;
 	g_array_unref(batch->chunks);
+	g_array_unref(batch->sightings);
 	g_free(batch);
 }
 
