@@ -4,7 +4,7 @@
 ifndef STATIC
 PROGRAMS += programs/runtimes/scripts programs/runtimes/libscribble.so
 ifneq ($(filter x86_64 arm64,$(ARCH)),)
-PROGRAMS += $(addprefix programs/runtimes/,classes libpoints.so points_go hot_go)
+PROGRAMS += $(addprefix programs/runtimes/,classes libpoints.so points_go hot_go descent_go)
 endif
 endif
 
@@ -27,6 +27,9 @@ go_build = $(call say,GO)go=$$(vm/fetch-go $(or $(GO_VERSION),1.19)) && cd $(<D)
 	CGO_ENABLED=1 GO_CC=$(CC) GOARCH=$(subst x86_64,amd64,$(ARCH)) $$go build -o $(abspath $@)
 
 $(SUBJECTS)/points_go: $(wildcard programs/runtimes/go/*.*)
+	$(go_build)
+
+$(SUBJECTS)/descent_go: programs/runtimes/go/descent/descent.go
 	$(go_build)
 
 $(SUBJECTS)/hot_go: programs/runtimes/go/hot/hot.go

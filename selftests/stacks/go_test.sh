@@ -18,4 +18,18 @@ hot_line_is_found() {
 	finds_hot_line hot.go "$SUBJECTS/hot_go"
 }
 
-run_tests agrees_with_callers hot_line_is_found
+# A function whose stack has to grow starts again.
+each_call_counts_once() {
+	use_go
+	profile -e "uprobe:$SUBJECTS/descent_go:main.descend" -- "$SUBJECTS/descent_go"
+	expect_stacks . '^descent_go;runtime.goexit;runtime.main;main.main(;main.descend)+$'
+	expect "calls" "$(count .)" -eq 200
+}
+
+the_entry_point_is_a_root() {
+	use_go
+	profile -e "uprobe:$SUBJECTS/descent_go:_rt0_*_linux" -- "$SUBJECTS/descent_go"
+	expect_stacks . '^descent_go;_rt0_[a-z0-9]+_linux$' 1
+}
+
+run_tests agrees_with_callers hot_line_is_found each_call_counts_once the_entry_point_is_a_root

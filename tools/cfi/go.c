@@ -74,6 +74,15 @@ static void add_frames(struct cfi_compiler *compiler, const struct go_function *
 		cfi_add(compiler, at, end, &cfi_dead_end);
 }
 
+static bool is_root(const struct go_function *function)
+{
+	/* Go's own tracebacks stop at the signal handler, but it has a caller. */
+	if (function->flags & GO_FLAG_TOP_FRAME)
+		return !g_str_equal(function->name, "runtime.sigtramp");
+	/* They never see the entry points, of which only a library's are called. */
+	return g_str_has_prefix(function->name, "_rt0_") && !strstr(function->name, "_lib");
+}
+
 static void add_function(struct cfi_compiler *compiler, const struct go_function *function,
 			 u64 *budget)
 {
@@ -90,9 +99,7 @@ static void add_function(struct cfi_compiler *compiler, const struct go_function
 		rule.where[STACKPROF_SLOT_AUX] = STACKPROF_WHERE_LOST;
 	}
 
-	/* Go's own tracebacks stop at the signal handler, but it has a caller. */
-	if ((function->flags & GO_FLAG_TOP_FRAME) &&
-	    !g_str_equal(function->name, "runtime.sigtramp"))
+	if (is_root(function))
 		cfi_add(compiler, start, end, &cfi_root);
 	else if (function->frame_sizes)
 		add_frames(compiler, function, start, &rule, budget);

@@ -9,7 +9,7 @@
 #include "tools/elf/gopclntab.h"
 
 /* Raise it whenever the same file would compile to another table. */
-#define COMPILER_REVISION	16
+#define COMPILER_REVISION	17
 
 /* Go's code follows no ABI that inference knows, so its own table must have covered it. */
 static bool add_go(struct cfi_compiler *compiler)

@@ -139,6 +139,24 @@ void go_table_function(const struct go_table *table, u32 index, struct go_functi
 	};
 }
 
+bool go_table_find(const struct go_table *table, u64 address, struct go_function *function)
+{
+	u32 low = 0, high = table->nr_functions;
+
+	while (low < high) {
+		const u32 middle = low + (high - low) / 2;
+
+		go_table_function(table, middle, function);
+		if (address < function->start)
+			high = middle;
+		else if (address >= function->end)
+			low = middle + 1;
+		else
+			return true;
+	}
+	return false;
+}
+
 bool go_is_injected(const struct go_function *function)
 {
 	static const char *const names[] = {

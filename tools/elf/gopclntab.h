@@ -78,6 +78,8 @@ struct go_table *go_table_read(const struct elf_file *file);
 void go_table_free(struct go_table *table);
 /* @index is below @table->nr_functions. Addresses rise with it. */
 void go_table_function(const struct go_table *table, u32 index, struct go_function *function);
+/* False if no function has @address. */
+bool go_table_find(const struct go_table *table, u64 address, struct go_function *function);
 
 /* Whether a signal handler fakes calls to it, from any instruction. */
 bool go_is_injected(const struct go_function *function);

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "tools/base/error.h"
+#include "tools/cfi/cursor.h"
+#include "tools/elf/gopclntab.h"
 #include "tools/probe/functions.h"
 #include "tools/symbols/demangle.h"
 #include "tools/symbols/loaders.h"
@@ -45,7 +47,28 @@ static bool runs_here(const struct elf_file *file)
 	return machine == own->e_machine || (machine == EM_386 && own->e_machine == EM_X86_64);
 }
 
-static void add_symbol(struct probed_file *file, const struct symbol *symbol)
+/*
+ * A Go function starts again after its stack has grown, or it has been preempted there. So it is
+ * probed past that check, where it has just made its frame. On 64-bit machines a register is saved
+ * next, so no loop begins there.
+ */
+static u64 place_of_probe(const struct go_table *go, u64 start)
+{
+	struct go_function function;
+	struct cursor sizes;
+	u64 frameless;
+
+	if (!go || go->file->word != sizeof(u64) || !go_table_find(go, start, &function) ||
+	    function.start != start || (function.flags & GO_FLAG_ASSEMBLY))
+		return start;
+	sizes = cursor_over(function.frame_sizes, function.frame_sizes_limit, false);
+	cursor_uleb(&sizes);
+	frameless = (u64)(u32)cursor_uleb(&sizes) * go->quantum;
+	return cursor_uleb(&sizes) && frameless < function.end - start ? start + frameless : start;
+}
+
+static void add_symbol(struct probed_file *file, const struct go_table *go,
+		       const struct symbol *symbol)
 {
 	struct function_symbol function = {
 		.name = symbol->name,
@@ -54,7 +77,7 @@ static void add_symbol(struct probed_file *file, const struct symbol *symbol)
 		.is_indirect = symbol->rank & RANK_INDIRECT,
 	};
 
-	if (elf_file_offset(file->elf, symbol->start, &function.offset))
+	if (elf_file_offset(file->elf, place_of_probe(go, symbol->start), &function.offset))
 		g_array_append_val(file->symbols, function);
 }
 
@@ -82,6 +105,7 @@ struct probed_file *probed_file_open(int fd, const char *path, bool thorough, GE
 	struct elf_file *elf = elf_file_open(fd, path, error);
 	const struct symbol *symbols, *aliases;
 	struct probed_file *file;
+	struct go_table *go;
 	size_t count, nr_aliases;
 
 	if (!elf)
@@ -96,12 +120,14 @@ struct probed_file *probed_file_open(int fd, const char *path, bool thorough, GE
 	*file = (struct probed_file){ elf, symtab_new(),
 				      g_array_new(FALSE, FALSE, sizeof(struct function_symbol)) };
 	load_symbols(file, path, thorough);
+	go = thorough ? go_table_read(elf) : NULL;
 	symbols = symtab_symbols(file->table, &count);
 	for (const struct symbol *symbol = symbols; symbol != symbols + count; symbol++) {
 		aliases = symtab_aliases(file->table, symbol, &nr_aliases);
 		for (size_t i = 0; i < MAX(nr_aliases, 1); i++)
-			add_symbol(file, nr_aliases ? &aliases[i] : symbol);
+			add_symbol(file, go, nr_aliases ? &aliases[i] : symbol);
 	}
+	go_table_free(go);
 	return file;
 }
 

@@ -8,7 +8,7 @@
 /**
  * struct function_symbol - one name of a function
  * @name: as the file has it
- * @offset: in the file
+ * @offset: in the file, of an instruction that each call runs once
  * @size: of its code; 0 if the file does not say
  * @is_current: no newer version of it need exist
  * @is_indirect: the code only chooses which function will have this name

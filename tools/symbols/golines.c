@@ -211,24 +211,6 @@ static struct source_frame place_at(const struct go_lines *lines,
 				      .line = MAX(line, 0) };
 }
 
-static bool find_function(const struct go_table *table, u64 address, struct go_function *function)
-{
-	u32 low = 0, high = table->nr_functions;
-
-	while (low < high) {
-		const u32 middle = low + (high - low) / 2;
-
-		go_table_function(table, middle, function);
-		if (address < function->start)
-			high = middle;
-		else if (address >= function->end)
-			low = middle + 1;
-		else
-			return true;
-	}
-	return false;
-}
-
 bool go_lines_find(const struct go_lines *lines, u64 address, GArray *frames)
 {
 	const guint first = frames->len;
@@ -237,7 +219,7 @@ bool go_lines_find(const struct go_lines *lines, u64 address, GArray *frames)
 	u32 tree, indexes;
 
 	/* C that Go's linker took in has a record, but no tables. */
-	if (!lines || !find_function(lines->table, address, &function) || !function.frame_sizes)
+	if (!lines || !go_table_find(lines->table, address, &function) || !function.frame_sizes)
 		return false;
 	tree = tree_of(lines, &function);
 	indexes = field(lines, &function, lines->table->flags_offset + FLAGS_TO_TABLES +
