@@ -3,10 +3,11 @@
 
 static volatile long sink, modulus = 1000003;
 
+/* The line has the whole loop, since some CPUs charge a division to the instruction after it. */
 static long mix(long total)
 {
-	for (long i = 0; i < 200000; i++)
-		total = (total * 31 + i * 7) % modulus;	/* HOT */
+	for (long i = 0; i < 200000; total = (total * 31 + i++ * 7) % modulus)	/* HOT */
+		;
 	return total;
 }
 
