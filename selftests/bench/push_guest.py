@@ -9,6 +9,7 @@ import threading
 import time
 
 MINUTE = 60
+BUSY_MINUTES = 5
 SUBJECTS = "/selftests/programs/runtimes"
 SERVERS = {
     "shop": f"java -Xbatch -XX:+UseSerialGC -cp {SUBJECTS}/classes Steady 10000",
@@ -114,6 +115,16 @@ def held_outside(pid):
     return total
 
 
+def measure_minute():
+    """Its samples, and the times of the recorder, the sender and the CPU."""
+    def times():
+        return time_of(service.pid), time_of(sender), all_time()
+
+    before = times()
+    samples = await_file(lambda: outside.append(held_outside(service.pid)))
+    return samples, *(now - then for now, then in zip(times(), before))
+
+
 def print_requests(label, first):
     requests = [line.split("\t") for line in read("store/requests").splitlines()[first:]]
     packed, plain = (sum(int(request[column]) for request in requests) for column in (2, 3))
@@ -143,15 +154,15 @@ for _ in range(2):
 filler = subprocess.Popen(["chrt", "--idle", "0", "sh", "-c", "while :; do :; done"])
 finished = threading.Event()
 threading.Thread(target=keep_busy, daemon=True).start()
-nr_requests = len(read("store/requests").splitlines())
-before = time_of(service.pid), time_of(sender), all_time()
 outside = []
-samples = await_file(lambda: outside.append(held_outside(service.pid)))
-recording, sending, busy = (now - then for now, then in
-                            zip((time_of(service.pid), time_of(sender), all_time()), before))
+minutes = []
+for _ in range(BUSY_MINUTES):
+    nr_requests = len(read("store/requests").splitlines())
+    minutes.append(measure_minute())
 finished.set()
 filler.terminate()
 
+samples, recording, sending, busy = map(sum, zip(*minutes))
 costs = {"module": per_sample * samples, "recorder": recording, "sender": sending}
 costs["in all"] = sum(costs.values())
 memory = {"module": max(outside), "recorder": peak(service.pid), "sender": peak(sender)}
@@ -160,6 +171,8 @@ print(f"{samples} samples, in {busy / 1e9:.1f} busy seconds")
 print(f"{'':12}{'for a sample':>14}{'of the CPU':>12}{'MiB':>6}")
 for name, cost in costs.items():
     print(f"{name:12}{cost / samples:14.0f}{cost / busy:12.3%}{memory[name] / 2**20:6.0f}")
+print("minute by minute:", *(f"{(per_sample * count + ours + senders) / whole:.3%}"
+                             for count, ours, senders, whole in minutes))
 print("targets: 0.2% and 100 MiB")
 
 measured = sorted(glob.glob("cpu-*.data"))[-2]
