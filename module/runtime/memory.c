@@ -26,7 +26,7 @@ bool sp_find_range(struct sp_runtimes *rt, u64 address, struct sp_range *near)
 	for (i = 0; i < rt->nr_faults && i < SP_NR_RANGES; i++)
 		if (rt->faulted[i] == address / SMALLEST_PAGE)
 			return false;
-	for (range = rt->ranges; range != rt->ranges + SP_NR_RANGES; range++)
+	for (range = rt->ranges; range <= rt->last_range; range++)
 		if (sp_has(range, address))
 			goto found;
 
@@ -39,6 +39,8 @@ bool sp_find_range(struct sp_runtimes *rt, u64 address, struct sp_range *near)
 		return false;
 	range = &rt->ranges[rt->nr_ranges++ % SP_NR_RANGES];
 	*range = opened;
+	if (range > rt->last_range)
+		rt->last_range = range;
 found:
 	*near = *range;
 	return true;

@@ -67,7 +67,7 @@ static __always_inline bool sp_reach(struct sp_runtimes *rt, unsigned int kind, 
 
 	if (!sp_has(near, address)) {
 		for (; !sp_has(range, address); range++) {
-			if (range == rt->ranges + SP_NR_RANGES - 1) {
+			if (range == rt->last_range) {
 				rt->unreached = address;
 				return false;
 			}

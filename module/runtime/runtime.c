@@ -50,10 +50,9 @@ static void begin(struct sp_runtimes *rt)
 		walk->window.start, walk->window.size, walk->window.bias
 	});
 	rt->nr_ranges = 1;
+	rt->last_range = rt->ranges;
 	rt->unreached = 0;
 	rt->nr_faults = 0;
-	for (i = 1; i < SP_NR_RANGES; i++)
-		rt->ranges[i].size = 0;
 	for (i = 0; i < SP_NR_NEAR; i++)
 		rt->near[i].size = 0;
 	rt->first_serial = rt->next_serial;

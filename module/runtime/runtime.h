@@ -82,6 +82,7 @@ struct sp_known {
  * @full: a definition could not be sent
  * @carried: for a runtime to keep from one step of a walk to the next; it starts at 0
  * @nr_ranges: ranges opened in this walk
+ * @last_range: the highest of @ranges that is in use
  * @ranges: the latest of them
  * @near: copies of those in use, for each kind of structure that a runtime reads
  * @unreached: the address at which an inner loop last stopped for want of a range, or 0
@@ -115,6 +116,7 @@ struct sp_runtimes {
 	bool full;
 	u64 carried[2];
 	u32 nr_ranges;
+	const struct sp_range *last_range;
 	struct sp_range ranges[SP_NR_RANGES];
 	struct sp_range near[SP_NR_NEAR];
 	u64 unreached;
