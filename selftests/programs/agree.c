@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "tools/base/clock.h"
+#include "tools/model/view.h"
 #include "tools/session/child.h"
 #include "tools/session/live.h"
 
@@ -25,6 +26,7 @@ struct opinion {
 
 /* By thread, a queue of the opinions that still await their samples. */
 static GHashTable *opinions;
+static struct arena views;
 static unsigned int agree, differ, unknown;
 
 static int no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -110,12 +112,13 @@ static bool compare(void *context, const struct named_sample *sample, GError **e
 {
 	GQueue *queue = g_hash_table_lookup(opinions, GUINT_TO_POINTER(sample->thread->tid));
 	const struct opinion *opinion = queue ? g_queue_peek_head(queue) : NULL;
-	const struct named_part *ours = &sample->stack->user;
+	const struct named_part *ours;
 	u32 same = 0;
 
 	if (!opinion || sample->time < opinion->time)
 		return true;
 	g_queue_pop_head(queue);
+	ours = &stack_view(sample->stack, VIEW_NATIVE, &views)->user;
 	if ((sample->flags & STACKPROF_SAMPLE_SPILLED) || ours->end != STACKPROF_END_ROOT)
 		return true;
 
