@@ -52,17 +52,19 @@ static struct sp_wait end_wait(struct sp_waits *waits, const struct task_struct 
 	return ended;
 }
 
+/* Interrupts can be on here, for a task that is woken before it has left its CPU. */
 static void on_wakeup(void *waits, struct task_struct *task)
 {
 	struct sp_wait *wait;
+	unsigned long flags;
 
 	if (!sp_wait_is_timed(waits, task))
 		return;
-	raw_spin_lock(sp_wait_lock(waits, task->pid));
+	raw_spin_lock_irqsave(sp_wait_lock(waits, task->pid), flags);
 	wait = wait_of(waits, task);
 	if (wait && !wait->woken_at)
 		wait->woken_at = ktime_get_mono_fast_ns();
-	raw_spin_unlock(sp_wait_lock(waits, task->pid));
+	raw_spin_unlock_irqrestore(sp_wait_lock(waits, task->pid), flags);
 }
 
 static void on_first_wakeup(void *waits, struct task_struct *task)

@@ -46,4 +46,15 @@ our_own_way() {
 	expect "hits in the program" "$(count ';nap;')" -ge 10
 }
 
-run_tests our_own_way ${STACKPROF_LONG:+every_trace_event}
+# The sleep ends in a hard interrupt, so lockdep would see a lock that both wakeups take.
+a_task_wakes_itself() {
+	start_recording -a --off-cpu
+	sleep 0.1
+	load_test_module self_wake
+	kill -TERM "$RECORDER"
+	wait "$RECORDER"
+	analyse
+	expect "microseconds asleep" "$(count '^sleep;.*\[asleep\]$')" -ge 90000
+}
+
+run_tests a_task_wakes_itself our_own_way ${STACKPROF_LONG:+every_trace_event}
