@@ -150,7 +150,7 @@ perf_map_written_at_exit() {
 unnamed_jit_code_gets_advice() {
 	record "$NAMES/host" jit
 	! stackprof report 2>&1 | grep 'shown as \[jit\]' || fail "advice for code that has a name"
-	record "$PROGRAMS/handmade" jit-fp
+	record "$NAMES/host" jit never
 	stackprof report >text 2>&1
 	grep -q 'shown as \[jit\].*perf-PID.map' text || fail "no advice: $(cat text)"
 }

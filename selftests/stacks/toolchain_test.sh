@@ -72,13 +72,16 @@ for_a_while() {
 	stackprof report --format folded --user -o folded
 }
 
-# The runtime switches stacks, and what lies above a switch is not its caller.
+# The runtime switches stacks. The scheduler's own start where it left a goroutine for good.
 check_go() {
+	roots='(runtime\.(goexit|mstart|rt0_go|clone)|_rt0_)[^;]*'
+	scheduler='runtime\.(mcall|morestack)[^;]*'
+
 	for_a_while "goroutines-$1"
 	expect_stacks '^goroutines.*main\.inner$' \
 		'^[^;]*;runtime\.goexit[^;]*;main\.outer;main\.middle;main\.inner$'
-	expect_stacks '^goroutines.*runtime\.' \
-		"^[^;]*;(runtime\.(goexit|mstart|rt0_go|clone)[^;]*|$CUT)$ANY\$"
+	expect_stacks '^goroutines.*runtime\.' "^[^;]*;($roots|$scheduler|$CUT)$ANY\$"
+	expect "scheduler's stacks with our frames" "$(count "^[^;]*;$scheduler.*;main\.")" -eq 0
 }
 
 go_1_19() {

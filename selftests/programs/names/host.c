@@ -98,7 +98,10 @@ static void write_map(const char *code, const char *name)
 	usleep(20000);
 }
 
-/* With "late" the map is written at the exit, and with "huge" the code is in a huge page. */
+/*
+ * With "late" the map is written at the exit, and with "never" not at all. With "huge" the code is
+ * in a huge page.
+ */
 static FRAME void run_jit(const char *how, const char *name)
 {
 	const bool late = !strcmp(how, "late");
@@ -108,7 +111,7 @@ static FRAME void run_jit(const char *how, const char *name)
 
 	memcpy(code, jit_template, JIT_BYTES);
 	__builtin___clear_cache(code, code + JIT_BYTES);
-	if (!late)
+	if (!late && strcmp(how, "never") != 0)
 		write_map(code, name);
 	open_trigger();
 	((typeof(jit_template) *)code)(&aim->armed);
