@@ -73,11 +73,14 @@ static bool examine(struct allocators *allocators, int fd, const char *path, GEr
 /* Returns whether it is new. */
 static bool note_version(struct allocators *allocators, u64 inode, u64 mtime_ns)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&allocators->lock);
+	bool is_new;
 
-	return g_hash_table_size(allocators->versions) < MAX_KNOWN_FILES &&
-	       g_hash_table_add(allocators->versions,
-				g_strdup_printf("%llx %llx", inode, mtime_ns));
+	g_mutex_lock(&allocators->lock);
+	is_new = g_hash_table_size(allocators->versions) < MAX_KNOWN_FILES &&
+		 g_hash_table_add(allocators->versions,
+				  g_strdup_printf("%llx %llx", inode, mtime_ns));
+	g_mutex_unlock(&allocators->lock);
+	return is_new;
 }
 
 static void say_missing(const char *path)
