@@ -20,7 +20,10 @@ static int on_sample(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static struct kprobe probe = { .symbol_name = "stackprof:sp_walk_task", .pre_handler = on_sample };
+static struct kprobe probe = {
+	.symbol_name = "stackprof:sp_walk_current",
+	.pre_handler = on_sample,
+};
 
 static int __init stall_init(void)
 {

@@ -24,7 +24,8 @@ scribbles() {
 
 python() {
 	use_python
-	scribbles '_\[py\]' "$PYTHON" -S -c 'import _ctypes, sys
+	scribbles '_\[py\]' "$PYTHON" -S -c 'import _ctypes, os, sys
+os.environ["SCRIBBLE_OPENER"] = os.path.basename(_ctypes.__file__)
 def descend(depth): return sorted([depth - 1], key=descend) if depth else _ctypes.dlopen(sys.argv[1])
 descend(10)'
 }

@@ -74,7 +74,13 @@ new_tasks_and_mappings() {
 switches() {
 	shared sweep
 	[ "$(uname -m)" = aarch64 ] && in_switch=550 || in_switch=100
-	expect_marks jumps 150
+	if [ "$(uname -m)" = aarch64 ]; then
+		# There the CFI of 24 instructions, a sixth of the scene, is the destination's.
+		expect_marks jumps 200
+		expect "functions in which jumps are marked" "$(grep -Ec "^jumps;(.*;)?($CUT|\? )" folded)" -eq 1
+	else
+		expect_marks jumps 150
+	fi
 	expect_callers jumps 'jumps;jump;jumper'
 	# On s390x the fiber's root is code that runs, so a sample can have that frame alone.
 	root=$(sed -En 's/^fiber;libc\.so\.6\+(0x[0-9a-f]+);fiber_entry[; ].*/\1/p' folded | sort -u)

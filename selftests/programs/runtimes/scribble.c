@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -33,9 +34,13 @@ static uint64_t random_below(uint64_t limit)
 	return (seed >> 24) % limit;
 }
 
-/* It does without malloc(), whose lock another thread of the parent may have held. */
+/*
+ * It does without malloc(), whose lock another thread of the parent may have held. On PREEMPT_RT
+ * the module knows code only by its pages, of which a child has none until it runs them.
+ */
 static void find_writable_memory(void)
 {
+	const bool needs_pages = !access("/sys/kernel/realtime", F_OK);
 	const int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
 	static char text[1 << 18];
 	size_t size = 0, count = 0;
@@ -47,6 +52,9 @@ static void find_writable_memory(void)
 	     at = strchr(at, '\n') + 1) {
 		writable[count].start = strtoul(at, &at, 16);
 		writable[count].end = strtoul(at + 1, &at, 16);
+		if (needs_pages && !strncmp(at, " r-xp", 5))
+			madvise((void *)writable[count].start,
+				writable[count].end - writable[count].start, MADV_POPULATE_READ);
 		if (!strncmp(at, " rw", 3) && at[4] == 'p')
 			count++;
 		else
@@ -120,12 +128,14 @@ static void stop_thread(int number)
 
 static __attribute__((__constructor__)) void on_load(void)
 {
+	/* A library of the runtime's that calls dlopen(). Without its table, a walk ends there. */
+	const char *opener = getenv("SCRIBBLE_OPENER") ?: "libc.so.6";
 	int status;
 
 	open_trigger();
 	name_thread("warm-up");
 	while (!has_table("libscribble.so") || !has_table("libc.so.6") ||
-	       !has_table("ld-linux-x86-64.so.2")) {
+	       !has_table("ld-linux-x86-64.so.2") || !has_table(opener)) {
 		sample_here();
 		usleep(POLL_US);
 	}
