@@ -56,8 +56,8 @@ has_spilled() {
 brief_processes_are_named() {
 	use_python
 	jobs=5
-	# Emulated, Python takes seconds to start on the other machines.
-	[ -z "${STACKPROF_SLOW:-}" ] || [ "$(uname -m)" != x86_64 ] || jobs=100
+	# On an emulated s390x, Python takes seconds to start.
+	[ -z "${STACKPROF_SLOW:-}" ] || [ "$(uname -m)" = s390x ] || jobs=100
 	echo 'import os, sys
 for job in range(int(sys.argv[2])):
     os.waitpid(os.posix_spawn(sys.executable, [sys.executable, "-S", sys.argv[1], str(job)], {}), 0)' >jobs.py
